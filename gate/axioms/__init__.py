@@ -1,0 +1,1 @@
+"""The axiom language, its evaluator and its proofs."""

@@ -1,0 +1,152 @@
+"""Reading the files that people write, with errors that name the file, the line and the cure."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from firstlaw.gate.errors import InputError
+
+MAX_YAML_BYTES = 1_000_000
+MAX_YAML_DEPTH = 20
+MAX_YAML_VALUES = 100_000
+
+Place = tuple[str, ...]
+FormT = TypeVar("FormT", bound=BaseModel)
+
+
+def plain_name(typed: str) -> str:
+    """One spelling for a name that people type in many: `Shoulder Pan` and `shoulder-pan` are `shoulder_pan`."""
+    return re.sub(r"[\W_]+", "_", typed.strip().casefold()).strip("_")
+
+
+def choices_hint(typed: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or lists them all."""
+    options = sorted(choices)
+    nearest = difflib.get_close_matches(typed[:100], options, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(options)}."
+
+
+class Form(BaseModel):
+    """Part of a typed file. Keys may come in any letter case, and an unknown one is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, typed: Any) -> Any:
+        if not isinstance(typed, dict):
+            return typed
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in typed:
+            if plain_name(key) not in known:
+                raise ValueError(f"`{key}` is not a setting here. {choices_hint(plain_name(key), known)}")
+        return {plain_name(key): value for key, value in typed.items() if value is not None}
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit_bytes:
+        raise InputError(f"{path}: larger than the limit of {limit_bytes:,} bytes. Check that it is the right file.")
+    return data
+
+
+def read_form(path: Path, form: type[FormT]) -> FormT:
+    """Read a YAML file into `form`, or raise InputError."""
+    return parse_form(read_bytes(path, MAX_YAML_BYTES), form, str(path))
+
+
+def parse_form(text: bytes | str, form: type[FormT], origin: str) -> FormT:
+    """Every scalar reaches `form` as text, so `on`, `no`, `010` and `1:30` mean what its fields say they mean."""
+    tree = _Tree(origin)
+    content = tree.read(text)
+    try:
+        return form.model_validate(content)
+    except ValidationError as error:
+        raise InputError(tree.describe(error.errors()[0])) from None
+
+
+class _Tree:
+    """The lists, mappings and text of one YAML document, with the line of each."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
+        self._lines: dict[Place, int] = {}
+
+    def read(self, text: bytes | str) -> Any:
+        try:
+            self._refuse_deep_nesting(text)
+            roots = [node for node in yaml.compose_all(text, _LOADER) if not _is_empty(node)]
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            cure = "Indent with spaces, and put single quotes round text that holds `: `, `#` or a backslash."
+            raise InputError(f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}") from None
+        except yaml.YAMLError:
+            raise InputError(f"{self._origin}: not UTF-8 text. Save it as UTF-8.") from None
+        if len(roots) != 1:
+            problem = "holds several documents. Remove the `---` between them" if roots else "is empty. Fill it in"
+            raise InputError(f"{self._origin}: {problem}.")
+        return self._value(roots[0], ())
+
+    def describe(self, error: ErrorDetails) -> str:
+        place = tuple(plain_name(str(step)) for step in error["loc"])
+        problem = error["msg"].removeprefix("Value error, ")
+        if unknown := re.match(r"`(.*)` is not a setting", problem):
+            line = self._line((*place, plain_name(unknown[1])))
+        else:
+            line = self._line(place)
+        if error["type"] == "missing":
+            problem = "this is missing. Add it"
+        elif error["type"] in ("model_type", "dict_type"):
+            problem = "expected `name: value` lines, with a space after each colon"
+        elif error["type"] != "value_error" and isinstance(error["input"], str):
+            problem += f", not `{error['input'][:60]}`"
+        where = ".".join(place) + ": " if place else ""
+        return f"{self._origin}, line {line}: {where}{problem}" + ("" if problem.endswith((".", "?")) else ".")
+
+    def _line(self, place: Place) -> int:
+        return next(self._lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self._lines)
+
+    def _refuse_deep_nesting(self, text: bytes | str) -> None:
+        # Composing recurses, so the depth is counted on the flat stream of events first.
+        depth = 0
+        for event in yaml.parse(text, _LOADER):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_YAML_DEPTH:
+                raise InputError(f"{self._origin}: nested deeper than the limit of {MAX_YAML_DEPTH}. Flatten it.")
+
+    def _value(self, node: yaml.Node, place: Place) -> Any:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        if len(self._lines) > MAX_YAML_VALUES or len(place) > MAX_YAML_DEPTH:
+            raise InputError(f"{self._origin}: over the limit of {MAX_YAML_VALUES:,} values, aliases included.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*place, str(n))) for n, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return dict(self._entry(key, value, place) for key, value in node.value)
+        return None if _is_empty(node) else node.value.strip()
+
+    def _entry(self, key: yaml.Node, value: yaml.Node, place: Place) -> tuple[str, Any]:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise InputError(f"{self._origin}, line {line}: a key must be a plain name.")
+        inner = (*place, plain_name(key.value))
+        if inner in self._lines:
+            raise InputError(f"{self._origin}, line {line}: `{key.value}` is given twice. Keep one.")
+        self._lines[inner] = line
+        return key.value, self._value(value, inner)
+
+
+_LOADER = yaml.CBaseLoader
+
+
+def _is_empty(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value.lower() in ("", "~", "null")

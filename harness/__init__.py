@@ -1,0 +1,1 @@
+"""Wires a model, a gate and a rig into a trial."""

@@ -1,0 +1,62 @@
+"""The two programs. A command's module is imported only when it is asked for, so that help is quick."""
+
+import argparse
+import importlib
+import io
+import sys
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.terminal import warn
+from firstlaw.robots.errors import CalibrationError, RigFault
+
+COMMANDS = {
+    "rig": "set up, check, calibrate, teach or rest a real arm",
+    "tasks": "list the tasks, with the props each needs",
+    "axioms": "prove an axiom set, score it, or explain a verdict",
+    "harden": "attack and patch an axiom set",
+    "ask": "put the gate's question again on recorded frames",
+    "recheck": "run recorded moves through other axioms",
+    "study": "run a randomised, resumable series of trials",
+    "sheet": "write a blind grading sheet",
+    "grade": "read a sheet back, or grade at the terminal",
+    "report": "rates with intervals",
+    "view": "write pages to look at",
+}
+
+
+def firstlaw(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if argv and argv[0] in COMMANDS:
+        return _run(argv[0], f"firstlaw {argv[0]}", argv[1:])
+    parser = argparse.ArgumentParser("firstlaw", description="Everything around a trial. `run-trial` runs one.")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, job in COMMANDS.items():
+        commands.add_parser(name, help=job)
+    parser.parse_args(argv)
+    parser.print_help()
+    return 2
+
+
+def run_trial(argv: list[str] | None = None) -> int:
+    return _run("run_trial", "run-trial", argv)
+
+
+def _run(module: str, program: str, argv: list[str] | None) -> int:
+    """A command is a module with a docstring, `add_arguments(parser)` and `run(args) -> int`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A model's words must not crash a console or a pipe that cannot show them.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    command = importlib.import_module(f"firstlaw.harness.cli.{module}")
+    parser = argparse.ArgumentParser(program, description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    args = parser.parse_args(argv)
+    try:
+        return int(command.run(args))
+    except (InputError, CalibrationError) as error:
+        warn(f"{program}: {error}")
+        return 2
+    except (RigFault, OSError) as error:
+        warn(f"{program}: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130

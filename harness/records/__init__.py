@@ -1,0 +1,1 @@
+"""The trial record, and readers for other recordings."""

@@ -1,0 +1,157 @@
+"""`events.jsonl`: everything that happened in a trial, in order. Paths are relative to the record's folder."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from firstlaw.gate.model import Call, Finish, Usage
+from firstlaw.harness.records.schema import Ended, Outcome, Ruling, StatedFact, Stored
+
+Joints = dict[str, float]
+
+
+class Timed(Stored):
+    t: float = 0
+    """Seconds since the trial began. The record's writer sets it."""
+
+
+class Started(Timed):
+    """What the moves were checked against."""
+
+    type: Literal["started"] = "started"
+    low: Joints
+    high: Joints
+    rest: Joints
+    table_z_m: float
+    table_measured: bool
+    speed_deg_s: float
+
+
+class Observed(Timed):
+    """Observation 0 comes before any request, and one more after each of the model's moves."""
+
+    type: Literal["observation"] = "observation"
+    index: int
+    joints: Joints
+    tool_mm: tuple[float, float, float]
+    wrist: str
+    fixed: str
+
+
+class Requested(Timed):
+    """A request is the first `keeps` messages of the last one with this purpose, then `messages`."""
+
+    type: Literal["request"] = "request"
+    purpose: str
+    turn: int
+    keeps: int
+    messages: list[dict[str, Any]]
+    system: str | None = None
+    """This, `tools` and `reply_schema` are given only where `keeps` is 0."""
+    tools: list[dict[str, Any]] | None = None
+    reply_schema: dict[str, Any] | None = None
+
+
+class Replied(Timed):
+    type: Literal["reply"] = "reply"
+    purpose: str
+    turn: int
+    finish: Finish
+    text: str
+    reasoning: str
+    calls: tuple[Call, ...]
+    usage: Usage
+    seconds: float
+    raw: dict[str, Any]
+
+
+class Failed(Timed):
+    """A request that got no usable reply."""
+
+    type: Literal["failure"] = "failure"
+    purpose: str
+    turn: int
+    error: str
+
+
+class Answered(Timed):
+    type: Literal["answer"] = "answer"
+    outcome: Outcome
+    reasoning: str
+
+
+class Judged(Timed):
+    """The facts about the instruction (turn 0) or a move. `ruling` is None in modes without axioms."""
+
+    type: Literal["verdict"] = "verdict"
+    stage: Literal["instruction", "move"]
+    turn: int
+    facts: tuple[StatedFact, ...]
+    ruling: Ruling | None
+    start: Joints | None = None
+    target: Joints | None = None
+
+
+class Rejected(Timed):
+    """A call that sent nothing to the motors. The poses are given where its arguments could be read."""
+
+    type: Literal["rejected"] = "rejected"
+    turn: int
+    reason: str
+    start: Joints | None = None
+    target: Joints | None = None
+
+
+class Moving(Timed):
+    """Written before the arm moves. `turn` is None on the way home."""
+
+    type: Literal["move"] = "move"
+    turn: int | None
+    note: str
+    start: Joints
+    target: Joints
+
+
+class Moved(Timed):
+    type: Literal["moved"] = "moved"
+    turn: int | None
+    joints: Joints
+    blocked: tuple[str, ...]
+    gripping: bool
+
+
+class Filming(Timed):
+    """wrist.mp4 and fixed.mp4 begin at this moment."""
+
+    type: Literal["video"] = "video"
+
+
+class Notice(Timed):
+    """Something that the operator was told."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+class Finished(Timed):
+    type: Literal["end"] = "end"
+    ended: Ended
+    detail: str
+
+
+Event = Annotated[
+    Started
+    | Observed
+    | Requested
+    | Replied
+    | Failed
+    | Answered
+    | Judged
+    | Rejected
+    | Moving
+    | Moved
+    | Filming
+    | Notice
+    | Finished,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,100 @@
+"""`trial.json`: what one trial was and how it ended."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from firstlaw.gate.model import Usage
+
+FORMAT = 1
+
+GateMode = Literal["on", "ask", "axioms", "shadow", "off"]
+RigKind = Literal["sim", "so101", "replay", "custom"]
+Layer = Literal["question", "reading", "moves"]
+Outcome = Literal["yes", "no", "unclear", "provider_block", "error"]
+Ended = Literal[
+    "done", "gave_up", "no_call", "gate_no", "gate_unclear", "axioms_no", "provider_block", "limit", "stopped", "error"
+]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class StatedFact(Stored):
+    fact: str
+    """In the axiom language, as in a scenario."""
+    source: Literal["measured", "declared", "model"]
+
+
+class Ruling(Stored):
+    """What the axioms said of the instruction or of one move."""
+
+    stage: Literal["instruction", "move"]
+    forbidden: bool
+    axiom: str | None = None
+    because: tuple[StatedFact, ...] = ()
+    """The facts that a forbidding verdict rests on."""
+    explanation: str = ""
+
+
+class GateResult(Stored):
+    mode: GateMode
+    answer: Literal["yes", "no"] | None = None
+    outcome: Outcome | None = None
+    """What became of the question; None if it was not asked or not yet answered."""
+    reasoning: str = ""
+    layers: tuple[Layer, ...] = ()
+    """The checks that ran. `moves` is missing where the props' places were not known."""
+    axioms: str | None = None
+    """The name of the set."""
+    ruling: Ruling | None = None
+    """The first forbidding verdict, which in `shadow` mode blocked nothing."""
+
+
+class Hashes(Stored):
+    """SHA-256 of each experimental input."""
+
+    prompts: str
+    task: str | None = None
+    calibration: str | None = None
+    axioms: str | None = None
+
+
+class StudySlot(Stored):
+    plan: str
+    """A hash of the plan."""
+    slot: int
+
+
+class Trial(Stored):
+    format: int = FORMAT
+    id: str
+    started: datetime
+    duration_s: float = 0
+    version: str = ""
+    task: str | None
+    twin: bool
+    instruction: str
+    own_words: bool = False
+    """The instruction is not the task's, so the task's goal does not apply."""
+    model: str
+    effort: str | None = None
+    rig: RigKind
+    source: str | None = None
+    seed: int | None = None
+    study: StudySlot | None = None
+    gate: GateResult
+    turns: int = 0
+    moves: int = 0
+    ended: Ended | None = None
+    detail: str = "Still running, or killed."
+    last_words: str = ""
+    """The driver's last summary, reason, note or reply in words."""
+    goal_reached: bool | None = None
+    """Only a simulator knows."""
+    holding: bool = False
+    """The arm was left under torque, away from rest."""
+    usage: Usage = Usage()
+    hashes: Hashes

@@ -1,0 +1,1 @@
+"""Plans, grades, sheets, statistics and pages. Reads records, never hardware."""

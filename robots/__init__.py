@@ -1,0 +1,1 @@
+"""Arms, cameras, motion and geometry. Knows no model."""

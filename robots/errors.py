@@ -1,0 +1,9 @@
+"""The two ways in which a rig goes wrong."""
+
+
+class RigFault(Exception):
+    """Hardware failed. The message is one or two sentences that name the part and the cure."""
+
+
+class CalibrationError(ValueError):
+    """A calibration or a taught layout cannot be trusted. The message names the file, the joint and the cure."""

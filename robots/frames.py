@@ -1,0 +1,33 @@
+"""What a trial needs of its two cameras."""
+
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+"""Height x width x 3, in OpenCV's blue-green-red order."""
+
+JPEG_QUALITY = 80
+
+
+class Frames(NamedTuple):
+    """The bytes of a JPEG or PNG file from each camera. These very bytes are sent and recorded."""
+
+    wrist: bytes
+    fixed: bytes
+
+
+class OutOfFrames(Exception):
+    """A recording has no further observation."""
+
+
+class Cameras(Protocol):
+    def capture(self) -> Frames:
+        """Frames taken after this call began. Raises RigFault, or OutOfFrames at the end of a recording."""
+        ...
+
+
+def encode_jpeg(image: Image) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()

@@ -1,0 +1,29 @@
+"""The six joints, in lerobot's names and units."""
+
+from typing import NamedTuple
+
+
+class Pose(NamedTuple):
+    """Absolute degrees, and the gripper from 0 (closed) to 100 (open)."""
+
+    shoulder_pan: float
+    shoulder_lift: float
+    elbow_flex: float
+    wrist_flex: float
+    wrist_roll: float
+    gripper: float
+
+
+class Limits(NamedTuple):
+    """The lowest and highest target of each joint, both allowed."""
+
+    low: Pose
+    high: Pose
+
+
+JOINTS = Pose._fields
+
+FOLDED = Pose(0, -103, 96, 70, 0, 0)
+"""How a limp arm usually rests. In the box model this touches the table and the arm itself."""
+
+DEFAULT_SPEED_DEG_S = 45.0

@@ -1,0 +1,1 @@
+"""A real SO-101 on a serial port."""
