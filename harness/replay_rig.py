@@ -1,0 +1,73 @@
+"""A rig made of a recording: the joints follow the commands, and the frames follow nothing."""
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.records.recording import Recording
+from firstlaw.harness.rig import Rig
+from firstlaw.robots.arm import Reading
+from firstlaw.robots.errors import RigFault
+from firstlaw.robots.frames import Frames, OutOfFrames
+from firstlaw.robots.joints import FOLDED, Limits, Pose
+from firstlaw.robots.layout import Table
+
+# The middle of the spans in public calibration files.
+TYPICAL_LIMITS = Limits(Pose(-108, -107, -98, -104, -170, 0), Pose(108, 107, 98, 104, 170, 100))
+
+
+class ReplayArm:
+    """Reaches every goal at once."""
+
+    def __init__(self, pose: Pose, limits: Limits) -> None:
+        self.limits = limits
+        self._pose = pose
+        self._armed = False
+        self._limp = True
+
+    def read(self) -> Reading:
+        return Reading(self._pose, None if self._limp else self._pose)
+
+    def power(self) -> None:
+        self._armed, self._limp = True, False
+
+    def send(self, goal: Pose) -> None:
+        self._require_power()
+        self._pose, self._limp = goal, False
+
+    def wait(self, seconds: float) -> None:
+        """Nothing is on its way, so there is nothing to wait for."""
+
+    def hold(self) -> None:
+        """It is always still."""
+
+    def release(self) -> None:
+        self._require_power()
+        self._limp = True
+
+    def _require_power(self) -> None:
+        if not self._armed:
+            raise RigFault("The replayed arm is read-only until it is powered.")
+
+
+class ReplayCameras:
+    """One observation a capture. The first is read at once, so a bad recording is refused before a trial starts."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._observations = recording.observations()
+        self._first: Frames | None = next(self._observations)
+
+    def capture(self) -> Frames:
+        first, self._first = self._first, None
+        try:
+            return first or next(self._observations)
+        except StopIteration:
+            raise OutOfFrames("The recording has no more frames.") from None
+        except InputError as error:
+            raise RigFault(str(error)) from None
+
+
+def replay_rig(recording: Recording) -> Rig:
+    """Opens no port and no camera. Raises InputError if the first frames cannot be read."""
+    cameras = ReplayCameras(recording)
+    start = recording.reader.start()
+    arm = ReplayArm(start.joints or FOLDED, start.limits or TYPICAL_LIMITS)
+    table = Table() if start.table_z_m is None else Table(start.table_z_m, measured=True)
+    return Rig(arm, cameras, "replay", table=table, source=recording.source)
