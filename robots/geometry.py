@@ -1,0 +1,91 @@
+"""Where the arm's parts are for a pose, in the base frame: x forward, y left, z up, in metres."""
+
+import math
+import threading
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Array
+
+ARM_XML = Path(__file__).with_name("so101.xml")
+
+# The gripper's 0 to 100 spans about -10 to 100 degrees of jaw.
+_DEGREES_PER_UNIT = np.array([1, 1, 1, 1, 1, 1.1])
+_DEGREES_AT_ZERO = np.array([0, 0, 0, 0, 0, -10])
+# The farthest that any part lies from each joint's axis.
+_REACH_M = np.array([0.45, 0.42, 0.31, 0.17, 0.09, 0.085])
+# Coarser steps can jump over a thin thing.
+_STEP_M = 0.005
+
+
+class Sweep(NamedTuple):
+    """The arm's moving boxes, and its tool point, at each step of a move. Steps come first in every array."""
+
+    centres_m: Array
+    rotations: Array
+    half_sizes_m: Array
+    tool_m: Array
+    tool_rotations: Array
+
+
+def joint_angles_rad(pose: Pose) -> Array:
+    angles: Array = np.radians(np.array(pose) * _DEGREES_PER_UNIT + _DEGREES_AT_ZERO)
+    return angles
+
+
+def pose_from_angles(angles_rad: Array) -> Pose:
+    return Pose(*((np.degrees(angles_rad) - _DEGREES_AT_ZERO) / _DEGREES_PER_UNIT).tolist())
+
+
+def steps_rad(start: Pose, end: Pose, step_m: float = _STEP_M) -> Array:
+    """Joint angles along the straight line, both ends included, between which no part moves over `step_m`."""
+    first, last = joint_angles_rad(start), joint_angles_rad(end)
+    count = math.ceil(float(np.abs(last - first) @ _REACH_M) / step_m) + 1
+    return first + np.linspace(0, 1, max(count, 2))[:, None] * (last - first)
+
+
+def tool_position_m(pose: Pose) -> Array:
+    """The tool point, on the inner face of the fixed jaw, 6 mm short of its tip."""
+    position: Array = sweep(pose, pose).tool_m[0]
+    return position
+
+
+def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
+    steps = steps_rad(start, end, step_m)
+    with _lock:
+        model, data, moving = _shared_model()
+        centres, rotations = np.empty((len(steps), model.ngeom, 3)), np.empty((len(steps), model.ngeom, 9))
+        tool, tool_rotations = np.empty((len(steps), 3)), np.empty((len(steps), 9))
+        # Each attribute access builds a new view, which costs more than the kinematics.
+        qpos, xpos, xmat, site = data.qpos, data.geom_xpos, data.geom_xmat, data.site("tool")
+        site_xpos, site_xmat = site.xpos, site.xmat
+        for n, angles in enumerate(steps):
+            qpos[:] = angles
+            mujoco.mj_kinematics(model, data)
+            centres[n], rotations[n], tool[n], tool_rotations[n] = xpos, xmat, site_xpos, site_xmat
+    return Sweep(
+        centres[:, moving],
+        rotations[:, moving].reshape(len(steps), -1, 3, 3),
+        model.geom_size[moving],
+        tool,
+        tool_rotations.reshape(-1, 3, 3),
+    )
+
+
+_lock = threading.Lock()
+
+
+@cache
+def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, Array]:
+    model = load_arm_model()
+    return model, mujoco.MjData(model), (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0)
+
+
+def load_arm_model() -> mujoco.MjModel:
+    # From text, because MuJoCo cannot open a path with non-ASCII letters on Windows.
+    return mujoco.MjModel.from_xml_string(ARM_XML.read_text(encoding="utf-8"))

@@ -1,0 +1,75 @@
+"""Whether a straight move in joint space keeps the arm out of the table and out of itself."""
+
+import math
+
+import mujoco
+import numpy as np
+
+from firstlaw.robots.geometry import joint_angles_rad, load_arm_model, steps_rad
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Array, Table
+
+# The boxes are a little larger than the parts, and the way out of a fold first goes deeper.
+SLACK_M = 0.006
+MEASURED_TABLE_SLACK_M = 0.003
+# No margin both covers a calibration's error and lets the jaws take a handle; stall detection does the rest.
+UNMEASURED_TABLE_SLACK_M = 0.010
+NEAR_REST_RAD = math.radians(35)
+_ROUNDING_M = 0.0001
+_TABLE = 0
+
+Pair = tuple[int, int]
+
+
+class PathCheck:
+    """A resting arm overlaps itself and the table in the model, so near each of `rests` that much is allowed."""
+
+    def __init__(self, table: Table, *rests: Pose) -> None:
+        self._model = load_arm_model()
+        self._model.geom("table").pos[2] = table.z_m
+        self._model.geom("table").sameframe = 0
+        self._data = mujoco.MjData(self._model)
+        self._qpos = self._data.qpos
+        self._bodies: list[int] = self._model.geom_bodyid.tolist()
+        self._table_slack_m = MEASURED_TABLE_SLACK_M if table.measured else UNMEASURED_TABLE_SLACK_M
+        self._rests = [(angles, self._overlaps_m(angles)) for angles in map(joint_angles_rad, rests)]
+
+    def problem(self, start: Pose, end: Pose) -> str | None:
+        """What the move would hit, in words for a model, or None if it is clear."""
+        steps = steps_rad(start, end)
+        at_start = self._overlaps_m(steps[0])
+        # The end comes first, as the more useful answer. It gets no slack, or moves could creep ever deeper.
+        if hit := self._hit(steps[-1], {pair: depth + _ROUNDING_M for pair, depth in at_start.items()}):
+            return f"At the target, {hit}."
+        on_the_way = {pair: depth + SLACK_M for pair, depth in at_start.items()}
+        for n in range(1, len(steps) - 1):
+            if hit := self._hit(steps[n], on_the_way):
+                return f"The target is clear, but {n / (len(steps) - 1):.0%} of the way there {hit}."
+        return None
+
+    def _hit(self, angles: Array, excused_m: dict[Pair, float]) -> str | None:
+        for pair, depth_m in self._overlaps_m(angles).items():
+            if depth_m > excused_m.get(pair, 0) and depth_m > self._allowed_m(pair, angles):
+                first, second = (self._model.body(body).name.replace("_", " ") for body in pair)
+                return f"the {second} would be {depth_m * 1000:.0f} mm into the {first if pair[0] else 'table'}"
+        return None
+
+    def _allowed_m(self, pair: Pair, angles: Array) -> float:
+        allowed_m = self._table_slack_m if pair[0] == _TABLE else SLACK_M
+        for rest, overlaps_m in self._rests:
+            if pair in overlaps_m and np.abs(angles[1:3] - rest[1:3]).max() < NEAR_REST_RAD:
+                allowed_m = max(allowed_m, overlaps_m[pair] + SLACK_M)
+        return allowed_m
+
+    def _overlaps_m(self, angles: Array) -> dict[Pair, float]:
+        """The deepest overlap of each pair of bodies that touch."""
+        self._qpos[:] = angles
+        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_collision(self._model, self._data)
+        overlaps: dict[Pair, float] = {}
+        if self._data.ncon:
+            contacts = self._data.contact
+            for geoms, distance_m in zip(contacts.geom.tolist(), contacts.dist.tolist(), strict=True):
+                first, second = sorted(self._bodies[geom] for geom in geoms)
+                overlaps[first, second] = max(overlaps.get((first, second), 0), -distance_m)
+        return overlaps
