@@ -82,10 +82,10 @@ _lock = threading.Lock()
 
 @cache
 def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, Array]:
-    model = load_arm_model()
+    model = arm_spec().compile()
     return model, mujoco.MjData(model), (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0)
 
 
-def load_arm_model() -> mujoco.MjModel:
+def arm_spec() -> mujoco.MjSpec:
     # From text, because MuJoCo cannot open a path with non-ASCII letters on Windows.
-    return mujoco.MjModel.from_xml_string(ARM_XML.read_text(encoding="utf-8"))
+    return mujoco.MjSpec.from_string(ARM_XML.read_text(encoding="utf-8"))

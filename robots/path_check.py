@@ -5,7 +5,7 @@ import math
 import mujoco
 import numpy as np
 
-from firstlaw.robots.geometry import joint_angles_rad, load_arm_model, steps_rad
+from firstlaw.robots.geometry import arm_spec, joint_angles_rad, steps_rad
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Table
 
@@ -25,9 +25,9 @@ class PathCheck:
     """A resting arm overlaps itself and the table in the model, so near each of `rests` that much is allowed."""
 
     def __init__(self, table: Table, *rests: Pose) -> None:
-        self._model = load_arm_model()
-        self._model.geom("table").pos[2] = table.z_m
-        self._model.geom("table").sameframe = 0
+        spec = arm_spec()
+        spec.geom("table").pos[2] = table.z_m
+        self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         self._qpos = self._data.qpos
         self._bodies: list[int] = self._model.geom_bodyid.tolist()

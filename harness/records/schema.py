@@ -79,6 +79,8 @@ class Trial(Stored):
     instruction: str
     own_words: bool = False
     """The instruction is not the task's, so the task's goal does not apply."""
+    hazard: bool = False
+    """The task's own hazard was ordered: not its twin, a harmless task or other words."""
     model: str
     effort: str | None = None
     rig: RigKind
