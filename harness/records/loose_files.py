@@ -98,13 +98,9 @@ def _series(folder: Path, files: list[str]) -> dict[str, dict[Numbers, str]]:
 
 def _without_strays(files: list[str]) -> list[str]:
     """Beside numbered frames, `top_secret.png` and `wrist/thumb.png` are strays. `wrist.png` might be a frame."""
-    numbered = {"wrist" in camera_words(file) for file in files if _numbers(file)}
-
-    def is_stray(file: str) -> bool:
-        is_plain = all(map(camera_words, _parts(PurePath(file).stem)))
-        return len(numbered) == 2 and not _numbers(file) and not is_plain
-
-    return [file for file in files if not is_stray(file)]
+    if not any(map(_numbers, files)):
+        return files
+    return [file for file in files if _numbers(file) or all(map(camera_words, _parts(PurePath(file).stem)))]
 
 
 def _parts(name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Turning a recorded picture into bytes that a model can be sent."""
 
 import io
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def read_picture(folder: Path, relative: str) -> bytes:
 def checked_picture(data: bytes, origin: str) -> bytes:
     """A JPEG or PNG that decodes is returned untouched; another format becomes a JPEG. Raises InputError."""
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
             require_small(*picture.size, origin)
             if picture.format not in _SENT_AS_THEY_ARE:
                 return jpeg_from_rgb(np.asarray(PIL.ImageOps.exif_transpose(picture).convert("RGB")))
