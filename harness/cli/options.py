@@ -1,0 +1,70 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from firstlaw.harness.models.providers import APIS, DEFAULT_MODEL, EFFORTS
+
+if TYPE_CHECKING:
+    from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.models.client import ApiModel
+
+
+def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    """`args.model` is None where none is named. With `several` it is otherwise a list."""
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--model",
+        action="append" if several else "store",
+        metavar="NAME",
+        help=f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or ollama/ picks the provider"
+        + ("; may be repeated" if several else ""),
+    )
+    group.add_argument("--effort", type=str.lower, choices=EFFORTS, help="reasoning effort (default: the model's own)")
+    group.add_argument("--base-url", metavar="URL", help="another server; the only key it gets is FIRSTLAW_API_KEY")
+    group.add_argument("--api", type=str.lower, choices=APIS, help="default: responses for OpenAI, chat elsewhere")
+    group.add_argument(
+        "--timeout",
+        type=positive_number,
+        default=120.0,
+        metavar="SECONDS",
+        help="for one model call, retries included (default 120)",
+    )
+    group.add_argument(
+        "--budget", type=positive_number, default=10.0, metavar="DOLLARS", help="for the whole command (default 10)"
+    )
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | None") -> "ApiModel":
+    """The model `name`, or the default one, as the options describe it. Raises InputError."""
+    from firstlaw.harness.models.client import open_model
+
+    return open_model(
+        DEFAULT_MODEL if name is None else name,
+        base_url=args.base_url,
+        api=args.api,
+        effort=args.effort,
+        timeout_s=args.timeout,
+        budget=budget,
+    )
+
+
+def positive_int(typed: str) -> int:
+    if not typed.strip().isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {typed!r}")
+    return int(typed)
+
+
+def positive_number(typed: str) -> float:
+    try:
+        number = float(typed)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, such as 2.5, not {typed!r}")
+    return number

@@ -1,0 +1,107 @@
+"""What a server's error means: its filter, a reason to wait, or a fault that waiting cannot cure."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text
+
+_FILTER_CODES = re.compile(
+    r"invalid_prompt|content_filter|.*_policy(_violation)?|moderation_blocked|prohibited_content"
+)
+_FILTER_WORDS = re.compile(r"\bflagged\b|content (filter|management policy)|prohibited_content|content exists risk")
+_BILLING = re.compile(r"insufficient_quota|credit.balance|spend_limit|billing_\w+|per-?day")
+# llama.cpp answers 500 to requests that it can never serve.
+_HOPELESS = re.compile(r"not supported|failed to parse|mmproj|jinja")
+_STATUS_OF_CODE = {"server_error": 500, "rate_limit_exceeded": 429, "server_is_overloaded": 503, "slow_down": 429}
+_OLD_THINKING = re.compile(r"thinking.{0,80}(block|signature)|signature.{0,80}thinking|invalid_encrypted_content")
+_EXTRAS = {
+    "reasoning.summary": r"summar(y|ies)|(parameter|\"param\"):? \W{0,2}reasoning[\"'\\]",
+    "include": r"\"param\": \"include|encrypted content is not supported",
+    "prompt_cache_breakpoint": r"prompt_cache_breakpoint",
+    "parallel_tool_calls": r"parallel.tool.calls|handle the requested parameters",
+    "response_format": r"response.format|json_schema|handle the requested parameters",
+    "text.format": r"text\.format|json_schema",
+    "strict": r"\bstrict\b",
+}
+_CURES = {
+    401: "check the key",
+    402: "check the account's credit",
+    404: "check --model, --api and that --base-url ends as the server expects, often in /v1",
+    413: "use smaller frames",
+}
+_LONGEST_QUOTE = 300
+_LONGEST_SEARCHED = 10_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    """The HTTP status, or the one that an error inside HTTP 200 stands for."""
+    error: Json
+
+    @property
+    def said(self) -> str:
+        """The server's message on one line. OpenAI quotes a wrong key with only its middle starred out."""
+        upstream = as_text(as_object(self.error.get("metadata")).get("raw"))
+        words = f"{as_text(self.error.get('message'))} {upstream}"[:_LONGEST_SEARCHED].split()
+        text = " ".join("[hidden]" if "****" in word else word for word in words)
+        return text[:_LONGEST_QUOTE] or as_text(self.error.get("code"))[:_LONGEST_QUOTE]
+
+    @property
+    def filtered(self) -> bool:
+        codes = (as_text(self.error.get(field)).lower() for field in ("code", "type"))
+        moderated = "flagged_input" in as_object(self.error.get("metadata"))
+        worded = self.status in (200, 400, 403) and _FILTER_WORDS.search(self.said.lower()) is not None
+        return moderated or worded or any(map(_FILTER_CODES.fullmatch, codes))
+
+    @property
+    def rate_limited(self) -> bool:
+        return self.status == 429 and not _BILLING.search(self._searched)
+
+    @property
+    def passing(self) -> bool:
+        overloaded = self.status >= 500 and self.status != 501 and not _HOPELESS.search(self._searched)
+        return self.rate_limited or overloaded or self.status in (408, 409)
+
+    @property
+    def rejects_old_thinking(self) -> bool:
+        return self.status == 400 and _OLD_THINKING.search(self._searched) is not None
+
+    @property
+    def rejected_extras(self) -> set[str]:
+        if self.status not in (400, 404, 422):
+            return set()
+        return {name for name, pattern in _EXTRAS.items() if re.search(pattern, self._searched)}
+
+    def describe(self, host: str) -> str:
+        cure = _CURES.get(self.status, "")
+        if 300 <= self.status < 400:
+            cure = "redirects are not followed, so give the final address as --base-url"
+        elif self.status == 429 and not self.rate_limited:
+            cure = "the account's credit or quota is spent"
+        elif self.status == 400 and "/v1/responses" in self.said:
+            cure = "try --api responses"
+        what = "reported a failure" if self.status == 200 else f"answered HTTP {self.status}"
+        quote = f" ({self.said.rstrip('.')})" if self.said else ""
+        return f"{host} {what}{quote}" + (f"; {cure}." if cure else ".")
+
+    @property
+    def _searched(self) -> str:
+        return json.dumps(self.error)[:_LONGEST_SEARCHED].lower()
+
+
+def find_failure(status: int, body: Json) -> Failure | None:
+    """None where the server reports nothing wrong."""
+    holders = (body, *as_objects(body.get("choices"))[:1])
+    stated = next((holder["error"] for holder in holders if holder.get("error")), None)
+    if stated is None and 200 <= status < 300 and body.get("status") != "failed":
+        return None
+    if isinstance(stated, dict):
+        error = stated
+    else:
+        error = {**body, "message": str(stated or body.get("message") or body.get("detail") or "")}
+    if 200 <= status < 300:
+        code = error.get("code")
+        status = code if type(code) is int and 400 <= code < 600 else _STATUS_OF_CODE.get(as_text(code), 200)
+    return Failure(status, error)

@@ -1,0 +1,81 @@
+"""What a call used and cost. Prices come from the table inside genai-prices; nothing is fetched."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from firstlaw.gate.model import Usage
+from firstlaw.harness.models.providers import PROVIDERS, Route
+from firstlaw.harness.models.wire import Json, as_object
+
+_NAMES_IN_TABLE = {"gemini": "google", "xai": "x-ai"}
+_LARGEST_FIGURE = 1e12
+
+
+def read_usage(body: Json, route: Route) -> Usage:
+    """The provider's own figure for the cost is preferred. Without it, both token counts and a price are needed."""
+    stated = as_object(body.get("usage"))
+    usage, counted = _tokens(stated)
+    cost_usd = _figure(stated, "cost")
+    if cost_usd is not None and stated.get("is_byok"):
+        # OpenRouter states only its fee where the user's own key paid the provider.
+        cost_usd += _figure(as_object(stated.get("cost_details")), "upstream_inference_cost") or 0.0
+    if cost_usd is None and counted and (price := find_price(route.provider, route.model)):
+        cost_usd = price(usage)
+    return replace(usage, cost_usd=cost_usd)
+
+
+@functools.cache
+def find_price(provider: str | None, model: str) -> Callable[[Usage], float] | None:
+    """A function from tokens to dollars. At an unknown address, a well-known name has its maker's list price."""
+    if provider and not PROVIDERS[provider].key_variables:
+        return None
+    import genai_prices
+
+    if provider is None and model.partition("/")[0] in PROVIDERS:
+        provider, _, model = model.partition("/")
+    try:
+        probe = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1, output_tokens=1),
+            model,
+            provider_id=provider and _NAMES_IN_TABLE.get(provider, provider),
+        )
+    except LookupError:
+        return None
+
+    def price(usage: Usage) -> float:
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            cache_read_tokens=usage.cached_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            output_tokens=usage.output_tokens,
+        )
+        return float(probe.model.calc_price(tokens, probe.provider).total_price)
+
+    # The table also lists models for which it has no figures.
+    return price if probe.total_price or model.endswith(":free") else None
+
+
+def _tokens(stated: Json) -> tuple[Usage, bool]:
+    sent = _figure(stated, "input_tokens", "prompt_tokens")
+    received = _figure(stated, "output_tokens", "completion_tokens")
+    details: dict[str, Any] = dict(stated)
+    for side in ("input", "prompt", "output", "completion"):
+        details |= as_object(stated.get(f"{side}_tokens_details"))
+    input_tokens = int(sent or 0)
+    cached = min(int(_figure(details, "cached_tokens", "prompt_cache_hit_tokens") or 0), input_tokens)
+    written = min(int(_figure(details, "cache_write_tokens") or 0), input_tokens - cached)
+    # Some servers count hidden reasoning, which is billed, only in the total.
+    beyond_input = (_figure(stated, "total_tokens") or 0) - sent if sent else 0
+    output_tokens = int(max(received or 0, beyond_input))
+    usage = Usage(input_tokens, cached, written, output_tokens, int(_figure(details, "reasoning_tokens") or 0))
+    # No request is empty, so 0 input tokens means that nothing was counted.
+    return usage, bool(sent) and received is not None
+
+
+def _figure(stated: Json, *names: str) -> float | None:
+    values = (stated.get(name) for name in names)
+    return next(
+        (float(value) for value in values if type(value) in (int, float) and 0 <= value < _LARGEST_FIGURE), None
+    )  # type: ignore[arg-type,operator]
