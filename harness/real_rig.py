@@ -1,0 +1,44 @@
+"""A real SO-101 and its cameras, opened from a rig file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firstlaw.harness.rig import Rig
+from firstlaw.harness.rig_file import read_rig_file, require_camera_files
+from firstlaw.harness.taught import load_layout, load_table
+from firstlaw.robots.cameras import WatchedArm, open_cameras
+from firstlaw.robots.so101.driver import open_arm
+
+if TYPE_CHECKING:
+    from firstlaw.harness.tasks import Task
+
+
+@contextmanager
+def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
+    """A read-only rig whose servos and cameras have all answered.
+
+    A bad file raises InputError or CalibrationError before any device is opened. Hardware raises RigFault.
+    From then on `arm.read()` also raises RigFault for a frozen camera or a video that cannot be written.
+    """
+    file = read_rig_file(path)
+    require_camera_files(file)
+    calibration = file.load_calibration()
+    table = load_table(file, calibration.digest)
+    layout = load_layout(file, calibration.digest, task) if task else None
+    with open_cameras(file.wrist, file.fixed) as cameras, open_arm(file.port, calibration, file.speed_deg_s) as arm:
+        cameras.capture()
+        found = arm.read()
+        yield Rig(
+            arm=WatchedArm(arm, cameras.check),
+            cameras=cameras,
+            kind="so101",
+            home=file.rest_pose(found.pose, found.goal is None, calibration.limits) if file.home else None,
+            limits=file.narrowed(calibration.limits) if file.limits else None,
+            speed_deg_s=file.speed_deg_s,
+            table=table,
+            layout=layout,
+            calibration_hash=calibration.digest,
+            film=cameras.film,
+        )
