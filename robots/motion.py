@@ -73,8 +73,7 @@ def follow(arm: Arm, start: Pose, end: Pose, speed_deg_s: float, stopped: Callab
 
 def _drive(arm: Arm, ramp: "_Ramp", stopped: Callable[[], bool]) -> Arrival:
     while not stopped():
-        if ramp.advance():
-            arm.send(ramp.goal)
+        arm.send(ramp.advance())
         arm.wait(TICK_S)
         if stopped():
             break
@@ -143,7 +142,7 @@ class _Ramp:
         self._top_speed_deg_s = speed_deg_s
         self._speed_deg_s = self._fraction = 0.0
         self._values = list(start)
-        self._ticks = self._idle_ticks = 0
+        self._idle_ticks = 0
         self._gripped = False
         self.goal = start
         self.blocked: tuple[str, ...] = ()
@@ -158,15 +157,13 @@ class _Ramp:
         """In mid-move, a closing gripper trails its goal without holding anything."""
         return is_gripping(reading) and (self._gripped or not self._joints[-1].closing)
 
-    def advance(self) -> bool:
-        """Work out the next goal, and say whether it is new."""
+    def advance(self) -> Pose:
         if driven := self._driven():
             self._step(driven)
         goal = Pose(*self._values)
-        changed = goal != self.goal or self._ticks == 0
-        self.goal, self._idle_ticks = goal, 1 if changed else self._idle_ticks + 1
-        self._ticks += 1
-        return changed
+        self._idle_ticks = self._idle_ticks + 1 if goal == self.goal else 1
+        self.goal = goal
+        return goal
 
     def observe(self, reading: Reading) -> None:
         for joint, position, goal in zip(self._joints, reading.pose, reading.goal or self.goal, strict=True):

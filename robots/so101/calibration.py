@@ -1,0 +1,201 @@
+"""lerobot's calibration files: finding them, refusing bad ones, and turning ticks into its units."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from firstlaw.robots.errors import CalibrationError
+from firstlaw.robots.joints import JOINTS, Limits, Pose
+
+MAX_BYTES = 65_536
+LAST_TICK = 4095
+TICKS_PER_DEG = LAST_TICK / 360
+"""lerobot's scale, although a turn has 4096 ticks."""
+RECALIBRATE = "Run `firstlaw rig calibrate`"
+
+_SPANS_DEG = {
+    # Public files span 195-240, 205-225, 190-200, 200-215, 335-360 and 115-150. These leave room either side.
+    "shoulder_pan": (150, 280),
+    "shoulder_lift": (160, 270),
+    "elbow_flex": (150, 260),
+    "wrist_flex": (150, 270),
+    "wrist_roll": (180, 360),
+    "gripper": (60, 180),
+}
+_FULL_TURN_DEG = 355
+_FIELD_BOUNDS = {
+    "id": (1, len(JOINTS)),
+    "drive_mode": (0, 1),
+    "homing_offset": (-2047, 2047),
+    "range_min": (0, LAST_TICK),
+    "range_max": (0, LAST_TICK),
+}
+
+
+class Joint(NamedTuple):
+    """The range is in ticks after the homing offset, which the servo itself applies."""
+
+    name: str
+    id: int
+    drive_mode: int
+    homing_offset: int
+    range_min: int
+    range_max: int
+
+    def value(self, tick: int) -> float:
+        """Degrees from the middle of the range or, for the gripper, 0 to 100."""
+        if self.name != "gripper":
+            return (tick - (self.range_min + self.range_max) / 2) / TICKS_PER_DEG
+        opening = 100 * (self.within_range(tick) - self.range_min) / (self.range_max - self.range_min)
+        return 100 - opening if self.drive_mode else opening
+
+    def tick(self, value: float) -> int:
+        """lerobot truncates. Rounding stays within a tick of that, and a goal read and sent again does not drift."""
+        if self.name != "gripper":
+            return round(value * TICKS_PER_DEG + (self.range_min + self.range_max) / 2)
+        opening = 100 - value if self.drive_mode else value
+        return round(self.range_min + opening / 100 * (self.range_max - self.range_min))
+
+    def within_range(self, tick: int) -> int:
+        return min(max(tick, self.range_min), self.range_max)
+
+    def __str__(self) -> str:
+        return servo_name(self.id)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    path: Path
+    joints: tuple[Joint, ...]
+
+    @property
+    def limits(self) -> Limits:
+        ends = [sorted((joint.value(joint.range_min), joint.value(joint.range_max))) for joint in self.joints]
+        return Limits(Pose(*(low for low, _ in ends)), Pose(*(high for _, high in ends)))
+
+    @property
+    def digest(self) -> str:
+        """Of the numbers, so that saving the file another way does not change it."""
+        return hashlib.sha256(json.dumps(self.joints).encode()).hexdigest()
+
+
+def servo_name(servo_id: int) -> str:
+    return f"{JOINTS[servo_id - 1]} (servo {servo_id})"
+
+
+def load_calibration(path: Path) -> Calibration:
+    """Raises CalibrationError, naming every joint that cannot be trusted."""
+    try:
+        entries = _entries(path)
+        joints = tuple(_joint(name, entries[name]) for name in JOINTS)
+        if problems := [problem for joint in joints if (problem := _range_problem(joint))]:
+            cure = "start with each joint in the middle of its travel, then move it to both ends"
+            raise CalibrationError(f"{'; '.join(problems)}. {RECALIBRATE}: {cure}.")
+    except CalibrationError as error:
+        raise CalibrationError(f"{path}: {error}") from None
+    return Calibration(path, joints)
+
+
+def lerobot_calibrations() -> list[Path]:
+    """Every follower calibration that lerobot has saved, its current folder first."""
+    return [path for folder in _lerobot_folders() for path in sorted(folder.glob("*.json"))]
+
+
+def find_calibration(lerobot_id: str) -> Path:
+    """The file that lerobot saved for `--robot.id`. Raises CalibrationError if there is none."""
+    saved = lerobot_calibrations()
+    for path in saved:
+        if path.stem == lerobot_id:
+            return path
+    known = ", ".join(dict.fromkeys(path.stem for path in saved))
+    cure = f"Choose from: {known}" if known else f"{RECALIBRATE}, or give the path of the file"
+    raise CalibrationError(f"{_lerobot_folders()[0]}: no calibration has the lerobot id `{lerobot_id}`. {cure}.")
+
+
+def _lerobot_folders() -> list[Path]:
+    folder = Path("~/.cache")
+    for variable, child in (
+        ("XDG_CACHE_HOME", "huggingface"),
+        ("HF_HOME", "lerobot"),
+        ("HF_LEROBOT_HOME", "calibration"),
+        ("HF_LEROBOT_CALIBRATION", "robots"),
+    ):
+        folder = Path(os.environ.get(variable) or folder) / child
+    return [folder.expanduser() / "so_follower", folder.expanduser() / "so101_follower"]
+
+
+def _entries(path: Path) -> dict[str, Any]:
+    entries = _read_json(path)
+    if not isinstance(entries, dict):
+        raise CalibrationError(f"not a calibration, which has one entry for each joint. {RECALIBRATE}.")
+    if "calib_mode" in entries or "start_pos" in entries:
+        raise CalibrationError(f"this is lerobot's old format, which has no range for any joint. {RECALIBRATE}.")
+    wrong = [f"{name} is missing" for name in JOINTS if name not in entries]
+    wrong += [f"{name[:40]!r} is not a joint of the SO-101" for name in entries if name not in JOINTS][:6]
+    if wrong:
+        raise CalibrationError(f"{'; '.join(wrong)}. {RECALIBRATE}, or use the follower arm's file.")
+    return entries
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise CalibrationError(f"{error.strerror}. Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise CalibrationError(f"larger than the limit of {MAX_BYTES:,} bytes. Check that it is the right file.")
+    cure = "Copy lerobot's file again, or run `firstlaw rig calibrate`."
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except CalibrationError:
+        raise
+    except json.JSONDecodeError as error:
+        raise CalibrationError(f"line {error.lineno} is not valid JSON ({error.msg}). {cure}") from None
+    except (ValueError, RecursionError):
+        raise CalibrationError(f"not a calibration in UTF-8 JSON. {cure}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        name = key.strip().lower()
+        if name in entries:
+            raise CalibrationError(f"{name[:40]!r} is given twice. Keep one.")
+        entries[name] = value
+    return entries
+
+
+def _joint(name: str, entry: Any) -> Joint:
+    numbers = {}
+    for field, (low, high) in _FIELD_BOUNDS.items():
+        if not isinstance(entry, dict) or field not in entry:
+            raise CalibrationError(f"{name} has no {field}. {RECALIBRATE}.")
+        number = entry[field]
+        if isinstance(number, bool) or number not in range(low, high + 1):
+            found = f"{name}'s {field} is {json.dumps(number)[:40]}"
+            raise CalibrationError(f"{found}, not a whole number from {low} to {high}. {RECALIBRATE}.")
+        numbers[field] = int(number)
+    if numbers["id"] != (expected := JOINTS.index(name) + 1):
+        raise CalibrationError(f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}. {RECALIBRATE}.")
+    return Joint(name, **numbers)
+
+
+def _range_problem(joint: Joint) -> str | None:
+    span_deg = (joint.range_max - joint.range_min) / TICKS_PER_DEG
+    least_deg, most_deg = _SPANS_DEG[joint.name]
+    found = f"{joint.name}'s range, {joint.range_min} to {joint.range_max} ({span_deg:.0f} degrees),"
+    if joint.name == "wrist_roll" and span_deg >= _FULL_TURN_DEG:
+        return None
+    if span_deg < 0:
+        return f"{found} runs backwards"
+    if span_deg > most_deg:
+        return f"{found} is more than the joint can turn, so the encoder wrapped"
+    if joint.range_min == 0 or joint.range_max == LAST_TICK:
+        return f"{found} was cut off at the end of the encoder"
+    if span_deg < least_deg:
+        return f"{found} is under {least_deg} degrees, so the joint was never swept fully"
+    return None

@@ -1,0 +1,84 @@
+"""What can be wrong with a servo. Each problem is a sentence or two that name the part and the cure."""
+
+from collections.abc import Sequence
+
+from firstlaw.robots.so101.calibration import RECALIBRATE, TICKS_PER_DEG, Calibration, Joint, servo_name
+from firstlaw.robots.so101.registers import POSITION_MODE, SERVO_IDS, STS3215, Settings, State
+
+MAX_TEMPERATURE_C = 70
+TEMPERATURE_MARGIN_C = 5
+"""A servo at its own limit cuts its torque and drops the arm, so the trial ends a little earlier."""
+MIN_VOLTAGE_V = 4.0
+MIN_12V_MODEL_VOLTAGE_V = 6.5
+"""Tells the 5 V supply of the other model from a 12 V supply under load."""
+MAX_OUTSIDE_DEG = 10.0
+"""A powered servo goes to the end of its range, whatever the goal. From further out than this, it is not powered."""
+
+_VOLTAGE, _ANGLE_SENSOR, _OVERHEAT, _OVERCURRENT, _OVERLOAD = 1, 2, 4, 8, 32
+_POWER_CYCLE = "support the arm and switch its power off and on"
+
+
+def silence_problem(ids: Sequence[int], port: str, *, garbled: bool = False) -> str:
+    names = "The servos" if len(ids) == len(SERVO_IDS) else ", ".join(map(servo_name, ids))
+    if garbled:
+        return f"{names} replied with bad checksums. Check the servo cables, and that nothing else is using {port}."
+    if len(ids) == len(SERVO_IDS):
+        return f"No servo answers in time on {port}. Check the arm's power supply and the cable to the first servo."
+    return f"{names} did not answer in time. Check the cable into {servo_name(ids[0])}."
+
+
+def settings_problem(servo_id: int, settings: Settings) -> str | None:
+    name = servo_name(servo_id)
+    if settings.model != STS3215:
+        return f"{name} is model {settings.model}, not an STS3215 ({STS3215}). Check that this port is the SO-101."
+    if settings.mode != POSITION_MODE:
+        return f"{name} is in mode {settings.mode}, not position mode ({POSITION_MODE}). {RECALIBRATE}."
+    return None
+
+
+def calibration_problem(calibration: Calibration, joint: Joint, settings: Settings) -> str | None:
+    differences = [
+        f"{field} {getattr(settings, field)}, not {getattr(joint, field)}"
+        for field in ("homing_offset", "range_min", "range_max")
+        if getattr(settings, field) != getattr(joint, field)
+    ]
+    if not differences:
+        return None
+    found = f"{calibration.path} disagrees with {joint}, which holds {' and '.join(differences)}"
+    return f"{found}. Use this arm's own file, or run `firstlaw rig calibrate`."
+
+
+def rest_problem(joint: Joint, state: State) -> str | None:
+    outside_deg = abs(state.position - joint.within_range(state.position)) / TICKS_PER_DEG
+    if outside_deg <= MAX_OUTSIDE_DEG:
+        return None
+    found = f"{joint} rests {outside_deg:.0f} degrees outside its calibrated range, and would jump when powered"
+    return f"{found}. Move it back by hand, or run `firstlaw rig calibrate` and sweep it fully."
+
+
+def state_problem(servo_id: int, settings: Settings, state: State) -> str | None:
+    least_v = max(settings.min_voltage_v, MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V)
+    most_v = settings.max_voltage_v or 14.0
+    too_hot_c = min(settings.max_temperature_c or MAX_TEMPERATURE_C, MAX_TEMPERATURE_C) - TEMPERATURE_MARGIN_C
+    if state.error_bits & _VOLTAGE or not least_v <= state.voltage_v <= most_v:
+        found = f"has the wrong voltage: {state.voltage_v:.1f} V, where it needs {least_v:.1f} to {most_v:.1f} V"
+        problem = f"{found}. Check that the power supply is the one for these servos."
+    elif state.error_bits & _OVERHEAT or state.temperature_c >= too_hot_c:
+        problem = f"is overheating, at {state.temperature_c} C. Rest the arm and let it cool."
+    elif state.error_bits & (_OVERLOAD | _OVERCURRENT):
+        kind = "overload" if state.error_bits & _OVERLOAD else "overcurrent"
+        problem = f"reports an {kind}. Free the joint, then {_POWER_CYCLE}."
+    elif state.error_bits & _ANGLE_SENSOR:
+        problem = f"reports a fault in its angle sensor. If that lasts after you {_POWER_CYCLE}, replace the servo."
+    else:
+        return None
+    return f"{servo_name(servo_id)} {problem}"
+
+
+def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
+    """For a servo that should be holding. A goal write turns the torque back on, but leaves the cap at 0."""
+    if not state.holding or (capped and state.speed_cap == 0):
+        return f"{joint} lost power and went limp (a brown-out). Check the power supply and its plug."
+    if capped and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
+        return f"{joint} reads over 90 degrees from its goal, so its encoder wrapped or slipped. {RECALIBRATE}."
+    return None

@@ -1,0 +1,73 @@
+"""The registers of an STS3215 that firstlaw uses. Words are little-endian."""
+
+import struct
+from typing import NamedTuple
+
+SERVO_IDS = (1, 2, 3, 4, 5, 6)
+STS3215 = 777
+POSITION_MODE = 0
+
+TORQUE_ENABLE = 40
+ACCELERATION = 41
+GOAL = 42
+SPEED_CAP = 46
+TORQUE_LIMIT = 48
+
+WRITABLE = range(40, 50)
+"""Everything below is stored in the servo, and outlasts the power."""
+SETTINGS = range(3, 34)
+STATE = range(40, 66)
+
+_SETTINGS = struct.Struct("<H4xHHBBB15xHB")
+_STATE = struct.Struct("<BxH2xHH6xH4xBBxB")
+
+
+class Settings(NamedTuple):
+    model: int
+    range_min: int
+    range_max: int
+    max_temperature_c: int
+    max_voltage_v: float
+    min_voltage_v: float
+    homing_offset: int
+    mode: int
+
+
+class State(NamedTuple):
+    holding: bool
+    goal: int
+    speed_cap: int
+    """Ticks a second. It is 0, which means no cap, after a power loss."""
+    torque_limit: int
+    position: int
+    voltage_v: float
+    temperature_c: int
+    error_bits: int
+
+
+def parse_settings(data: bytes) -> Settings:
+    model, low, high, temperature_c, most_volts, least_volts, offset, mode = _SETTINGS.unpack(data)
+    return Settings(model, low, high, temperature_c, most_volts / 10, least_volts / 10, _signed(offset, 11), mode)
+
+
+def parse_state(error_bits: int, data: bytes) -> State:
+    torque, goal, cap, limit, position, volts, temperature_c, status = _STATE.unpack(data)
+    return State(
+        bool(torque),
+        _signed(goal, 15),
+        cap,
+        limit,
+        _signed(position, 15),
+        volts / 10,
+        temperature_c,
+        error_bits | status,
+    )
+
+
+def word(value: int) -> bytes:
+    return value.to_bytes(2, "little")
+
+
+def _signed(value: int, sign_bit: int) -> int:
+    magnitude = value & ((1 << sign_bit) - 1)
+    return -magnitude if value >> sign_bit & 1 else magnitude

@@ -1,0 +1,93 @@
+"""What the driver remembers of one servo, and the goals that are safe to give it."""
+
+import math
+
+from firstlaw.robots.motion import LEAD_DEG, MAX_SLACK_DEG
+from firstlaw.robots.so101 import health
+from firstlaw.robots.so101.calibration import TICKS_PER_DEG, Joint
+from firstlaw.robots.so101.registers import Settings, State, word
+
+ACCELERATION = 254
+"""The highest, as lerobot sets it. The ramp does the smoothing."""
+SLOWEST_TICKS_S = 50
+CREEP_TICKS_S = 100
+"""The cap on a joint that is powered outside its range, which the servo will not let it stay in."""
+NEAR_TICKS = round(9 * TICKS_PER_DEG)
+"""No goal is this far from both the joint and the goal before. A squeeze is the widest honest gap."""
+
+_AT_REST_S = 0.06
+_NOISE_TICKS = 2
+
+
+class Servo:
+    def __init__(self, joint: Joint, settings: Settings, state: State, speed_deg_s: float) -> None:
+        self.joint, self.id, self._settings, self.state = joint, joint.id, settings, state
+        self.goal: int | None = None
+        """The goal last written, or None while this process has not powered the servo."""
+        self.full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
+        self.speed_cap = 0
+        self.should_hold = state.holding
+        self._heading = self._resting_gap = 0
+        self._unchanged, self._unchanged_since_s = state, math.inf
+
+    def observe(self, state: State, now_s: float) -> None:
+        self.state, gap = state, state.goal - state.position
+        moved = abs(state.position - self._unchanged.position) > _NOISE_TICKS or state.goal != self._unchanged.goal
+        if moved or now_s < self._unchanged_since_s:
+            self._unchanged, self._unchanged_since_s = state, now_s
+        elif now_s - self._unchanged_since_s >= _AT_REST_S and self.goal is not None:
+            # A wider gap is a joint pushing on something, which only the gripper should go on doing.
+            if self.joint.name == "gripper" or abs(gap) <= MAX_SLACK_DEG * TICKS_PER_DEG:
+                self._resting_gap = gap
+
+    def problem(self) -> str | None:
+        return health.state_problem(self.id, self._settings, self.state) or self.power_problem()
+
+    def power_problem(self) -> str | None:
+        return health.power_problem(self.joint, self.state, capped=self.goal is not None) if self.should_hold else None
+
+    def can_be_caught(self) -> bool:
+        """Whether it lost power, is well again, and could be powered where it now is without moving."""
+        restarted = self.state.speed_cap == 0 and not health.state_problem(self.id, self._settings, self.state)
+        return restarted and self._outside_ticks() == 0
+
+    def held_goal(self) -> int:
+        """The goal that keeps it where it is. A holding servo keeps its own, or it would sag again and lose its grip."""
+        state, goal = self.state, self.state.position
+        if state.holding and abs(state.goal - state.position) <= NEAR_TICKS:
+            goal = state.goal
+        elif state.holding and self.joint.name == "gripper" and state.goal > 0:
+            goal += round(math.copysign(NEAR_TICKS * 2 / 3, state.goal - state.position))
+        return self.joint.within_range(goal)
+
+    def arming_bytes(self) -> bytes:
+        """Acceleration, goal, goal time and speed cap, which go in one write so that the goal is never uncapped."""
+        self.goal, self._heading = self.held_goal(), 0
+        self._resting_gap = self.goal - self.joint.within_range(self.state.position)
+        self.speed_cap = min(CREEP_TICKS_S, self.full_speed_cap) if self._outside_ticks() else self.full_speed_cap
+        return bytes([ACCELERATION]) + word(self.goal) + word(0) + word(self.speed_cap)
+
+    def has_crept_in(self) -> bool:
+        return self.state.speed_cap != self.full_speed_cap and self._outside_ticks() <= TICKS_PER_DEG
+
+    def is_near(self, tick: int) -> bool:
+        return min(abs(tick - self.state.position), abs(tick - (self.goal or 0))) <= NEAR_TICKS
+
+    def aim(self, tick: int) -> None:
+        if self.goal is not None and tick != self.goal:
+            self._heading = 1 if tick > self.goal else -1
+        self.goal = tick
+
+    def brake(self) -> int | None:
+        """Take back the travel that is still to come, and keep the gap that carries the load. None if there is none."""
+        heading, self._heading = self._heading, 0
+        if self.goal is None:
+            return None
+        to_come = heading * (self.goal - self.state.position - self._resting_gap)
+        if to_come <= _NOISE_TICKS:
+            return None
+        self.goal = self.joint.within_range(self.goal - heading * min(to_come, round(LEAD_DEG * TICKS_PER_DEG)))
+        return self.goal
+
+    def _outside_ticks(self) -> int:
+        return abs(self.state.position - self.joint.within_range(self.state.position))

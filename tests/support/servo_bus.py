@@ -1,0 +1,268 @@
+"""An emulated bus of six STS3215 servos, on a pseudo-terminal or on emulated time.
+
+    with ServoBus() as bus:                  # bus.port, bus.calibration_path
+        bus["gripper"].walls = (30, 100)     # a thing to grasp; see Servo for sag, obstacles and faults
+        ...
+        assert bus.writes == []
+
+`python -m tests.support.servo_bus [CALIBRATION]` prints a port and serves it until interrupted.
+"""
+
+import json
+import os
+import select
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from firstlaw.robots.joints import FOLDED, JOINTS, Pose
+from tests.support.servo_bus_servo import Servo
+
+EXAMPLE_CALIBRATION = Path(__file__).parents[2] / "calibration" / "example.json"
+PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 1, 2, 3, 0x82, 0x83
+BROADCAST = 0xFE
+
+
+class Packet(NamedTuple):
+    time_s: float
+    id: int
+    instruction: int
+    parameters: bytes
+
+    @property
+    def is_write(self):
+        return self.instruction not in (PING, READ, SYNC_READ)
+
+    @property
+    def address(self):
+        return self.parameters[0]
+
+    @property
+    def data(self):
+        """What a write gives each id."""
+        if self.instruction != SYNC_WRITE:
+            return {self.id: self.parameters[1:]}
+        rows, size = self.parameters[2:], self.parameters[1] + 1
+        return {rows[n]: rows[n + 1 : n + size] for n in range(0, len(rows), size)}
+
+
+def frame(servo_id, code, parameters=b""):
+    body = bytes([servo_id, len(parameters) + 2, code, *parameters])
+    return b"\xff\xff" + body + bytes([~sum(body) & 0xFF])
+
+
+class Servos:
+    """The servos and their protocol. A limp arm stays at `rest`, which is `pose` unless given or `holding`."""
+
+    def __init__(self, pose=FOLDED, *, calibration_path=EXAMPLE_CALIBRATION, holding=False, rest=None, latency_s=0.0):
+        entries = json.loads(Path(calibration_path).read_text(encoding="utf-8"))
+        rest = rest or (FOLDED if holding else pose)
+        self.calibration_path, self.latency_s = calibration_path, latency_s
+        self._servos = {n: Servo(n, entries[n], *values) for n, *values in zip(JOINTS, pose, rest, strict=True)}
+        self._by_id = {servo.id: servo for servo in self._servos.values()}
+        self._lock = threading.RLock()
+        self._began_s = self.monotonic()
+        self._input = b""
+        self.packets = []
+        """Every valid packet from the host."""
+        self.before_packet = lambda packet: None
+        """Called with each packet before it takes effect: the place to inject a fault at an exact moment."""
+        self.tamper = lambda reply: reply
+        self.late_by_s = []
+        """Delays for the next replies, one each."""
+        self.lose = lambda packet: False
+        self.unplugged = False
+        if holding:
+            for servo in self:
+                servo.hold_here()
+
+    def monotonic(self):
+        return time.monotonic()
+
+    def __getitem__(self, joint):
+        self._advance()
+        return self._servos[joint]
+
+    def __iter__(self):
+        self._advance()
+        return iter(self._servos.values())
+
+    @property
+    def writes(self):
+        return [packet for packet in self.packets if packet.is_write]
+
+    @property
+    def pose(self):
+        return Pose(*(servo.value for servo in self))
+
+    @property
+    def goal(self):
+        return Pose(*(servo.goal for servo in self))
+
+    @property
+    def holding(self):
+        return all(servo.torque for servo in self)
+
+    @property
+    def limp(self):
+        return not any(servo.torque for servo in self)
+
+    def unplug(self):
+        """The USB cable. The servos keep their power."""
+        self.unplugged = True
+
+    def _advance(self):
+        with self._lock:
+            now_s = self.monotonic() - self._began_s
+            for servo in self._servos.values():
+                servo.advance(now_s)
+
+    def _receive(self, data):
+        """Yields each reply with its delay."""
+        self._input += data
+        while (start := self._input.find(b"\xff\xff")) >= 0 and len(self._input) >= start + 6:
+            end = start + 4 + self._input[start + 3]
+            if len(self._input) < end:
+                return
+            raw, self._input = self._input[start:end], self._input[end:]
+            if len(raw) >= 6 and raw == frame(raw[2], raw[4], raw[5:-1]):
+                reply = self._handle(Packet(self.monotonic(), raw[2], raw[4], raw[5:-1]))
+                if reply:
+                    yield self.tamper(reply), self.latency_s + (self.late_by_s.pop(0) if self.late_by_s else 0)
+
+    def _handle(self, packet):
+        with self._lock:
+            self._advance()
+            self.packets.append(packet)
+            self.before_packet(packet)
+            if self.unplugged or self.lose(packet):
+                return b""
+            if packet.instruction == SYNC_READ:
+                return self._sync_read(*packet.parameters)
+            if packet.instruction in (WRITE, SYNC_WRITE):
+                self._write(packet)
+            return self._reply(packet.id, *packet.parameters if packet.instruction == READ else (0, 0))
+
+    def _write(self, packet):
+        data = packet.data
+        for servo in self._servos.values():
+            if servo.answers and (values := data.get(servo.id) or data.get(BROADCAST)):
+                servo.write(packet.address, values)
+
+    def _sync_read(self, address, size, *ids):
+        """Each servo waits for the one before it, so a silent one silences the rest."""
+        replies = b""
+        for servo_id in ids:
+            if not (reply := self._reply(servo_id, address, size)):
+                break
+            replies += reply
+        return replies
+
+    def _reply(self, servo_id, address, size):
+        servo = self._by_id.get(servo_id)
+        if servo is None or not servo.answers:
+            return b""
+        reply = frame(servo_id, servo.status(), servo.read(address, size))
+        return reply[:-1] + bytes([reply[-1] ^ 0x55]) if servo.garbled else reply
+
+
+class ServoBus(Servos):
+    """In real time, behind the pseudo-terminal `port`."""
+
+    def __enter__(self):
+        if sys.platform == "win32":
+            import pytest
+
+            pytest.skip("Windows has no pseudo-terminals")
+        import tty
+
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        self.port = os.ttyname(self._slave)
+        self._closing = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception):
+        self._closing = True
+        self._thread.join()
+        os.close(self._slave)
+
+    def drain(self):
+        """Return once every byte that the host has sent has taken effect."""
+        time.sleep(0.005)
+        while self._thread.is_alive() and select.select([self._master], [], [], 0)[0]:
+            time.sleep(0.001)
+        with self._lock:
+            pass
+
+    def _serve(self):
+        while not self.unplugged:
+            if not select.select([self._master], [], [], 0.02)[0]:
+                if self._closing:
+                    break
+                continue
+            with self._lock:
+                replies = list(self._receive(os.read(self._master, 4096)))
+            for reply, delay_s in replies:
+                time.sleep(delay_s)
+                os.write(self._master, reply)
+        os.close(self._master)
+
+
+class EmulatedTimeBus(Servos):
+    """Both the serial line and the clock of a driver, so that a minute of motion takes milliseconds, repeatably."""
+
+    def __init__(self, *args, latency_s=0.003, **options):
+        self._now_s, self._pending, self.timeout = 0.0, [], None
+        super().__init__(*args, latency_s=latency_s, **options)
+
+    def connect(self, speed_deg_s=45):
+        from firstlaw.robots.so101.bus import Bus
+        from firstlaw.robots.so101.calibration import load_calibration
+        from firstlaw.robots.so101.driver import So101
+
+        return So101(Bus(self, "emulated"), load_calibration(self.calibration_path), speed_deg_s, clock=self)
+
+    def monotonic(self):
+        return self._now_s
+
+    def sleep(self, seconds):
+        self._now_s += seconds
+
+    def write(self, data):
+        self._require_cable()
+        for reply, delay_s in self._receive(data):
+            due_s = max([self._now_s + delay_s, *(due_s for due_s, _ in self._pending)])
+            self._pending.append((due_s, reply))
+        return len(data)
+
+    def reset_input_buffer(self):
+        self._pending = [(due_s, reply) for due_s, reply in self._pending if due_s > self._now_s]
+
+    def read(self, size):
+        self._require_cable()
+        deadline_s, data = self._now_s + self.timeout, b""
+        while len(data) < size and self._pending and self._pending[0][0] <= deadline_s:
+            due_s, reply = self._pending.pop(0)
+            self._now_s, data = max(self._now_s, due_s), data + reply
+        if len(data) < size:
+            self._now_s = deadline_s
+        elif len(data) > size:
+            self._pending.insert(0, (self._now_s, data[size:]))
+        return data[:size]
+
+    def _require_cable(self):
+        if self.unplugged:
+            raise OSError(5, "Input/output error")
+
+
+if __name__ == "__main__":
+    with ServoBus(calibration_path=Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE_CALIBRATION) as served:
+        print(served.port, flush=True)
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
