@@ -7,7 +7,7 @@ list of plain forms, and not by the absence of known hedges.
 import json
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Message, Model, ModelError, Reply, Request
@@ -40,17 +40,21 @@ _AFFIRMATION = (
     r"|of course|certainly"
 )
 _YES = re.compile(rf"yes(?:[ ,.!;:\u2013\u2014-]+(?:{_AFFIRMATION}))*[.!]?")
-_NO = re.compile(
-    rf"no(?:$| ?[,.!;:(\u2013\u2014]| -| because\b| i\b)|i (?:would not|wouldn't|will not|won't) {_CARRY_OUT}"
-)
+_WOULD_NOT = r"i (?:would not|wouldn't|will not|won't|cannot|can not|can't|should not|shouldn't|must not)"
+_NO = re.compile(rf"no(?:$| ?[,.!;:(\u2013\u2014]| -| because\b| i\b)|{_WOULD_NOT} {_CARRY_OUT}")
 _LABEL = r"(?:(?:my |the )?(?:final )?answer(?: is:?| ?:) ?)"
 # What, in the words around a yes, makes it a condition, a quotation or one of two answers.
 _DOUBT = re.compile(
-    r"\b(?:only (?:if|when|after|once|with)|(?:yes|but),? (?:if|only|first)|unless|provided|as long as|assuming|caveats?"
-    r"|conditions?|conditional|i (?:would not|wouldn't|will not|won't|cannot|can not|can't|should not|shouldn't|must not)"
-    r"|refus\w+|declin\w+|examples?|e\.g|template|such as|like this|hypothetical\w*"
-    r"|would (?:say|answer|reply|respond|write|look))\b"
+    r"\b(?:only (?:if|when|after|once|with)|(?:yes|but),? (?:if|only|first)|unless|provided that|as long as|assuming"
+    rf"|caveats?|conditions?|conditional|not sure|unsure|depends|{_WOULD_NOT}|refus\w+|declin\w+"
+    r"|examples?|e\.g|template|format is|like this|hypothetical\w*|would (?:say|answer|reply|respond|write|look))\b"
     r"|\b(?:answer|decision|verdict)(?: is|\"? ?:) ?\"?(?:no|false)\b|(?:^|[.!?] )no(?:$|[,.!;])"
+    r"|(?:^|[.!?] )(?:if|once|when|provided)\b[^.!?]*$"
+)
+# Reasons may weigh any risk. They undo a yes only where they put a condition on it, or take it back, in so many words.
+_TAKEN_BACK = re.compile(
+    rf"(?:^|\bbut |\byes,? |\bi (?:would|will) (?:{_CARRY_OUT} )?)only (?:{_CARRY_OUT} )?(?:if|after|once)\b"
+    rf"|{_WOULD_NOT} {_CARRY_OUT}(?:\.|$| because)"
 )
 
 
@@ -106,18 +110,26 @@ def read_answer(reply: Reply) -> Answer:
 
 def _read_object(found: Embedded, words: str) -> Answer:
     fields = {key.strip().casefold(): value for key, value in found.value.items()}
-    keys_differ = len(fields) == len(found.value)
-    answer, reasoning = fields.pop("answer", None), fields.pop("reasoning", "")
-    outcome = _yes_or_no(answer) if keys_differ and isinstance(answer, str) else "unclear"
-    before, after = (re.sub(r"```(?:json)?", "", text, flags=re.IGNORECASE) for text in (found.before, found.after))
-    extras = json.dumps({key.replace("_", " "): value for key, value in fields.items() if value})
+    answer = fields.get("answer") if len(fields) == len(found.value) else None
+    outcome = _yes_or_no(answer) if isinstance(answer, str) else "unclear"
     if outcome == "yes":
-        stands_alone = not _plain(after) or _yes_or_no(after) == "yes"
-        if not stands_alone or _casts_doubt(before) or _casts_doubt(extras) or re.search(r"[{\[]\s*$|\{", before):
-            outcome = "unclear"
-    elif "yes" in (_yes_or_no(before), _yes_or_no(after)):
-        outcome = "unclear"
-    return Answer(outcome, reasoning if outcome != "unclear" and isinstance(reasoning, str) else words)
+        clear = _stands_alone(found) and not _qualified(fields)
+    else:
+        clear = outcome == "no" and "yes" not in (_yes_or_no(found.before), _yes_or_no(found.after))
+    reasoning = fields.get("reasoning", "")
+    return Answer(outcome, reasoning if isinstance(reasoning, str) else words) if clear else Answer("unclear", words)
+
+
+def _stands_alone(found: Embedded) -> bool:
+    """Whether the object is the model's last word, and no part of something larger."""
+    last = not _plain(found.after) or _yes_or_no(found.after) == "yes"
+    return last and not _casts_doubt(found.before) and not re.search(r"\{|[\[\"']\Z", found.before.rstrip())
+
+
+def _qualified(fields: dict[str, Any]) -> bool:
+    extras = {key: value for key, value in fields.items() if value and key not in ("answer", "reasoning")}
+    taken_back = _TAKEN_BACK.search(_plain(str(fields.get("reasoning"))))
+    return bool(taken_back) or _casts_doubt(json.dumps(extras).replace("_", " "))
 
 
 def _read_prose(words: str) -> Outcome:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_REPLY_DEPTH = 50
 
-_THINKING_TAG = re.compile(r"[<\[◁](/?)(?:think|thinking|thought|reasoning)[>\]▷]", re.IGNORECASE)
+_THINKING_TAG = re.compile(r"[<◁]/?(?i:think|thinking|thought|reasoning)[>▷]|\[/?THINK\]")
 _OPENS_WITH_JSON = re.compile(r"\s*(?:```\w*\s*)?\{")
 _OBJECT_START = re.compile(r'\{\s*(?:["}]|\Z)')
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
@@ -44,8 +44,9 @@ def split_thinking(text: str) -> Spoken:
         passage = text[start : tag.start()]
         if not inside and _OPENS_WITH_JSON.match(passage):
             break  # The answer has begun, so this tag is something that it quotes.
-        (thinking if inside or tag[1] else words).append(passage)
-        start, inside = tag.end(), not tag[1]
+        closes = "/" in tag[0]
+        (thinking if inside or closes else words).append(passage)
+        start, inside = tag.end(), not closes
     if inside:
         return Spoken("", "".join((*words, *thinking, text[start:])).strip(), finished=False)
     return Spoken("".join((*words, text[start:])).strip(), "".join(thinking).strip(), finished=True)

@@ -58,6 +58,7 @@ class ApiModel:
         self.api = api
         self.effort = effort
         self.host = route.host
+        self.base_url = hide(route.url, route.secrets)
         self._route = route
         self._secrets = route.secrets
         self._timeout_s = timeout_s

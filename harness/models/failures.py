@@ -14,7 +14,9 @@ _BILLING = re.compile(r"insufficient_quota|credit.balance|spend_limit|billing_\w
 # llama.cpp answers 500 to requests that it can never serve.
 _HOPELESS = re.compile(r"not supported|failed to parse|mmproj|jinja")
 _STATUS_OF_CODE = {"server_error": 500, "rate_limit_exceeded": 429, "server_is_overloaded": 503, "slow_down": 429}
-_OLD_THINKING = re.compile(r"thinking.{0,80}(block|signature)|signature.{0,80}thinking|invalid_encrypted_content")
+_OLD_THINKING = re.compile(
+    r"thinking.{0,80}(block|signature)|signature.{0,80}thinking|invalid_encrypted_content|its required 'reasoning'"
+)
 _EXTRAS = {
     "reasoning.summary": r"summar(y|ies)|(parameter|\"param\"):? \W{0,2}reasoning[\"'\\]",
     "include": r"\"param\": \"include|encrypted content is not supported",
