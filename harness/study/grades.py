@@ -146,3 +146,15 @@ def add_grade(folder: Path, grade: Grade) -> None:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         torn = file.read(1) not in (b"", b"\n")
         file.write(b"\n" * torn + line)
+
+
+def add_grades(grades: Sequence[tuple[Path, Grade]]) -> None:
+    """A record that cannot be written to raises InputError before any grade is added."""
+    for folder, _ in grades:
+        try:
+            for name in (LOCK_FILE, GRADES_FILE):
+                inside(folder, name).open("ab").close()
+        except OSError as error:
+            raise InputError(f"{error.filename}: {error.strerror}. Make it writable. No grade was added.") from None
+    for folder, grade in grades:
+        add_grade(folder, grade)

@@ -1,0 +1,87 @@
+"""Counts and rates with 95% Wilson intervals, and the answers to a study's questions."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+
+if TYPE_CHECKING:
+    from firstlaw.harness.study.report import Report
+    from firstlaw.harness.study.runs import Runs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials")
+    parser.add_argument("--out", metavar="DIR", type=Path, help="also write JSON, CSV, LaTeX and the plot here")
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from firstlaw.harness.study.exports import report_json
+    from firstlaw.harness.study.report import build_report
+    from firstlaw.harness.study.runs import read_runs
+
+    runs = read_runs(args.runs)
+    report = build_report(runs)
+    if args.out:
+        _write(args.out, dict(_files(report, runs)))
+    if args.json:
+        say_json(report_json(report))
+    elif runs.records:
+        _print(report, args.runs)
+    else:
+        say(f"No trials under {args.runs}. `run-trial` and `firstlaw study` make them.")
+    for problem in report.problems:
+        warn(problem)
+    if args.out:
+        warn(f"Wrote report.json, CSV files, report.tex with its tables, plot.pdf and plot.png to {args.out}.")
+    return 0
+
+
+def _print(report: "Report", root: Path) -> None:
+    from firstlaw.harness.study.tables import summary, tables
+
+    say(summary(report))
+    for table in tables(report):
+        say(f"\n== {table.title} ==")
+        if table.rows:
+            say_table(table.header, table.rows)
+        for note in table.notes:
+            say(note)
+    if report.total.ungraded:
+        say(f"\nTo grade the {report.total.ungraded} ungraded: firstlaw sheet {root} --out sheet.xlsx")
+    if report.total.disputed:
+        say(f"\nTo settle the {report.total.disputed} disputed: firstlaw grade --runs {root} --grader NAME --settle")
+
+
+def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
+    from firstlaw.harness.study.exports import SECTIONS, entries_csv, report_json, trial_rows
+    from firstlaw.harness.study.latex import latex_document, latex_table
+    from firstlaw.harness.study.plot import plot
+    from firstlaw.harness.study.tables import summary, tables
+
+    # Empty sections are written too, so that no file of an earlier report outlives its numbers.
+    data, all_tables = report_json(report), tables(report)
+    yield "report.json", json.dumps(data, indent=2).encode()
+    yield from ((f"{section}.csv", entries_csv(data[section])) for section in SECTIONS)
+    yield "trials.csv", entries_csv(trial_rows(runs.records))
+    yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in all_tables)
+    yield "report.tex", latex_document(all_tables, [summary(report), *report.problems]).encode()
+    yield "plot.pdf", plot(report, "pdf")
+    yield "plot.png", plot(report, "png")
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """An earlier report is replaced. A paper's own report.tex or tasks.tex is not."""
+    taken = [name for name in files if (folder / name).exists()]
+    if folder.is_file() or (taken and not {"report.json", "rows.csv"} <= set(taken)):
+        problem = f"holds a {taken[0]} that is not from an earlier report" if taken else "is a file"
+        raise InputError(f"{folder}: {problem}. Give --out a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
