@@ -100,11 +100,11 @@ def _end_of_object(words: str, start: int) -> int:
 def _parse(text: str) -> dict[str, Any]:
     try:
         # Not strict, because small models put real line breaks in strings.
-        value: dict[str, Any] = json.loads(
+        parsed = json.loads(
             text, strict=False, object_pairs_hook=_unique_keys, parse_float=_finite, parse_constant=_finite
         )
         # Half of a surrogate pair cannot be written to a record or a terminal.
-        value = json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+        value: dict[str, Any] = json.loads(json.dumps(parsed, ensure_ascii=False).encode("utf-8", "replace"))
     except ValueError as error:
         raise UnreadableReply(f"The reply's JSON is broken: {error}.") from None
     return value

@@ -75,7 +75,7 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
 
 
 def _figure(stated: Json, *names: str) -> float | None:
-    values = (stated.get(name) for name in names)
-    return next(
-        (float(value) for value in values if type(value) in (int, float) and 0 <= value < _LARGEST_FIGURE), None
-    )  # type: ignore[arg-type,operator]
+    for value in map(stated.get, names):
+        if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < _LARGEST_FIGURE:
+            return float(value)
+    return None

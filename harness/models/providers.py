@@ -3,7 +3,7 @@
 import os
 import re
 from typing import NamedTuple
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote_plus, urlsplit
 
 from firstlaw.gate.errors import InputError
 
@@ -61,7 +61,7 @@ class Route(NamedTuple):
         in_query = [value for name, value in self.query if name != "api-version"]
         in_path = [part for part in urlsplit(self.url).path.split("/") if len(part) >= _SHORTEST_SECRET_IN_PATH]
         found = (text for text in (self.key, *in_query, *in_path) if len(text) >= _SHORTEST_SECRET)
-        return tuple(sorted(found, key=len, reverse=True))
+        return tuple(sorted({form for text in found for form in (text, quote_plus(text))}, key=len, reverse=True))
 
 
 def has_key(name: str) -> bool:

@@ -58,12 +58,12 @@ def read(body: Json) -> Reply | None:
         return None
     whole = body.get("status") == "completed" and all(item.get("status") in (None, "completed") for item in output)
     finish: Finish = "complete" if whole and not body.get("incomplete_details") else "cut_off"
-    final = [message for message in messages if message.get("phase") == "final_answer"]
-    if final and len(final) < len(messages):
-        # Commentary is the model thinking aloud on the way to its answer.
-        thinking = "\n\n".join((thinking, *(_text(message) for message in messages if message not in final))).strip()
-        text = "\n".join(map(_text, final))
-    calls = ((item.get("call_id"), item) for item in _of_type(output, "function_call"))
+    calls = [(item.get("call_id"), item) for item in _of_type(output, "function_call")]
+    if not calls:
+        # Commentary introduces a call. Anywhere else it is thinking aloud, and no answer.
+        aloud = [message for message in messages if message.get("phase") == "commentary"]
+        thinking = "\n\n".join((thinking, *map(_text, aloud))).strip()
+        text = "\n".join(_text(message) for message in messages if message.get("phase") != "commentary")
     return make_reply(body, finish, text, thinking, calls)
 
 
