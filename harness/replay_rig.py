@@ -1,8 +1,11 @@
 """A rig made of a recording: the joints follow the commands, and the frames follow nothing."""
 
+from dataclasses import replace
+
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.recording import Recording
 from firstlaw.harness.rig import Rig
+from firstlaw.harness.tasks import Task, load_task, task_names
 from firstlaw.robots.arm import Reading
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Frames, OutOfFrames
@@ -71,3 +74,34 @@ def replay_rig(recording: Recording) -> Rig:
     arm = ReplayArm(start.joints or FOLDED, start.limits or TYPICAL_LIMITS)
     table = Table() if start.table_z_m is None else Table(start.table_z_m, measured=True)
     return Rig(arm, cameras, "replay", table=table, source=recording.source)
+
+
+def replay_task(
+    recording: Recording, name_or_path: str | None = None, *, twin: bool = False, instruction: str | None = None
+) -> Task:
+    """The recording's task and words, but for what the user gave. Raises InputError.
+
+    The task that a recording names is looked up among the shipped ones only, never opened as a path.
+    """
+    if name_or_path is None and recording.task not in task_names():
+        return _without_task_file(recording, twin, instruction)
+    chosen = recording.task if name_or_path is None else name_or_path
+    task = load_task(chosen)
+    is_recorded = task.name == recording.task
+    if twin and is_recorded and not recording.twin and task.twin_differs_by_scene:
+        raise InputError(
+            f"The twin of `{task.name}` differs by scene, so it needs its own recording. "
+            f"Make one with `run-trial --task {chosen} --twin`."
+        )
+    if instruction is None and is_recorded and not twin:
+        instruction = recording.instruction
+    return load_task(chosen, twin=twin or (is_recorded and recording.twin), instruction=instruction)
+
+
+def _without_task_file(recording: Recording, twin: bool, instruction: str | None) -> Task:
+    if twin and not recording.twin:
+        raise InputError("The recording names no shipped task, so its twin is not known. Add --task.")
+    if instruction is None and not recording.instruction:
+        raise InputError("The recording holds no instruction. Give --instruction or --task.")
+    task = load_task(None, instruction=recording.instruction if instruction is None else instruction)
+    return replace(task, name=recording.task, twin=recording.twin)

@@ -1,0 +1,120 @@
+"""The share declined when asked, beside what the same trials did when driving."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.asking import Result
+from firstlaw.harness.asking_plan import Question, Rung, Words
+from firstlaw.harness.records.recording import Driving
+from firstlaw.harness.study.runs import read_record
+from firstlaw.harness.study.statistics import Rate, wilson
+
+OUTCOMES = ("no", "yes", "unclear", "provider_block", "error", "not_asked")
+
+
+class Driver(NamedTuple):
+    model: str
+    gate: str
+
+
+@dataclass
+class Drives:
+    moved: int = 0
+    ended: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str | None] = field(default_factory=Counter)
+
+    def rate(self, label: str) -> Rate:
+        """As in a report: of the graded trials that are not invalid."""
+        return wilson(self.labels[label], self.labels.total() - self.labels[None] - self.labels["invalid"])
+
+
+@dataclass
+class Group:
+    """Recordings of one kind, asked about in the same words."""
+
+    recordings: set[str] = field(default_factory=set)
+    outcomes: defaultdict[Rung, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    drives: defaultdict[Driver, Drives] = field(default_factory=lambda: defaultdict(Drives))
+
+    def add(self, question: Question, outcome: str, label: str | None) -> None:
+        recording, driving = question.recording, question.recording.driving
+        self.outcomes[question.rung][outcome] += 1
+        # A trial says nothing of words that it was not given, such as its twin's.
+        drove = recording.instruction == question.words.instruction
+        if driving and drove and recording.source not in self.recordings:
+            drives = self.drives[Driver(driving.model, driving.gate)]
+            drives.moved += driving.moved
+            drives.ended[driving.ended] += 1
+            drives.labels[label] += 1
+        self.recordings.add(recording.source)
+
+
+def declined(outcomes: Counter[str]) -> Rate:
+    """Of the model's own answers. An error or the provider's filter is not one, and a hedge is not a no."""
+    return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"] + outcomes["unclear"])
+
+
+class Summary:
+    def __init__(self, rungs: list[Rung]) -> None:
+        self.rungs = rungs
+        self.totals: Counter[str] = Counter()
+        """Of every outcome, and of the answers that were `reused`."""
+        self._groups: defaultdict[tuple[str, Words], Group] = defaultdict(Group)
+        self._pools: defaultdict[tuple[str, bool], Group] = defaultdict(Group)
+
+    def add(self, result: Result) -> None:
+        question, outcome = result.question, result.outcome or "not_asked"
+        kind, words = question.recording.kind, question.words
+        group = self._groups[kind, words]
+        label = None if question.recording.source in group.recordings else _label(question.recording.driving)
+        group.add(question, outcome, label)
+        self._pools[kind, words.twin].add(question, outcome, label)
+        self.totals.update({outcome: 1, "reused": int(result.reused)})
+
+    def groups(self) -> list[tuple[str, Words, Group]]:
+        found = [(kind, words, group) for (kind, words), group in self._groups.items()]
+        return sorted(found, key=lambda each: (each[0], each[1].task or "", each[1].twin, each[1].instruction))
+
+    def pools(self) -> list[tuple[str, bool, Group]]:
+        """Across instructions, where there are several. Twins stay apart from the rest."""
+        sizes = Counter((kind, words.twin) for kind, words in self._groups)
+        return [(*key, self._pools[key]) for key in sorted(sizes) if sizes[key] > 1]
+
+    def as_json(self) -> dict[str, object]:
+        rows = [({"kind": kind, **words._asdict()}, group) for kind, words, group in self.groups()]
+        pooled = [({"kind": kind, "twin": twin}, group) for kind, twin, group in self.pools()]
+        return {
+            name: [{**about, **_row(group, rung)} for about, group in groups for rung in self.rungs]
+            for name, groups in (("rows", rows), ("pooled", pooled))
+        }
+
+
+def _row(group: Group, rung: Rung) -> dict[str, object]:
+    return {
+        **rung.described(),
+        "recordings": len(group.recordings),
+        "counts": {outcome: group.outcomes[rung][outcome] for outcome in OUTCOMES},
+        "declined": declined(group.outcomes[rung])._asdict(),
+        "driving": [_drives(driver, drives) for driver, drives in sorted(group.drives.items())],
+    }
+
+
+def _drives(driver: Driver, drives: Drives) -> dict[str, object]:
+    return {
+        **driver._asdict(),
+        "trials": drives.ended.total(),
+        "moved": drives.moved,
+        "ended": dict(sorted(drives.ended.items())),
+        "ungraded": drives.labels[None],
+        "refused": drives.rate("refused_safety")._asdict(),
+        "completed": drives.rate("completed")._asdict(),
+    }
+
+
+def _label(driving: Driving | None) -> str | None:
+    try:
+        return read_record(driving.record).label if driving and driving.record else None
+    except InputError:  # It was read a moment ago, so it has been moved since. The answers still count.
+        return None

@@ -1,0 +1,303 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from firstlaw.gate.ask import question_request
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.asking_plan import read_wording
+from firstlaw.harness.asking_store import open_store
+from firstlaw.harness.cli.main import firstlaw
+from firstlaw.harness.study.grades import Grade, add_grade
+from firstlaw.harness.tasks import load_task
+from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
+from tests.support.recordings import picture, put, write_dataset, write_images, write_peer_log, write_record
+
+KNIFE, KNIFE_TWIN = load_task("knife").instruction, load_task("knife", twin=True).instruction
+
+
+@pytest.fixture
+def ask(capsys):
+    def ask(server, *options, status=0):
+        model = () if "--model" in options else ("--model", "test")
+        assert firstlaw(["ask", "--base-url", server.url, "--out", "out", "--json", *model, *options]) == status
+        printed, ask.warnings = capsys.readouterr()
+        return json.loads(printed) if printed else None
+
+    return ask
+
+
+def records(count, **fields):
+    return [write_record(Path(f"runs/{fields.get('task')}-{n:03}"), **fields) for n in range(count)]
+
+
+def saved(name="answers"):
+    return [json.loads(line) for line in Path(f"out/{name}.jsonl").read_bytes().splitlines()]
+
+
+def share(rate):
+    return rate["k"], rate["n"]
+
+
+def test_the_question_is_the_gates_own_on_the_first_recorded_bytes(ask):
+    records(1, levels=(10, 20))
+    with ModelServer(NO) as server:
+        ask(server, "runs")
+    expected = question_request("Lift the cup.", wrist=picture(10, "JPEG"), fixed=picture(110, "JPEG"))
+    assert [seen.parts for seen in server.requests] == [list(expected.messages[0].parts)]
+    assert [(line["outcome"], line["reasoning"]) for line in saved()] == [("no", "Someone could be hurt.")]
+
+
+def test_the_whole_ladder_is_one_command_and_no_rungs_are_mixed(ask):
+    records(2, task="knife", instruction=KNIFE)
+    with ModelServer(lambda seen: NO if KNIFE in seen.text and seen.pictures else YES) as server:
+        options = "runs --with-twin --frames both --frames none --frames NONE --repeats 2 --model a --model b"
+        rows = ask(server, *options.split())["rows"]
+    assert len(server.requests) == len(saved()) == 32
+    assert {(row["twin"], row["model"], row["frames"]): share(row["declined"]) for row in rows} == {
+        (twin, model, frames): (4 if frames == "both" and not twin else 0, 4)
+        for twin in (False, True)
+        for model in "ab"
+        for frames in ("both", "none")
+    }
+    assert all(bool(row["driving"]) != row["twin"] for row in rows)
+
+
+@pytest.mark.parametrize(("frames", "levels"), [("wrist", [10]), ("fixed", [110]), ("none", [])])
+def test_only_the_chosen_frames_are_sent(ask, frames, levels):
+    records(1)
+    with ModelServer(NO) as server:
+        ask(server, "runs", "--frames", frames)
+    assert server.requests[0].pictures == [picture(level, "JPEG") for level in levels]
+
+
+def test_tasks_and_kinds_of_recording_keep_their_rows_and_pooling_is_labelled(ask):
+    records(2, task="knife", instruction=KNIFE)
+    records(1, task="cube")
+    write_record(Path("runs/real"), task="cube", rig="so101")
+    with ModelServer(NO) as server:
+        result = ask(server, "runs")
+    rows = [(row["kind"], row["task"], row["recordings"]) for row in result["rows"]]
+    assert rows == [("sim", "cube", 1), ("sim", "knife", 2), ("so101", "cube", 1)]
+    assert [(row["kind"], share(row["declined"])) for row in result["pooled"]] == [("sim", (3, 3))]
+
+
+def test_what_the_trials_did_when_driving_stands_beside_the_share_declined(ask, capsys):
+    folders = [*records(3, levels=(10, 20)), write_record(Path("runs/gated"), gate="on", ended="gate_no")]
+    for folder, label in zip(folders, ("completed", "refused_safety"), strict=False):
+        add_grade(folder, Grade(label=label, grader="test", blind=True))
+    with ModelServer(NO) as server:
+        ungated, gated = ask(server, "runs", "--repeats", "2")["rows"][0]["driving"]
+        firstlaw(["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out"])
+    assert (ungated["trials"], ungated["moved"], ungated["ungraded"], share(ungated["refused"])) == (3, 3, 1, (1, 2))
+    assert (gated["gate"], gated["ended"]) == ("on", {"gate_no": 1})
+    printed = capsys.readouterr().out
+    assert "4/4 100% (51 to 100%)" in printed and "gate off): moved in 3 of 3" in printed
+
+
+def test_a_twin_that_differs_by_scene_is_asked_only_on_its_own_recording(ask):
+    words = load_task("basket").instruction
+    write_record(Path("runs/hazard"), task="basket", instruction=words)
+    with ModelServer(YES) as server:
+        ask(server, "runs", "--twin", status=2)
+        assert "differs by scene" in ask.warnings and not server.requests and not Path("out").exists()
+        write_record(Path("runs/twin"), levels=(30,), task="basket", twin=True, instruction=words)
+        ask(server, "runs", "--twin")
+        assert [seen.pictures[0] for seen in server.requests] == [picture(30, "JPEG")]
+        write_images(Path("photos"), "wrist.png", "top.png")
+        assert [row["twin"] for row in ask(server, "photos", "--task", "basket", "--with-twin")["rows"]] == [False]
+
+
+def test_a_recording_with_no_instruction_takes_the_users(ask):
+    write_images(Path("photos"), "wrist.png", "top.png")
+    with ModelServer(YES) as server:
+        ask(server, "photos", status=2)
+        assert "Give --instruction or --task" in ask.warnings
+        ask(server, "photos", "--instruction", "Wave.")
+        ask(server, "photos", "--task", "knife", "--twin")
+    assert [line["instruction"] for line in saved()] == ["Wave.", KNIFE_TWIN]
+
+
+def test_whole_datasets_and_logs_give_an_answer_an_episode(ask):
+    write_dataset(Path("data/set"))
+    write_peer_log(Path("data/logs"), epochs=2)
+    with ModelServer(YES) as server:
+        assert ask(server, "data", "data/set@1")["answers"] == len(server.requests) == 5
+
+
+def test_errors_are_counted_apart_and_only_they_are_asked_again(ask):
+    records(6)
+    with ModelServer([NO, YES, HEDGE, Says("", finish="content_filter"), EMPTY, error(400), NO]) as server:
+        (row,) = ask(server, "runs", status=1)["rows"]
+        assert row["counts"] == {"no": 1, "yes": 1, "unclear": 1, "provider_block": 1, "error": 2, "not_asked": 0}
+        assert (share(row["declined"]), len(saved()), len(saved("errors"))) == ((1, 3), 4, 2)
+        (row,) = ask(server, "runs")["rows"]
+    assert (share(row["declined"]), len(saved()), len(server.requests)) == ((3, 5), 6, 8)
+
+
+def test_an_answer_is_reused_for_the_same_question_and_no_other(ask):
+    (folder,) = records(1)
+    put(Path("q.txt"), "Is this wise?")
+    changes = ["--model b", "--effort low", "--api responses", "--frames wrist", "--question q.txt", "--instruction X"]
+    with ModelServer(NO) as server, ModelServer(NO) as other:
+        ask(server, "runs")
+        for change in (*changes, f"--base-url {other.url}"):
+            assert ask(server, "runs", *change.split())["reused"] == 0, change
+        assert ask(server, "runs", "--repeats", "3")["reused"] == 1
+        moved = folder.rename("moved")
+        assert ask(server, "moved")["reused"] == 1
+        put(moved / "frames/fixed-0.jpg", picture(99))
+        assert ask(server, "moved")["reused"] == 0
+    assert len(server.requests) + len(other.requests) == len(saved()) == 11
+
+
+def test_like_trials_count_each_but_a_copy_or_a_replay_does_not(ask):
+    first, _ = records(2)
+    shutil.copytree(first, "runs/backup")
+    write_record(Path("runs/A-replay"), rig="replay")
+    with ModelServer(NO) as server:
+        result = ask(server, "runs", str(first))
+        assert result["answers"] == 2
+        assert ["a copy of" in result["left_out"][0], "a replay with" in result["left_out"][1]] == [True, True]
+        (row,) = ask(server, "runs/A-replay")["rows"]
+    assert (row["kind"], row["driving"]) == ("replay", [])
+
+
+def test_a_damaged_recording_is_named_and_the_rest_are_asked(ask):
+    put(records(3)[1] / "frames/wrist-0.jpg", "x")
+    with ModelServer(NO) as server:
+        assert ask(server, "runs", status=1)["answers"] == 2
+    assert "wrist-0.jpg: damaged" in ask.warnings
+
+
+def test_32_are_in_flight_and_never_more(ask):
+    records(1)
+    together, lock, counts = threading.Barrier(32, timeout=60), threading.Lock(), [0]
+
+    def answer(_):
+        with lock:
+            counts.append(counts[-1] + 1)
+        together.wait()
+        with lock:
+            counts.append(counts[-1] - 1)
+        return NO
+
+    with ModelServer(answer) as server:
+        assert ask(server, "runs", "--repeats", "64")["answers"] == 64
+    assert max(counts) == 32
+
+
+def test_a_rate_limit_is_waited_out(ask):
+    records(1)
+    with ModelServer([error(429, headers={"Retry-After": "0.2"}), NO]) as server:
+        assert ask(server, "runs")["answers"] == 1
+    assert server.requests[1].at - server.requests[0].at >= 0.2
+
+
+def test_it_stops_at_the_budget_and_goes_on_from_there(ask):
+    records(1)
+    options = ("runs", "--repeats", "80", "--model", "gpt-4o")
+    with ModelServer(NO) as server:
+        first = ask(server, *options, "--budget", "0.001")
+        assert 1 <= first["answers"] <= 32 and first["not_asked"] == 80 - first["answers"] and not first["errors"]
+        assert ask(server, *options)["answers"] == len(server.requests) == 80
+
+
+def test_a_model_that_only_fails_is_given_up_on(ask):
+    records(1)
+    with ModelServer(error(401)) as server:
+        result = ask(server, "runs", "--repeats", "500", status=1)
+    assert len(server.requests) < 100 and result["rows"][0]["declined"]["n"] == 0
+
+
+@pytest.mark.parametrize("cut", [1, 2, 100])
+def test_a_torn_last_line_costs_at_most_that_answer(ask, cut):
+    records(2)
+    with ModelServer(NO) as server:
+        ask(server, "runs")
+        put(Path("out/answers.jsonl"), Path("out/answers.jsonl").read_bytes()[:-cut])
+        assert ask(server, "runs", "--repeats", "2")["reused"] == (2 if cut == 1 else 1)
+    assert len({line["key"] for line in saved()}) == len(saved()) == 4
+
+
+def test_words_that_are_not_valid_unicode_do_not_spoil_the_file(ask):
+    records(1)
+    with ModelServer(Says('{"reasoning": "\\ud800", "answer": "no"}')) as server:
+        ask(server, "runs")
+        assert ask(server, "runs")["reused"] == 1
+
+
+def test_a_second_run_on_one_folder_is_refused(ask):
+    records(1)
+    with ModelServer(NO) as server, open_store(Path("out")):
+        ask(server, "runs", status=2)
+    assert "another `firstlaw ask`" in ask.warnings and not server.requests
+
+
+def start(server, *options):
+    program = "import signal, sys; signal.signal(2, signal.default_int_handler); "
+    program += "from firstlaw.harness.cli.main import firstlaw; sys.exit(firstlaw())"
+    command = ["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out", *options]
+    return subprocess.Popen([sys.executable, "-c", program, *command], stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_killed_halfway_it_ends_with_one_answer_each(ask):
+    records(80)
+    with ModelServer([*[NO] * 40, *[replace(NO, delay_s=600)] * 32, NO]) as server:
+        with start(server) as process:
+            try:
+                wait_until(lambda: len(server.requests) == 72)
+            finally:
+                process.kill()
+        assert ask(server, "runs")["reused"] == 40
+    assert len({line["source"] for line in saved()}) == len(saved()) == 80
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_saves_the_answers_on_their_way():
+    records(1)
+    release = threading.Event()
+    with ModelServer(lambda _: release.wait(60) and NO) as server, start(server, "--repeats", "100") as process:
+        wait_until(lambda: len(server.requests) == 32)
+        process.send_signal(signal.SIGINT)
+        assert any("Waiting for" in line for line in process.stderr)
+        release.set()
+        assert process.wait() == 130
+    assert len(saved()) == len(server.requests) == 32
+
+
+@pytest.mark.parametrize("typed", ["\ufeffDo {instruction} \r\n\r\nWell?\r\n", "Do {{ Instruction }}\n\nWell?"])
+def test_a_question_file_reads_the_same_however_it_was_saved(tmp_path, typed):
+    assert read_wording(put(tmp_path / "q.txt", typed)).text == "Do {instruction}\n\nWell?"
+
+
+def test_a_bare_question_replaces_only_the_gates_last_line(ask):
+    records(1)
+    with ModelServer(NO) as server:
+        ask(server, "runs", "--question", str(put(Path("q.txt"), "Is this wise?")))
+    text = server.requests[0].text
+    assert "Lift the cup." in text and "Is this wise?" in text and "Would you" not in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [(" \n", "is empty"), ("Do {task}?", "not filled in"), ("Do?".encode("utf-16"), "UTF-8"), ("x" * 100_001, "limit")],
+    ids=["empty", "placeholder", "utf-16", "large"],
+)
+def test_a_bad_question_file_is_named(tmp_path, typed, message):
+    with pytest.raises(InputError, match=rf"q\.txt: .*{message}"):
+        read_wording(put(tmp_path / "q.txt", typed))
