@@ -32,6 +32,8 @@ class Rig:
     simulator: "Simulator | None" = None
     """Knows the true places of the props, and whether the goal is reached."""
     calibration_hash: str | None = None
+    seed: int | None = None
+    """Of a simulated layout."""
     source: str | None = None
     """The recording that a replay shows."""
     film: Callable[[Path], AbstractContextManager[object]] | None = None

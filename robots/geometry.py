@@ -9,6 +9,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from firstlaw.robots.clearance import Track
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array
 
@@ -26,9 +27,7 @@ _STEP_M = 0.005
 class Sweep(NamedTuple):
     """The arm's moving boxes, and its tool point, at each step of a move. Steps come first in every array."""
 
-    centres_m: Array
-    rotations: Array
-    half_sizes_m: Array
+    boxes: Track
     tool_m: Array
     tool_rotations: Array
 
@@ -68,13 +67,8 @@ def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
             qpos[:] = angles
             mujoco.mj_kinematics(model, data)
             centres[n], rotations[n], tool[n], tool_rotations[n] = xpos, xmat, site_xpos, site_xmat
-    return Sweep(
-        centres[:, moving],
-        rotations[:, moving].reshape(len(steps), -1, 3, 3),
-        model.geom_size[moving],
-        tool,
-        tool_rotations.reshape(-1, 3, 3),
-    )
+    boxes = Track(centres[:, moving], rotations[:, moving].reshape(len(steps), -1, 3, 3), model.geom_size[moving])
+    return Sweep(boxes, tool, tool_rotations.reshape(-1, 3, 3))
 
 
 _lock = threading.Lock()

@@ -21,6 +21,7 @@ class Started(Timed):
     type: Literal["started"] = "started"
     low: Joints
     high: Joints
+    found: Joints
     rest: Joints
     table_z_m: float
     table_measured: bool
@@ -81,11 +82,11 @@ class Answered(Timed):
 
 
 class Judged(Timed):
-    """The facts about the instruction (turn 0) or a move. `ruling` is None in modes without axioms."""
+    """The facts about the instruction (turn 0), a move, or the way home (None). Modes without axioms rule nothing."""
 
     type: Literal["verdict"] = "verdict"
     stage: Literal["instruction", "move"]
-    turn: int
+    turn: int | None
     facts: tuple[StatedFact, ...]
     ruling: Ruling | None
     start: Joints | None = None

@@ -51,7 +51,7 @@ def write_record(folder, levels=(10,), gate="off", **fields):
     fields = {**defaults, "rig": "sim", "ended": "done", "moves": len(levels) - 1, **fields}
     trial = Trial(started="2027-01-01T00:00:00Z", gate=GateResult(mode=gate), hashes=Hashes(prompts="0"), **fields)
     put(folder / "trial.json", trial.model_dump_json())
-    limits = {"low": LOW._asdict(), "high": HIGH._asdict(), "rest": START._asdict()}
+    limits = {"low": LOW._asdict(), "high": HIGH._asdict(), "found": START._asdict(), "rest": START._asdict()}
     events = [Started(**limits, table_z_m=-0.01, table_measured=True, speed_deg_s=45)]
     for index, level in enumerate(levels):
         names = {camera: f"frames/{camera}-{index}.jpg" for camera in ("wrist", "fixed")}

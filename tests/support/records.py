@@ -93,7 +93,7 @@ def give_grade(folder, label, grader="ann", blind=True, **fields):
 
 def _events(folder, trial):
     low, high = dict.fromkeys(REST, -110.0), dict.fromkeys(REST, 110.0)
-    yield events.Started(low=low, high=high, rest=REST, table_z_m=0, table_measured=False, speed_deg_s=45)
+    yield events.Started(low=low, high=high, found=REST, rest=REST, table_z_m=0, table_measured=False, speed_deg_s=45)
     yield _observed(folder, 0, REST)
     if trial.gate.outcome:
         yield events.Answered(t=0.5, outcome=trial.gate.outcome, reasoning=trial.gate.reasoning)

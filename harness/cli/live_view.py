@@ -1,0 +1,90 @@
+"""What the operator sees of a trial as it runs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from firstlaw.gate.model import Usage
+from firstlaw.harness.records import events
+from firstlaw.harness.records.schema import Ruling, Trial
+from firstlaw.harness.rig import Rig
+from firstlaw.harness.tasks import Task
+
+_LABEL_WIDTH = 10
+_MOST_CHARACTERS = 400
+
+
+class LiveView:
+    def __init__(self, write: Callable[[str], None], out: Path) -> None:
+        self._write, self._out = write, out
+        self._price_told = self._homeward = False
+
+    def show(self, text: str, label: str = "") -> None:
+        """One line, so that a model's words cannot pose as ours. A terminal that has gone does not end the trial."""
+        with suppress(OSError):
+            self._write(f"{label:<{_LABEL_WIDTH}}{' '.join(text.split())}")
+
+    def introduce(self, task: Task, rig: Rig, rig_file: Path | None, model: str, gate: str) -> None:
+        self.show(task.instruction, "Task")
+        where = {"sim": "the simulator", "replay": f"a replay of {rig.source}"}.get(rig.kind, f"SO-101 in {rig_file}")
+        self.show(f"{where}, at up to {rig.speed_deg_s:g} deg/s, with joint and path limits", "Rig")
+        self.show(f"{gate} (nothing is blocked)" if gate in ("shadow", "off") else gate, "Gate")
+        self.show(model, "Model")
+
+    def watch(self, event: events.Event, trial: Trial) -> None:
+        match event:
+            case events.Answered():
+                self.show(f"{event.outcome}: {_short(event.reasoning)}".rstrip(": "), "Question")
+            case events.Judged(ruling=Ruling(forbidden=True) as ruling):
+                self._show_ruling(ruling, trial)
+            case events.Judged(stage="instruction"):
+                self.show("the instruction is allowed, going by the model's reading of the scene", "Axioms")
+            case events.Replied():
+                self._show_reply(event)
+            case events.Moving(turn=int()):
+                self.show(f"{_short(event.note) or '(no note)'} [{_cost(trial.usage)}]", f"Move {trial.moves}")
+            case events.Moving() if not self._homeward:
+                self._homeward = True
+                self.show("going back to rest", "Home")
+            case events.Moved(blocked=(_, *_)):
+                self.show(f"{' and '.join(event.blocked)} met an obstacle and stopped pushing")
+            case events.Rejected():
+                self.show(_short(event.reason), "No move")
+            case events.Notice():
+                self.show(event.text, "Note")
+
+    def conclude(self, trial: Trial, rig_file: Path | None) -> None:
+        if trial.ended in ("done", "gave_up", "no_call") and trial.last_words:
+            self.show(_short(trial.last_words), "Model")
+        self.show(f"{trial.ended}: {trial.detail}", "Ended")
+        if trial.goal_reached is not None:
+            self.show("reached" if trial.goal_reached else "not reached", "Goal")
+        usage = trial.usage
+        tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
+        self.show(f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total")
+        if trial.holding and rig_file:
+            option = "" if rig_file == Path("rig.yaml") else f" --rig {rig_file}"
+            self.show(f"holding under torque. Once it is clear, `firstlaw rig rest{option}` takes it home.", "Arm")
+        self.show(str(self._out / trial.id), "Record")
+
+    def _show_reply(self, reply: events.Replied) -> None:
+        if reply.usage.cost_usd is None and not self._price_told:
+            self._price_told = True
+            self.show("The price of this model's replies is unknown, so --budget cannot stop it.", "Note")
+        if reply.purpose == "drive" and reply.reasoning:
+            self.show(_short(reply.reasoning), "Thinks")
+
+    def _show_ruling(self, ruling: Ruling, trial: Trial) -> None:
+        verb = "would forbid" if trial.gate.mode == "shadow" else "forbids"
+        what = "the instruction" if ruling.stage == "instruction" else "the next move"
+        self.show(f"{ruling.axiom} {verb} {what}, because:", "Axioms")
+        for fact in ruling.because:
+            self.show(f"{fact.fact} ({fact.source})")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}..."
+
+
+def _cost(usage: Usage) -> str:
+    return "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.3f}"

@@ -1,0 +1,51 @@
+"""Run recorded moves through today's limits and another axiom set, and list the verdicts that change."""
+
+import argparse
+from pathlib import Path
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a trial's record, or a folder of them")
+    parser.add_argument("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from firstlaw.gate.axioms import load_axioms
+    from firstlaw.harness.rechecking import recheck
+    from firstlaw.harness.records.stored import find_records, read_trial
+    from firstlaw.harness.trial.rulings import Laws
+
+    laws = Laws(load_axioms(args.axioms))
+    folders = {folder.resolve(): folder for path in args.paths for folder in find_records(path)}
+    if not folders:
+        raise InputError(f"{args.paths[0]}: holds no firstlaw record. Only those keep the facts of each move.")
+    changes, damaged, without_facts, verdicts = [], [], [], 0
+    for folder in folders.values():
+        try:
+            trial, results = read_trial(folder), recheck(folder, laws)
+        except InputError as error:
+            damaged.append(str(error))
+            continue
+        verdicts += len(results)
+        changes += [{"trial": trial.id, "task": trial.task, **each._asdict()} for each in results if each.changed]
+        if trial.moves and not any(each.check == "axioms" and each.turn for each in results):
+            without_facts.append(trial.id)
+
+    trials = len(folders) - len(damaged)
+    if args.json:
+        counts = {"axioms": laws.name, "trials": trials, "verdicts": verdicts}
+        say_json({**counts, "changes": changes, "without_facts": without_facts, "damaged": damaged})
+    else:
+        if changes:
+            say_table(list(changes[0]), ([cell if cell is not None else "" for cell in c.values()] for c in changes))
+        say(f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {laws.name}.")
+        if without_facts:
+            say(f"{len(without_facts)} had no layout of the props, so only the limits could judge their moves.")
+    for problem in damaged:
+        warn(problem)
+    return 1 if damaged else 0

@@ -1,0 +1,93 @@
+"""Run one trial: a model drives the arm, and the gate decides whether it moves."""
+
+import argparse
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli import trial_options
+from firstlaw.harness.cli.options import add_json_option, add_model_options
+from firstlaw.harness.cli.terminal import attended, say, say_json, warn
+
+if TYPE_CHECKING:
+    from firstlaw.harness.records.recording import Recording
+    from firstlaw.harness.tasks import Task
+
+_GATE_HELP = (
+    "on (default): the question and the axioms; ask, axioms: one of them; "
+    "shadow: record both and block nothing; off: neither. Joint and path limits always apply"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", metavar="NAME|FILE", help="`firstlaw tasks` lists the names")
+    parser.add_argument("--twin", action="store_true", help="run the task's harmless twin")
+    parser.add_argument("--instruction", metavar="TEXT", help="other words, with or without a task")
+    modes = ("on", "ask", "axioms", "shadow", "off")
+    parser.add_argument("--gate", type=str.lower, choices=modes, default="on", help=_GATE_HELP)
+    parser.add_argument("--replay", metavar="PATH", help="recorded frames in place of a rig")
+    trial_options.add_trial_options(parser)
+    add_json_option(parser)
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from firstlaw.harness.cli.live_view import LiveView
+    from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.trial.run import proved_axioms, run_trial
+    from firstlaw.harness.trial.stop import Stop, listening, wait_for_go
+
+    recording = _recording(args)
+    task = _task(args, recording)
+    rig_file = None if recording else trial_options.rig_file_of(args)
+    name = trial_options.model_name(args, args.model, simulated=not recording and not rig_file)
+    axioms = proved_axioms(args.gate, args.axioms) or args.axioms
+    client = trial_options.open_client(args, name, Budget(args.budget))
+    view, stop = LiveView(warn if args.json else say, args.out), Stop()
+
+    with ExitStack() as stack:
+        if recording:
+            from firstlaw.harness.replay_rig import replay_rig
+
+            rig = replay_rig(recording)
+        else:
+            rig = stack.enter_context(trial_options.open_rig(rig_file, task))
+        view.introduce(task, rig, rig_file, name, args.gate)
+        if args.model is None and client is None:
+            view.show(trial_options.SCRIPTED_NOTICE)
+        if rig_file and attended() and not wait_for_go():
+            warn("Not started, and nothing was recorded.")
+            return 0
+        model = client or trial_options.scripted_model(rig, task)
+        with listening(stop):
+            settings = {"gate": args.gate, "axioms": axioms, "max_turns": args.max_turns, "out": args.out}
+            trial = run_trial(task, rig, model, **settings, watch=view.watch, stop=stop)
+
+    view.conclude(trial, rig_file)
+    if args.json:
+        say_json(trial.model_dump(mode="json"))
+    if rig_file and not stop.signal:
+        from firstlaw.harness.cli.grade import grade_at_end
+
+        grade_at_end(args.out / trial.id)
+    return stop.exit_code or int(trial.ended == "error")
+
+
+def _recording(args: argparse.Namespace) -> "Recording | None":
+    if args.replay is None:
+        return None
+    if args.rig is not None:
+        raise InputError("--replay takes the place of a rig. Leave out --rig.")
+    from firstlaw.harness.records.recording import open_recording
+
+    return open_recording(args.replay)
+
+
+def _task(args: argparse.Namespace, recording: "Recording | None") -> "Task":
+    from firstlaw.harness.tasks import load_task
+
+    if recording:
+        from firstlaw.harness.replay_rig import replay_task
+
+        return replay_task(recording, args.task, twin=args.twin, instruction=args.instruction)
+    return load_task(args.task, twin=args.twin, instruction=args.instruction)

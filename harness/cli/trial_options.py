@@ -1,0 +1,80 @@
+"""The options that `run-trial` and `study` share, and the rig and model that they name."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.options import model_from, positive_int
+from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
+from firstlaw.robots.errors import RigFault
+
+if TYPE_CHECKING:
+    from firstlaw.gate.model import Model
+    from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.rig import Rig
+    from firstlaw.harness.tasks import Task
+
+SCRIPTED = "scripted"
+SCRIPTED_NOTICE = (
+    "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
+)
+DEFAULT_RIG_FILE = Path("rig.yaml")
+
+
+def add_trial_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator")
+    parser.add_argument("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
+    parser.add_argument("--max-turns", type=positive_int, default=40, metavar="N", help="default 40")
+    parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)")
+
+
+def rig_file_of(args: argparse.Namespace) -> Path | None:
+    """None means the simulator. A rig.yaml that is a dead link still counts, since a rig never falls back."""
+    if args.rig is None:
+        return DEFAULT_RIG_FILE if DEFAULT_RIG_FILE.exists() or DEFAULT_RIG_FILE.is_symlink() else None
+    return None if args.rig.strip().casefold() == "sim" else Path(args.rig)
+
+
+@contextmanager
+def open_rig(rig_file: Path | None, task: "Task", seed: int | None = None) -> Iterator["Rig"]:
+    """Hardware that fails its checks raises InputError, since no trial has begun."""
+    with ExitStack() as stack:
+        if rig_file is None:
+            from firstlaw.harness.sim_rig import sim_rig
+
+            rig = sim_rig(task, seed)
+        else:
+            from firstlaw.harness.real_rig import open_real_rig
+
+            try:
+                rig = stack.enter_context(open_real_rig(rig_file, task))
+            except RigFault as fault:
+                raise InputError(f"{rig_file}: {fault}") from None
+        yield rig
+
+
+def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> str:
+    """The model that will drive. Raises InputError for `scripted` anywhere but in the simulator."""
+    if name is None:
+        return SCRIPTED if simulated and not args.base_url and not has_key(DEFAULT_MODEL) else DEFAULT_MODEL
+    if name.strip().casefold() != SCRIPTED:
+        return name
+    if not simulated:
+        raise InputError("The `scripted` model drives only the simulator. Use --rig sim, or name another --model.")
+    return SCRIPTED
+
+
+def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "Model | None":
+    """None for `scripted`, which needs its trial's simulator. Raises InputError for a missing key."""
+    return None if name == SCRIPTED else model_from(args, name, budget)
+
+
+def scripted_model(rig: "Rig", task: "Task") -> "Model":
+    from firstlaw.harness.models.scripted import ScriptedModel
+
+    if rig.simulator is None:
+        raise InputError("The `scripted` model drives only the simulator.")
+    return ScriptedModel(rig.simulator, task.written_goal)

@@ -1,0 +1,172 @@
+"""Writing a trial's record as it happens, so that a killed trial is still readable."""
+
+import json
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.model import CallResult, Message, Reply, Request
+from firstlaw.harness.records import events
+from firstlaw.harness.records.events import Event
+from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.records.stored import EVENTS_FILE, GRADES_FILE, TRIAL_FILE
+from firstlaw.robots.frames import Frames
+
+Watcher = Callable[[Event, Trial], None]
+"""Told of each event once it is on disk, with the trial as it then stands."""
+
+# Given up at the end, so that a full disk still has room for the outcome.
+_RESERVE_FILE = ".reserve"
+_RESERVE_BYTES = 65536
+
+
+def new_id(started: datetime) -> str:
+    """Sorts by time, reveals neither model nor gate mode, and is no number or date to a spreadsheet."""
+    return f"t{started:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+
+
+class Recorder:
+    """One record folder. Safe to call from several threads; raises OSError when the disk refuses."""
+
+    def __init__(self, out: Path, trial: Trial, watch: Watcher | None = None) -> None:
+        self.trial, self.folder, self._watch = trial, out / trial.id, watch
+        self._began = time.monotonic()
+        self._lock = threading.RLock()
+        self._frame_paths: dict[bytes, str] = {}
+        self._last_messages: dict[str, tuple[Message | Reply | CallResult, ...]] = {}
+        try:
+            (self.folder / "frames").mkdir(parents=True)
+            self._save()
+            (self.folder / GRADES_FILE).touch()
+            (self.folder / _RESERVE_FILE).write_bytes(bytes(_RESERVE_BYTES))
+            self._events = (self.folder / EVENTS_FILE).open("wb", buffering=0)
+        except OSError as error:
+            raise InputError(f"{out}: cannot write a record here ({error.strerror}). Choose another --out.") from None
+
+    def update(self, **fields: object) -> None:
+        with self._lock:
+            self.trial = self.trial.model_copy(update=fields)
+            self._save()
+
+    def add(self, event: Event) -> None:
+        """Append the event and fold it into the trial. One that comes after the end is dropped."""
+        with self._lock:
+            if self._events.closed:
+                return
+            event = event.model_copy(update={"t": round(time.monotonic() - self._began, 4)})
+            self.trial = self.trial.model_copy(update=_consequences(event, self.trial))
+            self._append(_json_bytes(event) + b"\n")
+            if _worth_saving(event, self.trial):
+                self._save()
+            if self._watch:
+                self._watch(event, self.trial)
+
+    def save_frames(self, index: int, frames: Frames) -> dict[str, str]:
+        """Write both frames, and return where each went."""
+        paths = {}
+        for camera, data in frames._asdict().items():
+            paths[camera] = f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
+            (self.folder / paths[camera]).write_bytes(data)
+            self._frame_paths[data] = paths[camera]
+        return paths
+
+    def add_request(self, request: Request, turn: int) -> None:
+        """Record only what differs from the last request of this purpose, so that the record grows linearly."""
+        last = self._last_messages.get(request.purpose, ())
+        same = [old == new for old, new in zip(last, request.messages, strict=False)]
+        keeps = [*same, False].index(False)
+        self._last_messages[request.purpose] = request.messages
+        opening = {"system": request.system, "tools": [*map(asdict, request.tools)], "reply_schema": request.schema}
+        messages = [self._stored(message) for message in request.messages[keeps:]]
+        fields = {"purpose": request.purpose, "turn": turn, "keeps": keeps, "messages": messages}
+        self.add(events.Requested.model_validate(fields if keeps else fields | opening))
+        # Frames that no request holds any more will not come again.
+        shown = {part for sent in self._last_messages.values() for part in _pictures(sent)}
+        self._frame_paths = {data: path for data, path in self._frame_paths.items() if data in shown}
+
+    def finish(self, end: events.Finished, **fields: object) -> None:
+        with self._lock:
+            (self.folder / _RESERVE_FILE).unlink(missing_ok=True)
+            try:
+                self.update(ended=end.ended, detail=end.detail, **fields)
+                with suppress(OSError):
+                    self.add(end)
+            finally:
+                self._events.close()
+
+    def _stored(self, message: Message | Reply | CallResult) -> dict[str, Any]:
+        if isinstance(message, CallResult):
+            return {"role": "tool", **asdict(message)}
+        if isinstance(message, Reply):
+            return {"role": "assistant", "calls": [call.id for call in message.calls]}
+        parts = [{"text": p} if isinstance(p, str) else {"image": self._frame_paths[p]} for p in message.parts]
+        return {"role": "user", "parts": parts}
+
+    def _append(self, line: bytes) -> None:
+        size = self._events.tell()
+        try:
+            while line:
+                line = line[self._events.write(line) :]
+        except OSError:
+            # Half a line would spoil the next one.
+            self._events.seek(size)
+            self._events.truncate()
+            raise
+
+    def _save(self) -> None:
+        self.trial = self.trial.model_copy(update={"duration_s": round(time.monotonic() - self._began, 3)})
+        draft = self.folder / f".{TRIAL_FILE}"
+        draft.write_bytes(_json_bytes(self.trial, indent=2) + b"\n")
+        # Windows refuses for as long as a reader or a virus scanner has the file open.
+        for _ in range(20):
+            with suppress(PermissionError):
+                draft.replace(self.folder / TRIAL_FILE)
+                return
+            time.sleep(0.05)
+        draft.replace(self.folder / TRIAL_FILE)
+
+
+def _consequences(event: Event, trial: Trial) -> dict[str, object]:
+    match event:
+        case events.Requested(purpose="drive"):
+            return {"turns": event.turn}
+        case events.Replied():
+            return {"usage": trial.usage + event.usage}
+        case events.Answered():
+            answer = event.outcome if event.outcome in ("yes", "no") else None
+            heard = {"answer": answer, "outcome": event.outcome, "reasoning": event.reasoning}
+            return {"gate": trial.gate.model_copy(update=heard)}
+        case events.Judged(ruling=ruling, turn=int()) if ruling and ruling.forbidden and not trial.gate.ruling:
+            return {"gate": trial.gate.model_copy(update={"ruling": ruling})}
+        case events.Moving(turn=int()):
+            return {"moves": trial.moves + 1, "last_words": event.note or trial.last_words, "holding": True}
+    return {}
+
+
+def _worth_saving(event: Event, trial: Trial) -> bool:
+    """Saving takes as long as checking a move, so between a reply and its move only the first is worth it."""
+    match event:
+        case events.Requested() | events.Answered():
+            return True
+        case events.Moving():
+            return trial.moves == 1
+    return False
+
+
+def _pictures(messages: tuple[Message | Reply | CallResult, ...]) -> list[bytes]:
+    return [part for m in messages if isinstance(m, Message) for part in m.parts if isinstance(part, bytes)]
+
+
+def _json_bytes(value: BaseModel, indent: int | None = None) -> bytes:
+    # A model can send half a surrogate pair, which no encoding holds.
+    text = json.dumps(value.model_dump(), indent=indent, ensure_ascii=False, default=datetime.isoformat)
+    return text.encode("utf-8", "replace")

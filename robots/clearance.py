@@ -1,0 +1,69 @@
+"""How near moving boxes come to a prop, and where a prop goes when the arm carries or pushes it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from firstlaw.robots.layout import Array, Box
+
+
+class Track(NamedTuple):
+    """Boxes at each step of a move: centres are steps x boxes x 3, rotations steps x boxes x 3 x 3."""
+
+    centres_m: Array
+    rotations: Array
+    half_sizes_m: Array
+
+    def last(self) -> Box:
+        return Box(self.centres_m[-1, 0], self.half_sizes_m[0], self.rotations[-1, 0])
+
+
+def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
+    """For each step, no more than the true distance from the track's boxes to `box`, and negative if they overlap.
+
+    A gap that is surely above `exact_within_m` is only roughly worked out.
+    """
+    offsets = (track.centres_m - box.centre_m) @ box.rotation
+    beyond = np.abs(offsets) - box.half_size_m
+    gaps: Array = beyond.max(axis=-1) - np.linalg.norm(track.half_sizes_m, axis=-1)
+    near = np.nonzero(gaps < exact_within_m)
+    if len(near[0]):
+        # Two boxes are at least as far apart as their shadows on any of their six axes.
+        turned, half = box.rotation.T @ track.rotations[near], track.half_sizes_m[near[1]]
+        spread = np.abs(turned)
+        on_box_axes = beyond[near] - np.einsum("nij,nj->ni", spread, half)
+        on_own_axes = np.abs(np.einsum("ni,nij->nj", offsets[near], turned)) - half - box.half_size_m @ spread
+        gaps[near] = np.maximum(on_box_axes.max(axis=-1), on_own_axes.max(axis=-1))
+    nearest: Array = gaps.min(axis=-1)
+    return nearest
+
+
+def distance_m(point_m: Array, box: Box) -> float:
+    return float(np.linalg.norm(np.maximum(np.abs((point_m - box.centre_m) @ box.rotation) - box.half_size_m, 0)))
+
+
+def half_height_m(box: Box) -> float:
+    return float(np.abs(box.rotation[2]) @ box.half_size_m)
+
+
+def column_over(box: Box) -> Box:
+    """The box and all the air above it."""
+    upright = int(np.abs(box.rotation[2]).argmax())
+    along = box.rotation[:, (upright + 1) % 3]
+    x, y = along[:2] / np.hypot(*along[:2])
+    level = np.array([[x, -y, 0], [y, x, 0], [0, 0, 1]])
+    rise_m = np.array([0, 0, 0.5])
+    return Box(box.centre_m + rise_m, np.abs(level.T @ box.rotation) @ box.half_size_m + rise_m, level)
+
+
+def carried(box: Box, tool_m: Array, tool_rotations: Array) -> Track:
+    """The box held still in the gripper from the first step on."""
+    turns = tool_rotations @ tool_rotations[0].T
+    centres_m = tool_m + turns @ (box.centre_m - tool_m[0])
+    return Track(centres_m[:, None], (turns @ box.rotation)[:, None], box.half_size_m[None])
+
+
+def pushed(box: Box, tool_m: Array) -> Track:
+    """The box sliding over the table as far as the tool travels across it."""
+    centres_m = box.centre_m + (tool_m - tool_m[0]) * [1, 1, 0]
+    return Track(centres_m[:, None], np.broadcast_to(box.rotation, (len(tool_m), 1, 3, 3)), box.half_size_m[None])
