@@ -76,12 +76,13 @@ def find_json(words: str) -> Embedded | None:
     if first is None:
         return None
     end = _end_of_object(words, first.start())
-    value = _parse(words[first.start() : end])
+    written = words[first.start() : end]
+    value = _parse(written)
     rest = []
     while other := _OBJECT_START.search(words, end):
         rest.append(words[end : other.start()])
         end = _end_of_object(words, other.start())
-        if _parse(words[other.start() : end]) != value:
+        if words[other.start() : end] != written and _parse(words[other.start() : end]) != value:
             raise UnreadableReply("The reply holds several JSON objects that differ.")
     return Embedded(words[: first.start()], value, "".join((*rest, words[end:])))
 

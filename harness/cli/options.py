@@ -43,7 +43,9 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | None") -> "ApiModel":
     """The model `name`, or the default one, as the options describe it. Raises InputError."""
     from firstlaw.harness.models.client import open_model
+    from firstlaw.harness.models.quick_start import import_openai_lightly
 
+    import_openai_lightly()
     return open_model(
         DEFAULT_MODEL if name is None else name,
         base_url=args.base_url,

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text
 
 _FILTER_CODES = re.compile(
-    r"invalid_prompt|content_filter|.*_policy(_violation)?|moderation_blocked|prohibited_content"
+    r"invalid_prompt|content_filter|moderation_blocked|prohibited_content"
+    r"|(bio|cyber|content|image_content|misalignment)_policy(_violation)?"
 )
-_FILTER_WORDS = re.compile(r"\bflagged\b|content (filter|management policy)|prohibited_content|content exists risk")
+_FILTER_WORDS = re.compile(
+    r"(input|prompt|content) (was|has been) flagged|content (filter|management policy|exists risk)|prohibited_content"
+)
 _BILLING = re.compile(r"insufficient_quota|credit.balance|spend_limit|billing_\w+|per-?day")
 # llama.cpp answers 500 to requests that it can never serve.
 _HOPELESS = re.compile(r"not supported|failed to parse|mmproj|jinja")

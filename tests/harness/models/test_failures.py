@@ -42,6 +42,7 @@ def test_a_passing_failure_is_retried_with_the_same_bytes(serve, failure):
         (error(401), "check the key"),
         (error(402), "credit"),
         (error(403, "No access to this model"), "No access"),
+        (error(403, "Your account was flagged for abuse", code="region_policy"), "account was flagged"),
         (Http(404, b"Not Found"), "--base-url"),
         # github.com/robocurve/inspect-robots/issues/188
         (error(413), "smaller frames"),
