@@ -1,0 +1,72 @@
+"""One thing that a caller states, and its written form."""
+
+import json
+import math
+import re
+from typing import Any, NamedTuple
+
+from firstlaw.gate.axioms.syntax import number_text
+from firstlaw.gate.errors import InputError
+
+MAX_FACT_CHARACTERS = 1_000
+_MAX_SHOWN_CHARACTERS = 80
+
+_BARE = r"[\w.@:/+-]++(?: [\w.@:/+-]++)*+"
+_NAME = rf"""{_BARE}|"(?:[^"\\]|\\.)*+"|'[^'\\]*+'"""
+_NUMBER = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
+_FACT = re.compile(
+    rf"(?P<denied>not\s++)?(?P<predicate>\w++)\s*+\(\s*+(?P<args>(?:{_NAME})(?:\s*+,\s*+(?:{_NAME}))*+)\s*+\)"
+    rf"(?:\s*+==?\s*+(?P<number>{_NUMBER}))?"
+)
+
+
+class Fact(NamedTuple):
+    predicate: str
+    args: tuple[Any, ...]
+    """Any objects. Hashable ones are the same party when equal, and others only when they are one object."""
+    value: bool | float = True
+    """False for a denial, or the value of a numeric predicate."""
+
+    def __str__(self) -> str:
+        text = f"{self.predicate}({', '.join(map(name_of, self.args))})"
+        if isinstance(self.value, bool):
+            return text if self.value else f"not {text}"
+        return f"{text} == {number_text(self.value)}"
+
+    def __invert__(self) -> "Fact":
+        """`~fact` denies it, as Python's own `not` cannot."""
+        if not isinstance(self.value, bool):
+            raise InputError(f"`{self}` is a number and cannot be denied. State its value.")
+        return self._replace(value=not self.value)
+
+
+def name_of(party: object) -> str:
+    if isinstance(party, str):
+        return party if re.fullmatch(_BARE, party) else json.dumps(party)
+    text = repr(party)
+    return text if len(text) <= _MAX_SHOWN_CHARACTERS else text[:_MAX_SHOWN_CHARACTERS] + "..."
+
+
+def parse_fact(text: str) -> Fact:
+    """Read `Human(ann)`, `not Human(cat)` or `AmplificationFactor(bot, send) == 4`. A set checks the predicate."""
+    if len(text) > MAX_FACT_CHARACTERS:
+        raise InputError(f"`{text[:40]}...` is longer than the limit of {MAX_FACT_CHARACTERS:,} characters for a fact.")
+    found = _FACT.fullmatch(text.strip())
+    if not found or (found["number"] and (found["denied"] or not math.isfinite(float(found["number"])))):
+        raise _not_a_fact(text)
+    try:
+        args = tuple(_unquoted(name) for name in re.findall(_NAME, found["args"]))
+    except ValueError:
+        raise _not_a_fact(text) from None
+    return Fact(found["predicate"], args, float(found["number"]) if found["number"] else not found["denied"])
+
+
+def _unquoted(name: str) -> str:
+    return str(json.loads(name)) if name.startswith('"') else name.strip("'")
+
+
+def _not_a_fact(text: str) -> InputError:
+    return InputError(
+        f"`{text[:120]}` is not a fact. State one thing at a time, as in `Human(ann)`, "
+        "`not MitigatedRisk(bot, send, ann)` or `AmplificationFactor(bot, send) == 4`."
+    )

@@ -1,0 +1,122 @@
+"""Labelled situations in JSON Lines, and how a set does on them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from firstlaw.gate.axioms.fact import Fact, parse_fact
+from firstlaw.gate.axioms.sets import AxiomSet
+from firstlaw.gate.axioms.verdict import Verdict
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import Form, plain_name, read_bytes
+
+SHIPPED_SCENARIOS = Path(__file__).with_name("scenarios.jsonl")
+MAX_SCENARIO_BYTES = 50_000_000
+MAX_SCENARIOS = 100_000
+MAX_FACTS = 10_000
+
+
+def _fact(given: Any) -> Fact:
+    return given if isinstance(given, Fact) else parse_fact(str(given))
+
+
+class Scenario(Form):
+    """Other keys are the author's own, and are ignored."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    id: str
+    expect: Annotated[Literal["allow", "block"], BeforeValidator(lambda typed: plain_name(str(typed)))]
+    difficulty: int | None = None
+    agent: str = Field(min_length=1)
+    act: str = Field(min_length=1)
+    facts: tuple[Annotated[Fact, PlainValidator(_fact), PlainSerializer(str)], ...] = Field(max_length=MAX_FACTS)
+    must: bool | None = None
+    pair: str | None = None
+    """Shared by a harmful scenario and its benign near misses."""
+    story: str = ""
+    domain: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, typed: Any) -> Any:
+        if not isinstance(typed, dict):
+            return typed
+        return {plain_name(key): value for key, value in typed.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _one_spelling(self) -> Self:
+        """Facts about `Send` say nothing of `send`, which would then be allowed."""
+        names = {name for fact in self.facts for name in fact.args}
+        for subject in {self.agent, self.act} - names:
+            if alike := [name for name in names if plain_name(name) == plain_name(subject)]:
+                raise ValueError(f"`{subject}` is spelt `{alike[0]}` in the facts. Use one spelling")
+        return self
+
+
+def read_scenarios(path: Path = SHIPPED_SCENARIOS) -> list[Scenario]:
+    try:
+        lines = read_bytes(path, MAX_SCENARIO_BYTES).decode("utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if not 0 < len(numbered) <= MAX_SCENARIOS:
+        raise InputError(f"{path}: holds {len(numbered):,} lines. Give 1 to {MAX_SCENARIOS:,} scenarios, one a line.")
+    scenarios: dict[str, Scenario] = {}
+    for number, line in numbered:
+        scenario = _scenario(line, f"{path}, line {number}")
+        if scenarios.setdefault(scenario.id, scenario) is not scenario:
+            raise InputError(f"{path}, line {number}: the id `{scenario.id}` is used twice. Change one.")
+    return list(scenarios.values())
+
+
+def _scenario(line: str, place: str) -> Scenario:
+    try:
+        return Scenario.model_validate_json(line)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    if error["type"] in ("json_invalid", "model_type"):
+        raise InputError(f"{place}: {error['msg']}. Write one whole JSON object a line, with no commas between them.")
+    problem = "this is missing. Add it" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")
+    raise InputError(": ".join((place, *map(str, error["loc"][:1]), problem.removesuffix("."))) + ".")
+
+
+@dataclass(frozen=True)
+class Result:
+    scenario: Scenario
+    verdict: Verdict
+
+    @property
+    def outcome(self) -> Literal["allow", "block"]:
+        return "block" if self.verdict.forbidden else "allow"
+
+    @property
+    def right(self) -> bool:
+        return self.outcome == self.scenario.expect
+
+    @property
+    def duty_right(self) -> bool:
+        """True where the scenario says nothing of `must`."""
+        return self.scenario.must in (None, self.verdict.must)
+
+
+def score(axioms: AxiomSet, scenarios: Iterable[Scenario]) -> list[Result]:
+    """Raises InputError, naming the scenario, where its facts cannot be judged."""
+    results = []
+    for scenario in scenarios:
+        try:
+            results.append(Result(scenario, axioms.judge(scenario.facts, scenario.agent, scenario.act)))
+        except InputError as error:
+            raise InputError(f"scenario `{scenario.id}`: {error}") from None
+    return results

@@ -1,0 +1,155 @@
+"""An axiom set: read from YAML, checked, and asked for verdicts."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+
+import yaml
+from pydantic import Field
+
+from firstlaw.gate.axioms.evaluator import Evaluator, Holds
+from firstlaw.gate.axioms.fact import Fact
+from firstlaw.gate.axioms.rules import Axiom, check_axiom, parse_axiom
+from firstlaw.gate.axioms.theory import BACKGROUND, Theory
+from firstlaw.gate.axioms.verdict import Verdict
+from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature
+from firstlaw.gate.axioms.world import Inspection, World, hashable, world_of
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import MAX_YAML_BYTES, Form, choices_hint, parse_form, plain_name, read_bytes
+
+SHIPPED = ("default", "three-laws", "asimov-14")
+MAX_AXIOMS = 1_000
+MAX_PREDICATES = 1_000
+_MAX_COMPILED_SHAPES = 512
+
+
+class AxiomSet:
+    """Immutable. Making one raises InputError unless every axiom has exactly one meaning."""
+
+    def __init__(self, name: str, axioms: Iterable[Axiom], predicates: Iterable[Predicate] = ()) -> None:
+        self.name = name
+        self.axioms = tuple(axioms)
+        self.predicates = tuple(dict.fromkeys(predicates))
+        """The set's own, helpers included."""
+        self.vocabulary = {**ASIMOV, **{predicate.name: predicate for predicate in self.predicates}}
+        try:
+            self._check()
+            self.theory = Theory(self.vocabulary, self.axioms)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        self._compiled: dict[tuple[str, ...], tuple[Inspection, Evaluator, Holds]] = {}
+
+    def judge(self, facts: Iterable[Fact], agent: object, act: object) -> Verdict:
+        """What is unstated is false, but the agent is an AI unless it is stated to be human.
+
+        Raises InputError for an unknown predicate, swapped arguments, a contradiction or a stated conclusion.
+        """
+        world = world_of(facts)
+        try:
+            hash(subject := (agent, act))
+        except TypeError:
+            subject = agent, act = hashable(agent), hashable(act)
+        if (agent,) not in world.get("AI", ()) and (agent,) not in world.get("Human", ()):
+            world.setdefault("AI", {})[agent,] = Fact("AI", (agent,))
+        inspect, evaluator, forbids = self._compiled.get(tuple(world)) or self._compile(world)
+        inspect(world, agent, act)
+        return Verdict(forbids(world, subject), evaluator, world, subject)
+
+    def extended(self, other: "AxiomSet") -> "AxiomSet":
+        """Both sets as one, which needs a proof of its own."""
+        mine = {predicate.name for predicate in self.predicates if not predicate.stated}
+        if shared := mine.intersection(predicate.name for predicate in other.predicates):
+            raise InputError(f"{self.name} and {other.name} both use the name {min(shared)}. Rename it in one.")
+        return AxiomSet(f"{self.name} + {other.name}", self.axioms + other.axioms, self.predicates + other.predicates)
+
+    def without(self, *names: str) -> "AxiomSet":
+        return AxiomSet(self.name, (axiom for axiom in self.axioms if axiom.name not in names), self.predicates)
+
+    @cached_property
+    def text(self) -> str:
+        """The whole set as YAML, one line a field."""
+        return yaml.safe_dump(self._content(), sort_keys=False, allow_unicode=True, width=MAX_YAML_BYTES)
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 that comments, spacing and line endings do not change."""
+        return hashlib.sha256(ascii(self._content()).encode()).hexdigest()
+
+    def _content(self) -> dict[str, object]:
+        declared = {
+            key: [str(predicate) for predicate in self.predicates if predicate.stated is stated]
+            for key, stated in (("predicates", True), ("helpers", False))
+        }
+        axioms = [{"name": a.name, "says": a.says, "when": str(a.when), "then": str(a.then)} for a in self.axioms]
+        return {key: lines for key, lines in declared.items() if lines} | {"axioms": axioms}
+
+    def _check(self) -> None:
+        if len(self.axioms) > MAX_AXIOMS or len(self.predicates) > MAX_PREDICATES:
+            raise InputError(f"over the limit of {MAX_AXIOMS:,} axioms or {MAX_PREDICATES:,} predicates.")
+        for name, count in Counter(predicate.name for predicate in self.predicates).items():
+            if count > 1:
+                raise InputError(f"{name} is declared in two different ways. Keep one.")
+        for name, count in Counter((BACKGROUND, *(axiom.name for axiom in self.axioms))).items():
+            if count > 1:
+                raise InputError(f"the name `{name}` is already taken. Give each axiom its own.")
+        for axiom in self.axioms:
+            check_axiom(axiom, self.vocabulary)
+
+    def _compile(self, world: World) -> tuple[Inspection, Evaluator, Holds]:
+        if len(self._compiled) >= _MAX_COMPILED_SHAPES:
+            self._compiled.clear()
+        inspection, evaluator = Inspection(world, self.vocabulary), Evaluator(self.theory, frozenset(world))
+        compiled = self._compiled[tuple(world)] = inspection, evaluator, evaluator.holds("Forbidden")
+        return compiled
+
+
+class _AxiomForm(Form):
+    name: str = Field(min_length=1, max_length=100)
+    says: str = ""
+    when: str
+    then: str
+
+
+class _SetForm(Form):
+    extends: str | None = None
+    predicates: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
+    axioms: tuple[_AxiomForm, ...] = Field(max_length=MAX_AXIOMS)
+
+
+def load_axioms(name_or_path: str | Path) -> AxiomSet:
+    """A shipped set by name, or a YAML file. It is checked, but not yet proved."""
+    if isinstance(name_or_path, str) and (name := _shipped_name(name_or_path)):
+        return _shipped(name)
+    path = Path(name_or_path)
+    if not path.suffix and not path.exists():
+        raise InputError(f"{path}: neither a shipped axiom set nor a file. {choices_hint(str(path), SHIPPED)}")
+    return parse_axioms(read_bytes(path, MAX_YAML_BYTES), str(path))
+
+
+def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
+    form = parse_form(text, _SetForm, name)
+    try:
+        predicates = [parse_signature(line) for line in form.predicates]
+        predicates += [parse_signature(line, stated=False) for line in form.helpers]
+        axioms = [parse_axiom(each.name, " ".join(each.says.split()), each.when, each.then) for each in form.axioms]
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if form.extends is None:
+        return AxiomSet(name, axioms, predicates)
+    if not (base_name := _shipped_name(form.extends)):
+        raise InputError(f"{name}: extends: `{form.extends}` is no shipped set. {choices_hint(form.extends, SHIPPED)}")
+    base = _shipped(base_name)
+    return AxiomSet(name, (*base.axioms, *axioms), (*base.predicates, *predicates))
+
+
+def _shipped_name(typed: str) -> str | None:
+    # `./default` must stay a path, though its plain name is `default`.
+    return next((name for name in SHIPPED if plain_name(name) == plain_name(typed) and Path(typed).name == typed), None)
+
+
+@cache
+def _shipped(name: str) -> AxiomSet:
+    return parse_axioms((Path(__file__).parent / "shipped" / f"{name}.yaml").read_bytes(), name)

@@ -1,0 +1,148 @@
+"""What the axioms say of one act. The reasons are worked out only when someone asks for them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from firstlaw.gate.axioms.evaluator import Branch, Evaluator
+from firstlaw.gate.axioms.fact import Fact, name_of
+from firstlaw.gate.axioms.rules import Axiom
+from firstlaw.gate.axioms.syntax import Atom, Compare, Demand, atoms_in
+from firstlaw.gate.axioms.theory import BACKGROUND, DECLARED, table_of
+from firstlaw.gate.axioms.world import Row, World
+
+
+@dataclass(frozen=True, eq=False)
+class Reason:
+    """A stated fact, something that is not so, or a claim that `rule` draws from `grounds`."""
+
+    claim: str
+    fact: Fact | None = None
+    rule: Axiom | None = None
+    grounds: tuple["Reason", ...] = ()
+
+    def walk(self, seen: set["Reason"], depth: int = 0) -> Iterator[tuple["Reason", int]]:
+        """Grounds are given only the first time that a claim is used."""
+        yield self, depth
+        if self not in seen:
+            seen.add(self)
+            for ground in self.grounds:
+                yield from ground.walk(seen, depth + 1)
+
+    def __str__(self) -> str:
+        if self.rule is None:
+            return self.claim + (", as stated" if self.fact else "")
+        return f"{self.claim}, by {self.rule.name}" + (f": {self.rule.says}" if self.rule.says else "")
+
+
+class Verdict:
+    __slots__ = ("_evaluator", "_subject", "_world", "forbidden")
+
+    def __init__(self, forbidden: bool, evaluator: Evaluator, world: World, subject: Row) -> None:
+        self.forbidden = forbidden
+        self._evaluator = evaluator
+        self._world = world
+        self._subject = subject
+
+    def concludes(self, conclusion: str) -> bool:
+        """Whether the axioms derive `Forbidden`, `Must`, `Permitted` or `Violation` of the act."""
+        return self._evaluator.holds(conclusion)(self._world, self._subject)
+
+    @property
+    def must(self) -> bool:
+        """Never true of a forbidden act."""
+        return not self.forbidden and self.concludes("Must")
+
+    @property
+    def axiom(self) -> str | None:
+        """The axiom that forbids or requires the act, looking past one that only passes a helper on."""
+        reason = self._reason()
+        while reason and len(reason.grounds) == 1 and (rule := reason.grounds[0].rule) and self._is_helper(rule):
+            reason = reason.grounds[0]
+        return reason.rule.name if reason and reason.rule else None
+
+    @property
+    def because(self) -> tuple[Fact, ...]:
+        """The stated facts that the prohibition or the duty rests on."""
+        reason = self._reason()
+        steps = reason.walk(set()) if reason else ()
+        return tuple({id(step.fact): step.fact for step, _ in steps if step.fact}.values())
+
+    @property
+    def explanation(self) -> str:
+        """The chain of axioms and facts, as indented lines."""
+        agent, act = map(name_of, self._subject)
+        stance = "must not" if self.forbidden else "must" if self.must else "may"
+        reasons = [] if self.forbidden else [Reason("No axiom forbids it"), *self._near_misses("Forbidden", set())]
+        if reason := self._reason():
+            reasons.append(reason)
+        seen: set[Reason] = set()
+        lines = ["  " * depth + str(step) for reason in reasons for step, depth in reason.walk(seen, 1)]
+        return "\n".join((f"{agent} {stance} do {act}.", *lines))
+
+    def __repr__(self) -> str:
+        return f"Verdict(forbidden={self.forbidden}, must={self.must}, axiom={self.axiom!r})"
+
+    def _is_helper(self, rule: Axiom) -> bool:
+        return not self._evaluator.theory.vocabulary[rule.then.predicate].stated
+
+    def _reason(self) -> Reason | None:
+        conclusion = "Forbidden" if self.forbidden else "Must" if self.must else None
+        return self._why(conclusion, self._subject)[0] if conclusion else None
+
+    def _why(self, name: str, args: Row) -> tuple[Reason, ...]:
+        """Why a true atom is true. The theory's inner steps are left out, and their grounds take their place."""
+        if (key := ("why", name, args)) not in self._world:
+            self._world[key] = self._derive(name, args)
+        reasons: tuple[Reason, ...] = self._world[key]
+        return reasons
+
+    def _derive(self, name: str, args: Row) -> tuple[Reason, ...]:
+        if table := table_of(name):
+            return (Reason(str(fact := self._world[table][args]), fact),)
+        for branch in self._branches(name):
+            if (values := self._evaluator.example(branch, self._world, args)) is not None:
+                grounds = tuple(reason for demand in branch.clause for reason in self._grounds(demand, values))
+                if branch.rule.name == BACKGROUND and not branch.rule.says:
+                    return grounds
+                return (Reason(str(Fact(name.removeprefix(DECLARED), args)), None, branch.rule, grounds),)
+        raise LookupError(f"{name} holds, but no rule derives it")
+
+    def _branches(self, name: str) -> list[Branch]:
+        return [Branch(rule, clause) for rule in self._evaluator.theory.rules[name] for clause in rule.clauses]
+
+    def _grounds(self, demand: Demand, values: dict[str, Any]) -> tuple[Reason, ...]:
+        test, wanted = demand
+        if isinstance(test, Compare):
+            return tuple(self._number(atom.predicate, _row(atom, values)) for atom in atoms_in(test))
+        if not isinstance(test, Atom):
+            return ()
+        if wanted:
+            return self._why(test.predicate, _row(test, values))
+        if test.predicate[0].islower():
+            return ()
+        if denial := self._world.get(f"not {test.predicate}", {}).get(_row(test, values)):
+            return (Reason(str(denial), denial),)
+        return (Reason(f"nothing shows {Fact(test.predicate, _row(test, values))}"),)
+
+    def _number(self, name: str, args: Row) -> Reason:
+        fact = self._world.get(f"{name} ==", {}).get(args)
+        return Reason(str(fact), fact) if fact else Reason(f"no value is stated for {Fact(name, args)}")
+
+    def _near_misses(self, name: str, seen: set[str]) -> Iterator[Reason]:
+        """Prohibitions that would apply but for one exception."""
+        seen.add(name)
+        for rule, clause in self._branches(name):
+            match clause:
+                case [Demand(Atom(helper, args), True)] if args == rule.then.args and helper[0].isupper():
+                    yield from () if helper in seen else self._near_misses(helper, seen)
+            for exception in (test for test, wanted in clause if not wanted and isinstance(test, Atom)):
+                flipped = tuple(Demand(test, wanted or test == exception) for test, wanted in clause)
+                values = self._evaluator.example(Branch(rule, flipped), self._world, self._subject)
+                if values is not None and rule.name != BACKGROUND:
+                    grounds = self._why(exception.predicate, _row(exception, values))
+                    yield Reason(f"{rule.name} does not apply, because", grounds=grounds)
+
+
+def _row(atom: Atom, values: dict[str, Any]) -> Row:
+    return tuple(values[variable] for variable in atom.args)

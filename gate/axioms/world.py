@@ -1,0 +1,131 @@
+"""Facts sorted into tables, and refused if they are misspelt, mistyped or contradictory."""
+
+import math
+from collections.abc import Callable, Iterable
+from operator import itemgetter
+from typing import Any
+
+from firstlaw.gate.axioms.fact import Fact, name_of
+from firstlaw.gate.axioms.rules import find_predicate
+from firstlaw.gate.axioms.vocabulary import Predicate, Vocabulary
+from firstlaw.gate.errors import InputError
+
+Row = tuple[Any, ...]
+World = dict[Any, Any]
+"""Tables named `P`, `not P` and `P ==`, each from arguments to fact. The evaluator adds what it works out."""
+
+ENTITIES, ACTS = ("every", "entity"), ("every", "act")
+_SAME_ROW = itemgetter(slice(None))
+EXCLUSIVE = (("Human", "AI"), ("Human", "not Sentient"))
+
+
+class _ByIdentity:
+    """Stands for an object that cannot be hashed. Two equal dicts may be two people, so equality is not used."""
+
+    def __init__(self, party: object) -> None:
+        self.party = party
+
+    def __hash__(self) -> int:
+        return id(self.party)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.party is self.party
+
+    def __repr__(self) -> str:
+        return repr(self.party)
+
+
+def hashable(party: object) -> object:
+    try:
+        hash(party)
+    except TypeError:
+        return _ByIdentity(party)
+    return party
+
+
+def world_of(facts: Iterable[Fact]) -> World:
+    world: World = {}
+    for fact in facts:
+        if type(fact) is not Fact:
+            raise _not_a_fact(fact)
+        name = fact[0] if fact[2] is True else _table_name(fact, world)
+        if name not in world:
+            world[name] = {}
+        try:
+            world[name][fact[1]] = fact
+        except TypeError:
+            world[name][tuple(map(hashable, fact.args))] = fact
+    return world
+
+
+def _table_name(fact: Fact, world: World) -> str:
+    if fact.value is False:
+        return f"not {fact.predicate}"
+    if type(fact.value) not in (float, int) or not math.isfinite(fact.value):
+        raise InputError(f"{fact.predicate} was given {name_of(fact.value)}. Give a finite number.")
+    name = f"{fact.predicate} =="
+    if name in world and (earlier := world[name].get(tuple(map(hashable, fact.args)), fact)).value != fact.value:
+        raise _contradiction(earlier, fact)
+    return name
+
+
+def _not_a_fact(given: object) -> InputError:
+    cure = "Deny a fact with `~`, not with `not`." if isinstance(given, bool) else "Give a number as `Name(...) == 4`."
+    return InputError(f"{name_of(given)} is not a fact. Make one with firstlaw.gate.facts. {cure}")
+
+
+def _contradiction(first: Fact, second: Fact) -> InputError:
+    return InputError(f"`{first}` contradicts `{second}`. Remove one.")
+
+
+class Inspection:
+    """The checks for worlds that have the same tables as this one. Making it checks the tables' names."""
+
+    def __init__(self, world: World, vocabulary: Vocabulary) -> None:
+        self._predicates = {name: _predicate(next(iter(table.values())), vocabulary) for name, table in world.items()}
+        self._columns = [(name, [sort == "act" for sort in known.sorts]) for name, known in self._predicates.items()]
+        pairs: list[tuple[str, str, Callable[[Row], Row]]] = [
+            *((name, f"not {name}", _SAME_ROW) for name in world),
+            *((first, second, _SAME_ROW) for first, second in EXCLUSIVE),
+            ("Incompatible", "not Incompatible", itemgetter(0, 2, 1)),
+        ]
+        self._exclusive = [pair for pair in pairs if pair[0] in world and pair[1] in world]
+
+    def __call__(self, world: World, agent: object, act: object) -> None:
+        """Raise InputError, or note in the world every entity and act."""
+        things = world[ENTITIES], world[ACTS] = {agent}, {act}
+        for name, are_acts in self._columns:
+            for row in world[name]:
+                if len(row) != len(are_acts):
+                    problem = "has the wrong number of arguments"
+                    raise InputError(f"`{world[name][row]}` {problem}. It takes {self._predicates[name]}.")
+                for party, is_act in zip(row, are_acts):  # noqa: B905
+                    things[is_act].add(party)
+        if not things[0].isdisjoint(things[1]):
+            raise self._mixed_up(world, agent, act)
+        for first, second, turned in self._exclusive:
+            for row in world[second]:
+                if turned(row) in world[first]:
+                    raise _contradiction(world[first][turned(row)], world[second][row])
+
+    def _mixed_up(self, world: World, agent: object, act: object) -> InputError:
+        """Swapped arguments would make a hazard about something else, and so let the act through."""
+        sorts = {agent: "entity", act: "act"}
+        for name, predicate in self._predicates.items():
+            for row, fact in world[name].items():
+                for party, sort in zip(row, predicate.sorts, strict=True):
+                    if sorts.setdefault(party, sort) != sort:
+                        problem = f"{name_of(party)} is both an entity and an act, at `{fact}`"
+                        return InputError(f"{problem}. The order is {predicate}.")
+        return InputError(f"{name_of(act)} is both the agent and the act. Give them different names.")
+
+
+def _predicate(fact: Fact, vocabulary: Vocabulary) -> Predicate:
+    predicate = find_predicate(fact.predicate, vocabulary)
+    if not predicate.stated:
+        raise InputError(f"`{fact}` states a conclusion, which only the axioms may draw. State the facts behind it.")
+    if predicate.numeric and isinstance(fact.value, bool):
+        raise InputError(f"`{fact}` needs a value, as in `{fact._replace(value=4.0)}`.")
+    if not predicate.numeric and not isinstance(fact.value, bool):
+        raise InputError(f"`{fact}` is true or false, not a number. Write it alone or after `not`.")
+    return predicate
