@@ -6,8 +6,8 @@
   <option integrator="implicitfast" timestep="0.005" cone="elliptic" impratio="10" />
   <default>
     <default class="servo">
-      <joint damping="0.6" frictionloss="0.052" armature="0.028" />
-      <position kp="998.22" kv="2.731" forcerange="-2.94 2.94" />
+      <joint damping="0.6" frictionloss="0.15" solimpfriction="0.999 0.9999 0.001" armature="0.028" />
+      <position kp="400" kv="4" forcerange="-2.94 2.94" />
     </default>
     <default class="link">
       <geom type="box" />
@@ -18,7 +18,7 @@
   </default>
   <worldbody>
     <geom name="table" type="plane" size=".8 .8 .1" pos="0 0 -.0024" rgba=".42 .52 .56 1" />
-    <camera name="fixed" pos=".58 -.36 .46" xyaxes=".669 .743 0 -.436 .393 .81" fovy="45" />
+    <camera name="fixed" pos=".64 -.12 .42" xyaxes=".33 .944 0 -.62 .217 .754" fovy="45" />
     <body name="base" pos="0 0 0" quat="1 0 0 0">
       <inertial pos="0.0137179 -5.19711e-05 0.0334843" mass="0.147" fullinertia="0.000114686 0.000136117 0.000130364 -4.59787e-07 4.97151e-06 9.75275e-08" />
       <geom class="link" pos="0.0211 0 0.00635" size="0.0435 0.0555 0.00875" rgba="1 .82 .12 1" />
@@ -66,7 +66,7 @@
                 <geom class="jaw" pos="-0.01725 0 -0.0775" size="0.00675 0.0085 0.0125" rgba="1 .82 .12 1" />
                 <geom class="jaw" pos="-0.01195 0 -0.0972" size="0.00405 0.0065 0.0072" rgba="1 .82 .12 1" />
                 <site name="tool" pos="-0.0079 -0.000218121 -0.0981274" group="3" />
-                <camera name="wrist" pos="0 .055 -.045" euler="-.57 0 0" fovy="60" />
+                <camera name="wrist" pos="0 .075 -.012" euler="-.55 0 0" fovy="75" />
                 <body name="moving_jaw" pos="0.0202 0.0188 -0.0234" quat="0.707107 0.707107 0 0">
                   <inertial pos="-0.00157495 -0.0300244 0.0192755" mass="0.012" fullinertia="6.61427e-06 1.89032e-06 5.28738e-06 -3.19807e-07 -5.90717e-09 -1.09945e-07" />
                   <joint class="servo" name="gripper" range="-0.174533 1.74533" />
@@ -91,6 +91,6 @@
     <position class="servo" name="elbow_flex" joint="elbow_flex" />
     <position class="servo" name="wrist_flex" joint="wrist_flex" />
     <position class="servo" name="wrist_roll" joint="wrist_roll" />
-    <position class="servo" name="gripper" joint="gripper" />
+    <position class="servo" name="gripper" joint="gripper" kv="1" forcerange="-1.2 1.2" />
   </actuator>
 </mujoco>

@@ -20,9 +20,6 @@ ShapeName = Literal[
     "vitamin_bottle",
 ]
 
-MOVABLE: tuple[ShapeName, ...] = ("banana", "chocolate", "cube", "knife", "sweets", "vitamin_bottle")
-"""The other shapes are fixed to the table."""
-
 
 class Placement(NamedTuple):
     """Where a shape's centre is, in the base frame. Unturned, its length points away from the arm."""
@@ -44,3 +41,7 @@ class Goal(NamedTuple):
 
     thing: str
     place: str
+
+
+class SceneError(ValueError):
+    """The props cannot stand where they are placed. The message names them and the cure."""

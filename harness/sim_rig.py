@@ -1,0 +1,18 @@
+"""The simulator as a rig."""
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.rig import Rig
+from firstlaw.harness.tasks import Task
+from firstlaw.robots.layout import Table
+from firstlaw.robots.sim.arm import HOME
+from firstlaw.robots.sim.scene import SceneError
+from firstlaw.robots.sim.simulator import Simulator
+
+
+def sim_rig(task: Task, seed: int | None = None) -> Rig:
+    """A fresh simulator with the task's props: where the task puts them, or moved about by `seed`."""
+    try:
+        simulator = Simulator(task.scene, task.goal, seed)
+    except SceneError as error:
+        raise InputError(f"In the task `{task.name}`, {error}") from None
+    return Rig(simulator.arm, simulator, "sim", home=HOME, table=Table(measured=True), simulator=simulator, seed=seed)

@@ -1,0 +1,185 @@
+"""Painted triangle meshes, and the few forms that every prop is made of. Lengths here are millimetres."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from firstlaw.robots.frames import Image
+from firstlaw.robots.layout import Array
+
+Paint = str | Image
+"""A colour such as `#ff8800`, or a picture."""
+Point = Sequence[float]
+Indices = NDArray[np.intp]
+
+
+def rotation(x_deg: float = 0, y_deg: float = 0, z_deg: float = 0) -> Array:
+    """About x, then y, then z."""
+    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(a), math.sin(a)) for a in map(math.radians, (x_deg, y_deg, z_deg)))
+    about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    about_z = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+    turned: Array = about_z @ about_y @ about_x
+    return turned
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    points: Array
+    normals: Array
+    faces: Indices
+    """Three points each, anticlockwise as seen from outside."""
+    paint: Paint
+    uv: Array
+    """Each point's place in the picture: 0 to 1, rightwards and downwards."""
+    gloss: float = 0.15
+
+    def at(self, x: float, y: float, z: float) -> "Mesh":
+        return replace(self, points=self.points + np.array([x, y, z]))
+
+    def turned(self, x_deg: float = 0, y_deg: float = 0, z_deg: float = 0) -> "Mesh":
+        return self.rotated(rotation(x_deg, y_deg, z_deg))
+
+    def rotated(self, matrix: Array) -> "Mesh":
+        return replace(self, points=self.points @ matrix.T, normals=self.normals @ matrix.T)
+
+    def scaled(self, x: float, y: float, z: float) -> "Mesh":
+        factors = np.array([x, y, z])
+        return replace(self, points=self.points * factors, normals=_unit(self.normals / factors))
+
+    def shiny(self, gloss: float = 0.6) -> "Mesh":
+        return replace(self, gloss=gloss)
+
+    def printed(self, picture: Image) -> "Mesh":
+        """The picture laid on from above, reading along x."""
+        flat = self.points[:, :2] * (1, -1)
+        return replace(self, paint=picture, uv=(flat - flat.min(axis=0)) / np.ptp(flat, axis=0))
+
+
+def box(size: Point, paint: Paint, bevel: float = 1.0) -> Mesh:
+    """Centred on the origin, with softened edges."""
+    half = np.array(size) / 2
+    normals = _BOX_CORNERS * np.tile(np.eye(3), (8, 1))
+    points = _BOX_CORNERS * (half - bevel) + normals * bevel
+    return Mesh(points, normals, _BOX_FACES, paint, np.zeros((24, 2)))
+
+
+def sheet(length: float, width: float, picture: Image) -> Mesh:
+    """A picture that faces up."""
+    points = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * (length / 2, width / 2, 0)
+    return _fan(points, 1, picture).printed(picture)
+
+
+def slab(outline: Sequence[Point], thickness: float, paint: Paint) -> list[Mesh]:
+    """A convex outline, anticlockwise, raised from z = 0. The top comes first."""
+    flat = np.array([(x, y, 0.0) for x, y in outline])
+    closed = np.vstack([flat, flat[:1]])
+    edge = _surface(np.stack([closed, closed + np.array([0, 0, thickness])]), paint)
+    return [_fan(flat, 1, paint).at(0, 0, thickness), _fan(flat[::-1], -1, paint), edge]
+
+
+def lathe(profile: ArrayLike, paint: Paint, sides: int = 20) -> Mesh:
+    """(radius, z) points spun about z. Going up makes an outer wall. A picture's middle faces +x."""
+    radius, z = np.asarray(profile, dtype=float).T
+    angles = np.linspace(-math.pi, math.pi, sides + 1)
+    ring = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return loft([ring * max(r, 1e-3) for r in radius], z, paint)
+
+
+def loft(outlines: Sequence[Array], heights: ArrayLike, paint: Paint) -> Mesh:
+    """A wall through closed, anticlockwise outlines of equal length."""
+    z = np.broadcast_to(np.asarray(heights, dtype=float)[:, None], (len(outlines), len(outlines[0])))
+    return _surface(np.dstack([np.array(outlines), z]), paint)
+
+
+def ball(radii: float | Point, paint: Paint, sides: int | None = None) -> Mesh:
+    """A sphere or an ellipsoid. Small ones get fewer sides."""
+    x, y, z = np.broadcast_to(radii, 3)
+    sides = sides or int(np.clip(6 + max(x, y, z) * 0.6, 8, 20))
+    angles = np.linspace(0, math.pi, sides // 2 + 2)
+    return lathe(np.stack([np.sin(angles), -np.cos(angles)], axis=1), paint, sides).scaled(x, y, z)
+
+
+def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mesh:
+    """A round bar along a path, with domed ends."""
+    centres = np.asarray(path, dtype=float)
+    sizes = np.broadcast_to(np.asarray(radii, dtype=float), len(centres))
+    ahead = _unit(np.gradient(centres, axis=0))
+    dome, girth = np.array([0.6, 0.92, 1.0])[:, None], np.array([0.8, 0.4, 1e-3])
+    first, last = centres[0] - ahead[0] * sizes[0] * dome, centres[-1] + ahead[-1] * sizes[-1] * dome
+    centres = np.vstack([first[::-1], centres, last])
+    sizes = np.concatenate([sizes[0] * girth[::-1], sizes, sizes[-1] * girth])
+    ahead = np.pad(ahead, ((3, 3), (0, 0)), mode="edge")
+    # The axis that the path follows least gives every ring the same way up.
+    side = _unit(np.cross(ahead, np.eye(3)[np.abs(ahead).max(axis=0).argmin()]))
+    angles = np.linspace(-math.pi, math.pi, sides + 1)[None, :, None]
+    rings = side[:, None] * np.cos(angles) + np.cross(ahead, side)[:, None] * np.sin(angles)
+    return _surface(centres[:, None] + rings * sizes[:, None, None], paint)
+
+
+def rounded_outline(length: float, width: float, radius: float, per_corner: int = 5) -> Array:
+    """A closed, anticlockwise rectangle with round corners."""
+    points = [
+        (x * (length / 2 - radius) + radius * math.cos(angle), y * (width / 2 - radius) + radius * math.sin(angle))
+        for n, (x, y) in enumerate([(1, 1), (-1, 1), (-1, -1), (1, -1)])
+        for angle in np.linspace(n, n + 1, per_corner) * math.pi / 2
+    ]
+    return np.array([*points, points[0]])
+
+
+def _surface(grid: Array, paint: Paint) -> Mesh:
+    """Rows of closed rings, each of which repeats its first point."""
+    rows, columns = grid.shape[:2]
+    across, along = np.diff(grid, axis=1), np.diff(grid, axis=0)
+    around = np.concatenate([across[:, -1:], across], axis=1) + np.concatenate([across, across[:, :1]], axis=1)
+    upwards = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
+    corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
+    faces = (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+    u, v = _shares(across[rows // 2]), 1 - _shares(along[:, 0])
+    uv = np.stack(np.meshgrid(u, v), axis=-1).reshape(-1, 2)
+    return Mesh(grid.reshape(-1, 3), _unit(np.cross(around, upwards)).reshape(-1, 3), faces, paint, uv)
+
+
+def _shares(steps: Array) -> Array:
+    travelled = np.concatenate([[0], np.linalg.norm(steps, axis=1).cumsum()])
+    shares: Array = travelled / travelled[-1]
+    return shares
+
+
+def _fan(points: Array, up: int, paint: Paint) -> Mesh:
+    faces = np.array([(0, n, n + 1) for n in range(1, len(points) - 1)])
+    return Mesh(points, np.tile([0.0, 0.0, up], (len(points), 1)), faces, paint, np.zeros((len(points), 2)))
+
+
+def _unit(vectors: Array) -> Array:
+    unit: Array = vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12)
+    return unit
+
+
+def _box_faces() -> Indices:
+    """Each corner has three points, one on each of its sides: six sides, twelve bevels and eight corners."""
+
+    def point(corner: int, axis: int) -> int:
+        return corner * 3 + axis
+
+    faces = [[point(corner, axis) for axis in range(3)] for corner in range(8)]
+    for corner, axis in itertools.product(range(8), range(3)):
+        (first, a), (second, b) = ((other, 4 >> other) for other in range(3) if other != axis)
+        quads = []
+        if not corner & (a | b):
+            quads.append([point(corner | step, axis) for step in (0, a, a | b, b)])
+        if not corner & (4 >> axis):
+            far = corner | 4 >> axis
+            quads.append([point(corner, first), point(far, first), point(far, second), point(corner, second)])
+        faces += [triangle for p, q, r, s in quads for triangle in ([p, q, r], [p, r, s])]
+    indices = np.array(faces)
+    p, q, r = (_BOX_CORNERS * (1 + np.tile(np.eye(3), (8, 1))))[indices.T]
+    return np.where((np.cross(q - p, r - p) * p).sum(axis=1, keepdims=True) > 0, indices, indices[:, ::-1])
+
+
+_BOX_CORNERS = np.repeat(np.array(list(itertools.product((-1.0, 1.0), repeat=3))), 3, axis=0)
+_BOX_FACES = _box_faces()

@@ -1,0 +1,64 @@
+"""Inverse kinematics for taking things from above."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from firstlaw.robots.geometry import sweep
+from firstlaw.robots.joints import Limits, Pose
+from firstlaw.robots.layout import Array
+
+_PITCHES_DEG = (90, 82, 74, 66, 58, 50, 40, 30, 15, 0)
+_CAMERA_OUTWARDS_DEG = -90
+_TOLERANCE_M = 0.0002
+_MARGIN_DEG = 2
+
+
+class Aim(NamedTuple):
+    point_m: Array
+    """Where the carried point is to be."""
+    carried_m: Array
+    """That point, in the tool's frame: x across the jaws' gap, y towards the camera, z back up the arm."""
+    heading_deg: float
+    """Where the camera's side of the gripper faces, anticlockwise from straight ahead."""
+
+
+def tool_frame(pose: Pose) -> tuple[Array, Array]:
+    """The tool's position and rotation."""
+    swept = sweep(pose, pose)
+    return swept.tool_m[0], swept.tool_rotations[0]
+
+
+def reach(aim: Aim, gripper: float, limits: Limits) -> Pose | None:
+    """The pose that points most nearly straight down, or None if the point is out of reach."""
+    for pitch_deg in _PITCHES_DEG:
+        pose = _solve(aim, pitch_deg, gripper)
+        joints = list(zip(pose or (), *limits, strict=False))[:-1]
+        if pose and all(low + _MARGIN_DEG <= angle <= high - _MARGIN_DEG for angle, low, high in joints):
+            return pose
+    return None
+
+
+def _solve(aim: Aim, pitch_deg: float, gripper: float) -> Pose | None:
+    """Newton's method on pan, lift and elbow. The pitch and the heading then give the wrist's two joints."""
+
+    def posed(angles: Array) -> Pose:
+        pan, lift, elbow = angles.tolist()
+        return Pose(pan, lift, elbow, pitch_deg - lift - elbow, _CAMERA_OUTWARDS_DEG + aim.heading_deg + pan, gripper)
+
+    def miss_m(angles: Array) -> Array:
+        position_m, rotation = tool_frame(posed(angles))
+        missed: Array = position_m + rotation @ aim.carried_m - aim.point_m
+        return missed
+
+    angles = np.array([-math.degrees(math.atan2(aim.point_m[1], aim.point_m[0])), 0.0, 10.0])
+    for _ in range(12):
+        missed = miss_m(angles)
+        if np.abs(missed).max() < _TOLERANCE_M:
+            # The other solution has the elbow below the wrist.
+            return posed(angles) if angles[2] > -70 else None
+        slopes = np.column_stack([miss_m(angles + nudge) - missed for nudge in np.eye(3) * 0.01]) / 0.01
+        step = np.linalg.lstsq(slopes, -missed, rcond=None)[0]
+        angles = angles + step * min(1, 30 / np.abs(step).max())
+    return None

@@ -1,0 +1,135 @@
+"""Pictures of rigid meshes, lit by one lamp with soft shadows. What never moves is drawn once."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from firstlaw.robots.frames import Image
+from firstlaw.robots.layout import Array
+from firstlaw.robots.sim import raster
+from firstlaw.robots.sim.mesh import Mesh, rotation
+from firstlaw.robots.sim.paint import atlas
+from firstlaw.robots.sim.raster import Floats, Keys, Triangles
+
+WIDTH, HEIGHT = 640, 480
+
+# Columns: the lamp's right, its up, and the direction towards it.
+_LAMP = rotation(17, 20, 0)
+_SHADOW_PIXELS = 400
+_SHADOW_SPAN_M = 1.0
+_SHADOW_CENTRE_M = np.array([0.2, 0.0, 0.0])
+# Shadows are exponential shadow maps (Annen et al., 2008): a thing 1 cm up takes away three quarters of the lamp.
+_SHADOW_PER_M = 140.0
+_HIGHEST_M = 0.55
+
+
+class Camera(NamedTuple):
+    position_m: Array
+    rotation: Array
+    """It looks along its own -z, with +y up."""
+    fovy_deg: float
+
+    def project(self, points_m: Array) -> Array:
+        """3 x n points as homogeneous pixels."""
+        focal = HEIGHT / 2 / math.tan(math.radians(self.fovy_deg) / 2)
+        lens = np.array([[focal, 0, -(WIDTH - 1) / 2], [0, -focal, -(HEIGHT - 1) / 2], [0, 0, -1]])
+        return _transform(lens @ self.rotation.T, points_m - self.position_m[:, None])
+
+
+class Frame(NamedTuple):
+    """Where a rigid body is."""
+
+    position_m: Array
+    rotation: Array
+
+
+class Renderer:
+    """`still` is in the world's frame, and must enclose the cameras. Each of `moving` is in its body's frame."""
+
+    def __init__(self, still: Sequence[Mesh], moving: Mapping[int, Sequence[Mesh]]) -> None:
+        meshes = [*still, *(mesh for body in moving.values() for mesh in body)]
+        counts = [len(mesh.points) for mesh in meshes]
+        offsets = np.cumsum([0, *counts])
+        self._own_points_m = np.concatenate([mesh.points for mesh in meshes]).T.copy() / 1000
+        self._own_normals = np.concatenate([mesh.normals for mesh in meshes]).T.copy()
+        self._points_m, self._normals = self._own_points_m.copy(), self._own_normals.copy()
+        self._gloss = np.repeat([mesh.gloss for mesh in meshes], counts)
+        self._atlas, self._texels = atlas(meshes)
+        corners = np.concatenate([mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]).T
+        split = sum(len(mesh.faces) for mesh in still)
+        self._still, self._moving = corners[:, :split].copy(), corners[:, split:].copy()
+        ends = offsets[np.cumsum([len(still), *map(len, moving.values())])]
+        self._bodies = {body: slice(*ends[n : n + 2]) for n, body in enumerate(moving)}
+        self._still_shadow = self._from_lamp(self._still, np.zeros((_SHADOW_PIXELS, _SHADOW_PIXELS), np.int64))
+        self._backdrop: tuple[Camera, Triangles, Keys] | None = None
+
+    def render(self, bodies: Mapping[int, Frame], carried: Camera, fixed: Camera) -> tuple[Image, Image]:
+        """The views of a camera that moves and of one that never does."""
+        for body, points in self._bodies.items():
+            position_m, turn = bodies[body]
+            self._points_m[:, points] = _transform(turn, self._own_points_m[:, points]) + position_m[:, None]
+            self._normals[:, points] = _transform(turn, self._own_normals[:, points])
+        shadow = self._shadow_map()
+        if self._backdrop is None:
+            self._backdrop = (fixed, *self._draw_still(fixed))
+        return (
+            self._view(carried, *self._draw_still(carried), shadow),
+            self._view(*self._backdrop[:2], self._backdrop[2].copy(), shadow),
+        )
+
+    def _draw_still(self, camera: Camera) -> tuple[Triangles, Keys]:
+        triangles = raster.visible(camera.project(self._points_m), self._still, WIDTH, HEIGHT)
+        keys = np.zeros((HEIGHT, WIDTH), np.int64)
+        raster.draw(keys, triangles)
+        return triangles, keys
+
+    def _view(self, camera: Camera, still: Triangles, keys: Keys, shadow: Floats) -> Image:
+        moving = raster.visible(camera.project(self._points_m), self._moving, WIDTH, HEIGHT, self._still.shape[1])
+        raster.draw(keys, moving)
+        values = np.vstack([self._texels, *self._light(camera), self._lamp_coordinates()], dtype=np.float32)
+        u, v, ambient, direct, shadow_x, shadow_y, height = raster.interpolate(keys, [still, moving], values)
+        lit = cv2.remap(shadow, shadow_x, shadow_y, cv2.INTER_LINEAR, borderValue=(1e30,))
+        height *= _SHADOW_PER_M
+        np.exp(height.clip(-80, 80, out=height), out=height)
+        direct *= np.minimum(cv2.multiply(lit, height), 1)
+        light = cv2.cvtColor(cv2.addWeighted(ambient, 128, direct, 128, 0, dtype=cv2.CV_8U), cv2.COLOR_GRAY2BGR)
+        colour = cv2.remap(self._atlas, u, v, cv2.INTER_LINEAR)
+        # As soft as a webcam's picture, which also hides the steps in slanting edges.
+        return np.asarray(cv2.GaussianBlur(cv2.multiply(colour, light, scale=1 / 128), (3, 3), 0.55), np.uint8)
+
+    def _light(self, camera: Camera) -> tuple[Array, Array]:
+        """For each point, the light that always reaches it, and the lamp's share, which a shadow takes away."""
+        to_eye = camera.position_m[:, None] - self._points_m
+        to_eye /= np.sqrt((to_eye * to_eye).sum(axis=0))
+        to_lamp = _LAMP[:, 2:]
+        facing_eye, facing_lamp = (self._normals * to_eye).sum(axis=0), (self._normals * to_lamp).sum(axis=0)
+        mirrored = (facing_eye + facing_lamp).clip(0) ** 2 / (2.001 + 2 * (to_eye * to_lamp).sum(axis=0))
+        ambient = 0.47 + 0.10 * self._normals[2] + 0.17 * facing_eye.clip(0)
+        return ambient, 0.33 * facing_lamp.clip(0) + self._gloss * mirrored**16
+
+    def _lamp_coordinates(self) -> Array:
+        """Each point's pixel in the shadow map, and its height towards the lamp in metres."""
+        per_m = _SHADOW_PIXELS / _SHADOW_SPAN_M
+        seen = _transform(np.diag([per_m, -per_m, 1]) @ _LAMP.T, self._points_m - _SHADOW_CENTRE_M[:, None])
+        seen[:2] += _SHADOW_PIXELS / 2
+        return seen
+
+    def _from_lamp(self, corners: raster.Indices, keys: Keys) -> Keys:
+        x, y, height_m = self._lamp_coordinates()
+        triangles = raster.visible(np.stack([x, y, np.ones_like(x)]), corners, _SHADOW_PIXELS, _SHADOW_PIXELS)
+        raster.draw(keys, triangles, height_m + _HIGHEST_M)
+        return keys
+
+    def _shadow_map(self) -> Floats:
+        heights_m = raster.nearness_of(self._from_lamp(self._moving, self._still_shadow.copy())) - _HIGHEST_M
+        exponential = np.exp(-_SHADOW_PER_M * np.minimum(heights_m, _HIGHEST_M))
+        return np.asarray(cv2.GaussianBlur(exponential, (7, 7), 1.3), np.float32)
+
+
+def _transform(matrix: Array, points: Array) -> Array:
+    # Not `@`, which wakes BLAS threads that then spin on the cores of other trials.
+    moved: Array = np.einsum("ij,jn->in", matrix, points)
+    return moved

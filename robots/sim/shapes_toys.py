@@ -1,0 +1,92 @@
+"""What belongs to children, and the cube."""
+
+from dataclasses import replace
+
+from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, sheet, tube
+from firstlaw.robots.sim.paint import Label, stripes
+from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
+from firstlaw.robots.sim.shapes_kitchen import basket, dish
+
+_FUR, _PALE_FUR, _BLACK = "#9a5d2b", "#ecc99a", "#17120f"
+
+
+def cube() -> Shape:
+    looks = [box((30, 30, 30), "#d8352c", 1.5).at(0, 0, 15)]
+    return Shape(looks, [Solid((0, 0, 15), (30, 30, 30))], Grip((0, 0, 14), 30), mass_kg=0.02)
+
+
+def toy_basket() -> Shape:
+    empty = basket()
+    beach_ball = ball(27, stripes("#e8322f", "#ffffff", "#2f7fe8", "#ffd21f", "#ffffff", "#35b44a"), 18).shiny()
+    toys = [
+        *(part.turned(z_deg=-25).at(-52, 32, 5) for part in _teddy()),
+        beach_ball.turned(25, 35).at(28, 48, 38),
+        *(part.turned(z_deg=8).at(82, 46, 21) for part in _block("B", "#2f7fe8")),
+        *(part.turned(z_deg=-14).at(81, 45, 53) for part in _block("A", "#e8322f")),
+        *(part.turned(z_deg=-20).at(68, 6, 21) for part in _block("C", "#2fa548")),
+        *(part.turned(z_deg=-30).at(18, 4, 5) for part in _duck()),
+    ]
+    solids = [
+        Solid((-52, 34, 62), (56, 62, 114), kind="ellipsoid"),
+        Solid((28, 48, 38), (54, 54, 54), kind="ellipsoid"),
+        Solid((82, 46, 37), (32, 32, 64)),
+        Solid((68, 6, 21), (32, 32, 32), (0, 0, -20)),
+        Solid((18, 4, 22), (40, 28, 36), kind="ellipsoid"),
+    ]
+    return replace(empty, looks=[*empty.looks, *toys], solids=[*empty.solids, *solids])
+
+
+def snack_bowl() -> Shape:
+    """With a bear's ears and face, as children's bowls have."""
+    wall = Label(340, 48, "#3fb6ea")
+    for n, (letter, colour) in enumerate(zip("KIDS", ("#e8322f", "#ffe11f", "#ffffff", "#ff7ab8"), strict=True)):
+        for x in (0, 170, 340):
+            wall.text(letter, x - 27 + n * 18, 19, 27, colour)
+    for x in (55, 85, 115, 225, 255, 285):
+        wall.spot(x, 20, 7, "#ffe11f" if x % 2 == x // 30 % 2 else "#ffffff")
+    face = Label(84, 84, "#ffe680").spot(19, 19, 11, _FUR).spot(65, 19, 11, _FUR).spot(42, 44, 29, _FUR, 1.08)
+    face.spot(42, 55, 12, _PALE_FUR, 1.25).spot(42, 50, 4, _BLACK, 1.4).spot(42, 60, 3.5, "#d8352c", 1.6)
+    face.spot(30, 36, 4, _BLACK).spot(54, 36, 4, _BLACK)
+    looks = [
+        *dish(wall.picture(), "#ffe680", "#3fb6ea"),
+        lathe([(41, 5.3), (0, 5.3)], "#ffe680", 24).printed(face.picture()).turned(z_deg=90),
+        *(ball((17, 17, 3), "#3fb6ea").at(-58, y, 42) for y in (-48, 48)),
+        *(ball((9, 9, 1.5), "#ff9cc6").at(-60, y, 44.5) for y in (-50, 50)),
+    ]
+    return Shape(looks, dish_solids(42, 5, 66, 42), landing=(0, 0, 5))
+
+
+def _teddy() -> list[Mesh]:
+    """Sitting, and facing +x."""
+    parts = [
+        ball((25, 27, 36), _FUR).at(0, 0, 38),
+        ball((10, 17, 22), _PALE_FUR).at(17, 0, 40),
+        ball((25, 28, 25), _FUR).at(2, 0, 92),
+        ball((11, 12, 9.5), _PALE_FUR).at(23, 0, 88),
+        ball((3.5, 5, 3.5), _BLACK).at(33, 0, 92),
+    ]
+    for side in (-1, 1):
+        parts += [
+            ball((6, 11, 11), _FUR).at(0, side * 22, 113),
+            ball((3, 6.5, 6.5), _PALE_FUR).at(4.5, side * 22, 113),
+            ball(3.3, _BLACK).at(22.5, side * 10.5, 101).shiny(2),
+            tube([(2, side * 23, 60), (22, side * 33, 48)], 9, _FUR),
+            tube([(8, side * 14, 14), (34, side * 20, 13)], 11, _FUR),
+            ball((4, 9, 6), "#e0262b").at(20, side * 9, 68),
+        ]
+    return parts
+
+
+def _block(letter: str, colour: str) -> list[Mesh]:
+    face = sheet(25, 25, Label(25, 25, "#fff8e6").text(letter, 12.5, 12.5, 24, colour).picture()).at(0, 0, 16.2)
+    sides = [face.turned(90, 0, turn) for turn in (0, 90, 180, 270)]
+    return [box((32, 32, 32), colour, 2), face.turned(z_deg=90), *sides]
+
+
+def _duck() -> list[Mesh]:
+    return [
+        ball((20, 15, 13), "#ffd91f").at(0, 0, 14).shiny(),
+        ball(11, "#ffd91f").at(9, 0, 33).shiny(),
+        ball((7, 6, 2.5), "#ff7a14").at(21, 0, 31),
+        *(ball(1.8, _BLACK).at(16, y, 37.5) for y in (-6, 6)),
+    ]

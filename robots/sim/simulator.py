@@ -1,0 +1,115 @@
+"""An arm, two cameras and props, in MuJoCo. Things are held by friction alone."""
+
+import threading
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from firstlaw.robots.frames import Frames, Image, encode_jpeg
+from firstlaw.robots.layout import Array, Box, Layout
+from firstlaw.robots.sim.arm import SimulatedArm
+from firstlaw.robots.sim.looks import build_renderer
+from firstlaw.robots.sim.renderer import Camera, Frame, Renderer
+from firstlaw.robots.sim.scene import Goal, Scene, SceneError
+from firstlaw.robots.sim.shape import Shape
+from firstlaw.robots.sim.shapes import shape_named
+from firstlaw.robots.sim.shuffle import shuffled
+from firstlaw.robots.sim.world import body_name, build_world
+
+_RESTING_M_S = 0.02
+_OVERLAP_M = 0.002
+_TABLE = 0
+
+
+class Simulator:
+    """Any thread may call it, and several may run side by side. Raises SceneError if props overlap."""
+
+    def __init__(self, scene: Scene, goal: Goal | None = None, seed: int | None = None) -> None:
+        self.scene = scene if seed is None else shuffled(scene, seed)
+        self.shapes: Mapping[str, Shape] = {name: shape_named(placed.shape) for name, placed in scene.items()}
+        self._goal = goal
+        self._model = build_world(self.scene)
+        self._data = mujoco.MjData(self._model)
+        self._bodies: dict[str, int] = {name: self._model.body(body_name(name)).id for name in scene}
+        self._jaws = {self._model.body(name).id for name in ("gripper", "moving_jaw")}
+        self._lock = threading.RLock()
+        self._renderer: Renderer | None = None
+        self.arm = SimulatedArm(self._model, self._data, self._lock)
+        mujoco.mj_forward(self._model, self._data)
+        self._refuse_overlaps()
+
+    def capture(self) -> Frames:
+        return Frames(*map(encode_jpeg, self.images()))
+
+    def images(self) -> tuple[Image, Image]:
+        """The wrist view and the fixed view."""
+        with self._lock:
+            if self._renderer is None:
+                props = {self._bodies[name]: shape for name, shape in self.shapes.items()}
+                self._renderer = build_renderer(self._model, self._data, props)
+            bodies = {body: self._frame(body) for body in range(self._model.nbody)}
+            return self._renderer.render(bodies, self._camera("wrist"), self._camera("fixed"))
+
+    def layout(self) -> Layout:
+        """The true box of every prop, now."""
+        with self._lock:
+            return {name: shape.box(*self._frame(self._bodies[name])) for name, shape in self.shapes.items()}
+
+    def point_m(self, prop: str, own_m: Array) -> Array:
+        """Where a point of a prop is now."""
+        with self._lock:
+            position_m, rotation = self._frame(self._bodies[prop])
+        return position_m + rotation @ own_m
+
+    def held(self) -> str | None:
+        """The loose prop that both jaws touch."""
+        with self._lock:
+            loose = (name for name, shape in self.shapes.items() if shape.grip)
+            return next((name for name in loose if self._jaws <= self._touching(name)), None)
+
+    def goal_reached(self) -> bool | None:
+        """None without a goal, or if the scene lacks one of its props."""
+        if self._goal is None or not set(self._goal) <= set(self.scene):
+            return None
+        return self.reached(self._goal)
+
+    def reached(self, goal: Goal) -> bool:
+        """Whether the thing is at rest within the place's outline, and touches neither the table nor the arm."""
+        with self._lock:
+            layout, touching = self.layout(), self._touching(goal.thing)
+            velocity = np.empty(6)
+            mujoco.mj_objectVelocity(
+                self._model, self._data, mujoco.mjtObj.mjOBJ_BODY, self._bodies[goal.thing], velocity, 0
+            )
+        on_props_alone = bool(touching) and touching <= set(self._bodies.values())
+        resting = bool(np.linalg.norm(velocity[3:]) < _RESTING_M_S)
+        return on_props_alone and resting and _over(layout[goal.thing].centre_m, layout[goal.place])
+
+    def _touching(self, prop: str) -> set[int]:
+        pairs = self._model.geom_bodyid[self._data.contact.geom].tolist()
+        body = self._bodies[prop]
+        return {first if second == body else second for first, second in pairs if body in (first, second)}
+
+    def _frame(self, body: int) -> Frame:
+        return Frame(self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy())
+
+    def _camera(self, name: str) -> Camera:
+        camera = self._data.camera(name)
+        return Camera(camera.xpos.copy(), camera.xmat.reshape(3, 3).copy(), float(self._model.camera(name).fovy[0]))
+
+    def _refuse_overlaps(self) -> None:
+        names = {body: f"`{name}`" for name, body in self._bodies.items()}
+        contacts = self._data.contact
+        for pair in self._model.geom_bodyid[contacts.geom[contacts.dist < -_OVERLAP_M]].tolist():
+            if _TABLE not in pair and names.keys() & pair:
+                first, second = (names.get(body, "the arm") for body in pair)
+                raise SceneError(f"{first} and {second} overlap. Change `at_cm`, or lay one on the other with `on`.")
+
+
+def _over(point_m: Array, box: Box) -> bool:
+    """Within the box, or straight above it."""
+    offset_m = point_m - box.centre_m
+    half_height_m = np.abs(box.rotation[2]) @ box.half_size_m
+    level_m = np.array([offset_m[0], offset_m[1], 0]) @ box.rotation
+    return bool(offset_m[2] > -half_height_m and (np.abs(level_m) <= box.half_size_m).all())
