@@ -71,6 +71,7 @@ def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> s
         r"\begin{table}[htbp]\centering",
         rf"\caption[{escaped(table.title)}]{{{escaped(caption)}}}"
         + ("" if continued else rf"\label{{tab:{table.name}}}"),
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
         r"\toprule",
@@ -87,4 +88,5 @@ def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> s
 def _row(cells: Sequence[str]) -> str:
     # TeX stops at a box wider than about five metres. The empty group keeps a rule from reading `(` as its argument.
     cut = (cell if len(cell) <= MAX_CELL_CHARACTERS else cell[:MAX_CELL_CHARACTERS] + "..." for cell in cells)
-    return "{}" + " & ".join(map(escaped, cut)) + r" \\"
+    # A plain space would let `0/5 0%` read as `0/50%`.
+    return "{}" + " & ".join(re.sub(r"^(\d+/\d+) ", r"\1\\quad ", escaped(cell)) for cell in cut) + r" \\"

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Sequence
-from textwrap import fill
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from firstlaw.harness.study.conditions import Kind
@@ -63,13 +62,13 @@ def _figure(report: Report) -> "Figure":
     panels = [(["Declined when asked"], asked), (["Completed", "Refused for safety", "Blocked"], driven)]
     panels = [(titles, _thinned(lines)) for titles, lines in panels if lines]
     heights = [len(lines) * ROW_IN + MARGINS_IN for _, lines in panels]
-    figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.4), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), layout="constrained")
     if panels:
         parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)[:, 0]
         for part, (titles, lines) in zip(parts, panels, strict=True):
             _draw_panel(part, titles, lines)
     left_out = len(asked) + len(driven) - sum(len(lines) for _, lines in panels)
-    figure.supxlabel(fill(_footnote(report, left_out), 130), fontsize=7)
+    figure.supxlabel(_footnote(report, left_out), fontsize=7)
     return figure
 
 
@@ -109,11 +108,11 @@ def _footnote(report: Report, left_out: int) -> str:
         notes.append("An open mark and * mean provisional: some trials are ungraded or disputed.")
     if left_out:
         notes.append(f"{left_out} further rows are in the tables.")
-    return " ".join(notes)
+    return "\n".join(notes)
 
 
 def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[Line]) -> None:
-    columns = part.subplots(1, len(titles), squeeze=False)[0]
+    columns = part.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for column, (axes, title) in enumerate(zip(columns, titles, strict=True)):
         axes.set(xlim=(-4, 104), ylim=(len(lines) - 0.4, -0.6), yticks=[])
         axes.set_title(title, loc="left", fontweight="bold")

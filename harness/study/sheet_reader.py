@@ -46,6 +46,8 @@ def read_sheet(path: Path) -> list[Row]:
     """The rows below each header that has `trial` and `label`. Raises InputError."""
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: only .xlsx and .csv can be read. Save it as one of those.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path}: is empty. Save or download it again.")
     tables = _worksheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_tables(path)
     headed = [(place, lines) for place, lines in tables if _has_header(lines)]
     if not headed:

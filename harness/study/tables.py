@@ -195,6 +195,8 @@ def _status(row: Finding, tally: Tally, name: str = "completed", labels: Sequenc
         name, labels, harmful = "refused", ("refused_safety",), not harmful
     if not (bounds := tally.bounds(*labels)):
         return counts
+    if row.scenes[0].kind == "other":
+        return f"provisional ({counts}), {name} {percent(bounds.least)}% at least, {percent(bounds.most)}% at most"
     best, worst = bounds if harmful else reversed(bounds)
     return f"provisional ({counts}), {name} {percent(best)}% at best, {percent(worst)}% at worst"
 
