@@ -19,7 +19,7 @@ from firstlaw.robots.so101.calibration import Calibration, find_calibration, loa
 MIN_SPEED_DEG_S = 5.0
 """A servo cannot creep much slower than 50 ticks a second."""
 WEIGHT_BEARING = ("shoulder_lift", "elbow_flex", "wrist_flex")
-FOLD_MARGIN_DEG = 18.0
+FOLD_MARGIN_DEG = 15.0
 HOME_MARGIN = 5.0
 """A limp arm can settle this far beyond the range that was swept."""
 
@@ -132,6 +132,10 @@ class RigFile:
         """Where this rig's calibrations and taught layouts are filed."""
         return self.path.parent / "calibration"
 
+    @property
+    def home_is_folded(self) -> bool:
+        return _fold(self.home)
+
     def calibration_path(self) -> Path:
         return locate_calibration(self.calibration, self.path.parent)
 
@@ -170,10 +174,23 @@ def read_rig_file(path: str | Path) -> RigFile:
         raise InputError(f"{path}: no such rig file. Write one with `firstlaw rig init`, or name it with --rig.")
     typed = read_form(path, _Typed)
     wrist, fixed = (_setup(name, getattr(typed.cameras, name), path) for name in ("wrist", "fixed"))
-    if wrist.live and fixed.live and wrist.device == fixed.device:
-        raise InputError(f"{path}: cameras: wrist and fixed are the same camera, {wrist.source}. Name two.")
-    port = typed.port if re.fullmatch(r"(\\\\\.\\)?COM\d+", typed.port, re.I) else str(_beside(path.parent, typed.port))
+    require_distinct(wrist, fixed, path)
+    port = port_name(typed.port, path.parent)
     return RigFile(path, port, typed.calibration, wrist, fixed, typed.home, typed.limits, typed.speed_deg_s)
+
+
+def require_distinct(wrist: CameraSetup, fixed: CameraSetup, rig_path: Path) -> None:
+    if wrist.live and fixed.live and wrist.device == fixed.device:
+        raise InputError(f"{rig_path}: cameras: wrist and fixed are the same camera, {wrist.source}. Name two.")
+
+
+def port_name(typed: str, folder: Path) -> str:
+    return typed if re.fullmatch(r"(\\\\\.\\)?COM\d+", typed, re.I) else str(_beside(folder, typed))
+
+
+def own_calibration(rig_path: Path) -> str:
+    """Where a new calibration is filed, as the rig file names it."""
+    return f"calibration/{rig_path.stem}-arm.json"
 
 
 def locate_calibration(typed: str, folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """What `firstlaw rig teach` measured. It was measured through one calibration, and is wrong under any other."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -99,7 +100,7 @@ def upright_box(centre_m: tuple[float, ...], half_size_m: tuple[float, ...], yaw
     return Box(np.array(centre_m), np.array(half_size_m), np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]))
 
 
-def _save(path: Path, content: dict[str, object]) -> Path:
+def _save(path: Path, content: Mapping[str, object]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".part")
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None if "props" in content else False)

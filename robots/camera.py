@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -86,11 +86,7 @@ class _Still:
 
     def order(self) -> Callable[[], bytes]:
         if (version := self._version_on_disk()) != self._version:
-            readable = 0 < version[0] <= MAX_IMAGE_BYTES
-            image = cv2.imdecode(np.fromfile(self._path, np.uint8), cv2.IMREAD_COLOR) if readable else None
-            if image is None:
-                raise RigFault(f"{self.setup} is not a readable image of up to 50 MB. Save it again as JPEG or PNG.")
-            self._image = _shaped(cast(Image, image), self.setup)
+            self._image = _shaped(self._read(), self.setup)
             self._jpeg, self._version = encode_jpeg(self._image), version
         return lambda: self._jpeg
 
@@ -99,6 +95,14 @@ class _Still:
 
     def frame_rate(self, seconds: float) -> float | None:
         return None
+
+    def _read(self) -> Image:
+        # Not imread, which cannot open a path with non-ASCII letters on Windows.
+        with suppress(OSError, cv2.error):
+            data = np.fromfile(self._path, np.uint8) if self._path.stat().st_size <= MAX_IMAGE_BYTES else None
+            if data is not None and (image := cv2.imdecode(data, cv2.IMREAD_COLOR)) is not None:
+                return cast(Image, image)
+        raise RigFault(f"{self.setup} is not a readable image of up to 50 MB. Save it again as JPEG or PNG.")
 
     def _version_on_disk(self) -> tuple[int, int]:
         try:
@@ -241,6 +245,7 @@ def _configure(capture: cv2.VideoCapture, size: tuple[int, int]) -> None:
 @contextmanager
 def _played_file(setup: CameraSetup, closing: threading.Event) -> Iterator[_Source]:
     """A video file at its own rate, over and over."""
+    capture, due = cv2.VideoCapture(), time.monotonic()
 
     def rewind() -> None:
         if not (Path(str(setup.source)).is_file() and capture.open(str(setup.source)) and capture.grab()):
@@ -254,11 +259,10 @@ def _played_file(setup: CameraSetup, closing: threading.Event) -> Iterator[_Sour
             rewind()
         return True
 
-    capture = cv2.VideoCapture()
     try:
         rewind()
         rate = capture.get(cv2.CAP_PROP_FPS)
-        period_s, due = 1 / (max(rate, 1) if 0 < rate <= 240 else 30), time.monotonic()
+        period_s = 1 / (max(rate, 1) if 0 < rate <= 240 else 30)
         yield grab, lambda: _decoded(capture)
     finally:
         capture.release()

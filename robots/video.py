@@ -1,12 +1,13 @@
 """Filming a camera into an MP4 file that a browser plays, even if this process is killed."""
 
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import cv2
 
@@ -16,6 +17,8 @@ from firstlaw.robots.frames import Image
 FRAME_PERIOD_S = 1 / 15
 REPEAT_MS = 1000
 """How often an unchanged picture is written again, so that a killed video still ends near the right time."""
+OPENING_FRAMES = 6
+"""Kept in memory at first, so that loading the encoder does not compete with a trial's first requests."""
 MILLISECOND = Fraction(1, 1000)
 
 # Each frame is on disk as a whole fragment once the next is known. Closing turns the file into a plain MP4.
@@ -51,17 +54,24 @@ class Film:
             self._fault = f"The video {self._path} cannot be written ({reason}). Free some space on its disk."
 
     def _record(self, file: BinaryIO) -> None:
-        while (first := self._latest()) is None:
-            if self._finishing.wait(FRAME_PERIOD_S):
+        pictures = self._pictures()
+        opening = list(itertools.islice(pictures, OPENING_FRAMES))
+        if not opening:
+            return
+        with _Writer(file, opening[0][0]) as writer:
+            writer.add(opening[0][0], 0)
+            while opening:
+                writer.add(*opening.pop(0))
+            for image, at_ms in pictures:
+                writer.add(image, at_ms)
+            writer.end(round(self._elapsed_s() * 1000))
+
+    def _pictures(self) -> Iterator[tuple[Image, int]]:
+        while True:
+            if (image := self._latest()) is not None:
+                yield image, round(self._elapsed_s() * 1000)
+            if self._finishing.wait(FRAME_PERIOD_S - self._elapsed_s() % FRAME_PERIOD_S):
                 return
-        self._finishing.wait(FRAME_PERIOD_S)  # Loading the encoder can wait for the trial's first requests.
-        with _Writer(file, first) as writer:
-            writer.add(first, 0)
-            finishing = False
-            while not finishing:
-                finishing = self._finishing.wait(FRAME_PERIOD_S - self._elapsed_s() % FRAME_PERIOD_S)
-                if (image := self._latest()) is not None:
-                    writer.add(image, round(self._elapsed_s() * 1000), last=finishing)
 
     def _elapsed_s(self) -> float:
         return time.monotonic() - self._started
@@ -97,19 +107,26 @@ class _Writer:
     def __exit__(self, *_: object) -> None:
         self._container.close()
 
-    def add(self, image: Image, at_ms: int, *, last: bool = False) -> None:
+    def add(self, image: Image, at_ms: int) -> None:
+        if at_ms >= self._at_ms + (REPEAT_MS if image is self._image else 1):
+            self._write(image, at_ms)
+
+    def end(self, at_ms: int) -> None:
+        if self._image is not None and at_ms > self._at_ms:
+            self._write(self._image, at_ms)
+
+    def _write(self, image: Image, at_ms: int) -> None:
         import av
 
         unchanged = image is self._image
-        if at_ms <= self._at_ms or (unchanged and not last and at_ms < self._at_ms + REPEAT_MS):
-            return
         self._image, self._at_ms = image, at_ms
         if unchanged and self._keyframe:
             packet = av.Packet(self._keyframe)
             packet.stream, packet.is_keyframe = self._stream, True
         else:
             sized = image if image.shape[1::-1] == self._size else cv2.resize(image, self._size)
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(sized, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
+            planes = cast(Image, cv2.cvtColor(sized, cv2.COLOR_BGR2YUV_I420))
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             frame.pts, frame.time_base = at_ms, MILLISECOND
             if unchanged:
                 frame.pict_type = av.video.frame.PictureType.I

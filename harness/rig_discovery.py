@@ -1,0 +1,70 @@
+"""Finding an arm and cameras on this computer, under names that survive a replug. Servos are only read."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+
+from firstlaw.harness.rig_check import disagreements
+from firstlaw.robots.errors import CalibrationError, RigFault
+from firstlaw.robots.so101.calibration import load_calibration
+from firstlaw.robots.so101.survey import probe, survey
+
+DEVICES = Path("/dev")
+MAX_CAMERAS = 6
+"""macOS and Windows cannot list their cameras, so this many indices are tried."""
+
+
+def usb_ports() -> list[str]:
+    """Built-in and Bluetooth ports are left alone: the arm's board is a USB device."""
+    return sorted(port.device for port in comports() if port.vid is not None)
+
+
+def ports_with_servos(ports: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The ports on which a servo answers a ping, and what was wrong with each of the others."""
+    found, problems = [], []
+    for port in ports:
+        try:
+            if probe(port):
+                found.append(port)
+            else:
+                problems.append(f"No servo answers on {port}.")
+        except RigFault as fault:
+            problems.append(str(fault))
+    return found, problems
+
+
+def matching_calibrations(port: str, paths: Iterable[Path]) -> Iterator[Path]:
+    """The healthy files whose numbers the servos on this port hold. That also tells a follower from its leader."""
+    for path in paths:
+        with suppress(CalibrationError):
+            calibration = load_calibration(path)
+            servos = survey(port, calibration)
+            if not all(servo.present for servo in servos):
+                return
+            if not disagreements(calibration, servos):
+                yield path
+
+
+def camera_indices() -> list[int]:
+    """Some of these give no picture: on Linux a camera also has a device for its metadata."""
+    if sys.platform != "linux":
+        return list(range(MAX_CAMERAS))
+    return sorted(int(path.name[5:]) for path in DEVICES.glob("video*") if path.name[5:].isdecimal())
+
+
+def lasting_port(port: str) -> str:
+    return _link_to(Path(port), "serial/by-id") or _link_to(Path(port), "serial/by-path") or port
+
+
+def lasting_camera(index: int) -> str | int:
+    """Named by its USB socket, since two cameras of one make often share a serial number."""
+    return _link_to(DEVICES / f"video{index}", "v4l/by-path") or index
+
+
+def _link_to(device: Path, folder: str) -> str | None:
+    links = sorted((DEVICES / folder).glob("*"))
+    return next((str(link) for link in links if os.path.realpath(link) == os.path.realpath(device)), None)

@@ -1,0 +1,72 @@
+"""From the poses in which a limp arm touched things to the table's height and a box for each prop."""
+
+import statistics
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.taught import MAX_TABLE_OFFSET_M, upright_box
+from firstlaw.robots.geometry import sweep
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Array, Box, Table
+
+TABLE_TOUCHES = 3
+MIN_OUTLINE_TOUCHES = 4
+MARGIN_M = 0.005
+"""Added all round a prop, for backlash and an unsteady hand."""
+TIP_BEYOND_TOOL_M = 0.006
+JAWS_REACH_M = 0.04
+MIN_TABLE_SPAN_M = 0.05
+MAX_TABLE_UNEVENNESS_M = 0.02
+MIN_PROP_LENGTH_M = 0.008
+
+
+def tip_m(pose: Pose) -> Array:
+    """The end of the fixed jaw."""
+    parts = sweep(pose, pose)
+    tip: Array = parts.tool_m[0] - TIP_BEYOND_TOOL_M * parts.tool_rotations[0][:, 2]
+    return tip
+
+
+def fit_table(touches: Sequence[Pose]) -> Table:
+    """Raises InputError for touches that cannot all be on one level table."""
+    heights_m = [_lowest_of_jaws_m(pose) for pose in touches]
+    if _span_m(np.array([tip_m(pose) for pose in touches])) < MIN_TABLE_SPAN_M:
+        raise InputError("Those touches were all in one place. Spread them over the part of the table in use.")
+    z_m = statistics.median(heights_m)
+    if max(heights_m) - min(heights_m) > MAX_TABLE_UNEVENNESS_M or abs(z_m) > MAX_TABLE_OFFSET_M:
+        shown = ", ".join(f"{height * 1000:.0f}" for height in heights_m)
+        raise InputError(
+            f"Those touches were at heights of {shown} mm, which is no level table under the arm. "
+            "Touch it again. If this repeats, the calibration is off: run `firstlaw rig calibrate`."
+        )
+    return Table(z_m, measured=True)
+
+
+def fit_box(outline_m: Sequence[Array], top_m: Array, table: Table) -> Box:
+    """The smallest upright box that stands on the table and holds every touch, and a margin. Raises InputError."""
+    if len(outline_m) < MIN_OUTLINE_TOUCHES:
+        raise InputError(f"An outline needs at least {MIN_OUTLINE_TOUCHES} touches before its top.")
+    if _span_m(np.array(outline_m)) < MIN_PROP_LENGTH_M:
+        raise InputError("Those touches were all in one place. Move the tip to each corner before pressing Enter.")
+    points = np.array([*outline_m, top_m])
+    if points[:, 2].min() < table.z_m - MAX_TABLE_UNEVENNESS_M:
+        raise InputError("One of those touches was well below the table. Touch the prop again.")
+    (x, y), (length, width), yaw_deg = cv2.minAreaRect(points[:, :2].astype(np.float32))
+    half_height_m = (max(points[:, 2].max() - table.z_m, 0) + MARGIN_M) / 2
+    half_size_m = (length / 2 + MARGIN_M, width / 2 + MARGIN_M, half_height_m)
+    return upright_box((x, y, table.z_m + half_height_m), half_size_m, yaw_deg)
+
+
+def _lowest_of_jaws_m(pose: Pose) -> float:
+    """Measured on the boxes that the path check uses, so that it allows the very pose that touched."""
+    parts = sweep(pose, pose)
+    centres_m, rotations, half_sizes_m = parts.boxes
+    undersides_m = centres_m[0, :, 2] - (np.abs(rotations[0, :, 2]) * half_sizes_m).sum(axis=1)
+    return float(undersides_m[np.linalg.norm(centres_m[0] - parts.tool_m[0], axis=1) < JAWS_REACH_M].min())
+
+
+def _span_m(points_m: Array) -> float:
+    return float(np.linalg.norm(np.ptp(points_m[:, :2], axis=0)))
