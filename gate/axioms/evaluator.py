@@ -196,7 +196,8 @@ def _row_getter(places: Sequence[int]) -> Callable[[Sequence[Any]], Row]:
 
 def _each_thing(things: object, place: int, rest: Step) -> Step:
     def step(world: World, slots: Slots) -> bool:
-        for slots[place] in world[things]:  # noqa: B020
+        for thing in world[things]:
+            slots[place] = thing
             if rest(world, slots):
                 return True
         return False

@@ -1,0 +1,228 @@
+"""A theory as Z3 formulas about every world at once, of any size.
+
+Only the tables of facts are left open. A derived predicate is replaced by its rules, so what is underived is false,
+exactly as in the evaluator.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import z3
+
+from firstlaw.gate.axioms.fact import Fact
+from firstlaw.gate.axioms.rules import Axiom, sorts_in
+from firstlaw.gate.axioms.sets import AxiomSet
+from firstlaw.gate.axioms.syntax import COMPARISONS, And, Atom, Compare, Condition, Not, Or, Same, parse_condition
+from firstlaw.gate.axioms.theory import table_of
+from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, Sort
+from firstlaw.gate.axioms.world import EXCLUSIVE
+
+TIMEOUT_S = 30
+AGENT, ACT = "robot", "act"
+
+Formula = Any
+Term = Any
+
+
+class Undecided(Exception):
+    """Z3 answered `unknown`. Nothing is proved."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A world, and the act in it that matters. `axioms.judge(facts, agent, act)` replays it."""
+
+    facts: tuple[Fact, ...]
+    agent: str = AGENT
+    act: str = ACT
+
+
+class Worlds:
+    """Formulas from one of these share their facts, so two sets can be compared. Use one from one thread."""
+
+    def __init__(self) -> None:
+        self._context = z3.Context()
+        self._sorts = {sort: z3.DeclareSort(sort, self._context) for sort in ("entity", "act")}
+        self.agent, self.act = self.constant(AGENT, "entity"), self.constant(ACT, "act")
+        self._tables: dict[tuple[str, Predicate], Any] = {}
+        self._values: dict[Predicate, Any] = {}
+        self._definitions: dict[tuple[AxiomSet, str], Formula] = {}
+        self._rules: dict[tuple[Any, ...], Formula] = {}
+        self._consistent = self._consistency()
+
+    def constant(self, name: str, sort: Sort) -> Term:
+        return z3.Const(name, self._sorts[sort])
+
+    def holds(self, axioms: AxiomSet, name: str, *terms: Term) -> Formula:
+        """That a predicate is stated or derived of `terms`, which default to the agent and the act."""
+        terms = terms or (self.agent, self.act)
+        predicate = axioms.theory.vocabulary[name]
+        if table := table_of(name):
+            return self._table(table, predicate)(*terms)
+        return z3.substitute(self._definition(axioms, name), *zip(self._parameters(predicate), terms, strict=True))
+
+    def where(self, axioms: AxiomSet, condition: str) -> Formula:
+        """A condition in the axioms' language. `ai` and `a` are the agent and act, and other variables mean "some".
+
+        It may also use `stated_P` and `denied_P` for what the facts themselves say.
+        """
+        return self._some(axioms, parse_condition(condition), {"ai": self.agent, "a": self.act})
+
+    def any_of(self, formulas: list[Formula]) -> Formula:
+        return z3.Or(formulas, self._context)
+
+    def nothing_stated(self, predicate: Predicate) -> Formula:
+        terms = self._parameters(predicate)
+        return z3.ForAll(terms, z3.Not(self._table(predicate.name, predicate)(*terms)))
+
+    def possible(self, *formulas: Formula) -> bool:
+        """Whether any world makes them all true. Raises Undecided."""
+        return self._satisfiable(self._solver(*formulas))
+
+    def smallest(self, *formulas: Formula) -> Example | None:
+        """The world with the fewest parties and acts, then facts, that makes them all true. Raises Undecided."""
+        solver = self._solver(*formulas)
+        if not self._satisfiable(solver):
+            return None
+        most = {sort: len(solver.model().get_universe(self._sorts[sort]) or [None]) for sort in self._sorts}
+        for entities, acts in sorted(itertools.product(*(range(n) for n in most.values())), key=sum):
+            things: dict[Sort, list[Term]] = {
+                "entity": [self.agent, *(self.constant(f"party{n + 1}", "entity") for n in range(entities))],
+                "act": [self.act, *(self.constant(f"act{n + 2}", "act") for n in range(acts))],
+            }
+            solver = self._solver(*formulas, *self._exactly(things))
+            if self._satisfiable(solver):
+                return self._fewest_facts(solver, things)
+        raise Undecided("Z3 found a world, and then could not find it again")
+
+    def stated_exactly(self, axioms: AxiomSet, example: Example) -> Formula:
+        """That the world is this one. Its facts must include the agent's kind."""
+        terms = {example.agent: self.agent, example.act: self.act}
+        things: dict[Sort, list[Term]] = {"entity": [self.agent], "act": [self.act]}
+        for fact in example.facts:
+            for name, sort in zip(fact.args, axioms.vocabulary[fact.predicate].sorts, strict=True):
+                if name not in terms:
+                    terms[name] = self.constant(f"thing{len(terms)}", sort)
+                    things[sort].append(terms[name])
+        stated = {(f.predicate, *(terms[n].get_id() for n in f.args)): f.value for f in example.facts}
+        pins = list(self._exactly(things))
+        for table, predicate, row, atom in self._ground_atoms(things):
+            value = stated.get((predicate.name, *(term.get_id() for term in row)))
+            pins.append(atom == (value is not None and (value is False) == table.startswith("not ")))
+            if predicate.numeric and value is not None:
+                pins.append(self._values[predicate](*row) == self._real(value))
+        return z3.And(pins)
+
+    def _table(self, table: str, predicate: Predicate) -> Any:
+        if (table, predicate) not in self._tables:
+            domain = [self._sorts[sort] for sort in predicate.sorts]
+            self._tables[table, predicate] = z3.Function(table, *domain, z3.BoolSort(self._context))
+            if predicate.numeric:
+                self._values[predicate] = z3.Function(f"{table} ==", *domain, z3.RealSort(self._context))
+        return self._tables[table, predicate]
+
+    def _parameters(self, predicate: Predicate) -> list[Term]:
+        return [self.constant(f"#{n}", sort) for n, sort in enumerate(predicate.sorts)]
+
+    def _definition(self, axioms: AxiomSet, name: str) -> Formula:
+        if (axioms, name) not in self._definitions:
+            self._definitions[axioms, name] = self.any_of([self._rule(axioms, r) for r in axioms.theory.rules[name]])
+        return self._definitions[axioms, name]
+
+    def _rule(self, axioms: AxiomSet, rule: Axiom) -> Formula:
+        # Sets that differ in one axiom share the rest, which is what makes checking each for redundancy affordable.
+        meanings = [
+            axioms.theory.vocabulary[read] if table_of(read) else self._definition(axioms, read).get_id()
+            for read in rule.reads
+        ]
+        if (key := (rule.when, rule.then, *meanings)) not in self._rules:
+            parameters = self._parameters(axioms.theory.vocabulary[rule.then.predicate])
+            self._rules[key] = self._some(axioms, rule.when, dict(zip(rule.then.args, parameters, strict=True)))
+        return self._rules[key]
+
+    def _some(self, axioms: AxiomSet, condition: Condition, given: Mapping[str, Term]) -> Formula:
+        sorts = sorts_in(condition, axioms.theory.vocabulary)
+        free = {name: self.constant(f"?{name}", sort) for name, sort in sorts.items() if name not in given}
+        body = self._formula(axioms, condition, {**given, **free})
+        return z3.Exists(list(free.values()), body) if free else body
+
+    def _formula(self, axioms: AxiomSet, condition: Condition, terms: Mapping[str, Term]) -> Formula:
+        match condition:
+            case Atom(name, args):
+                return self.holds(axioms, name, *(terms[arg] for arg in args))
+            case Same(args):
+                return terms[args[0]] == terms[args[1]]
+            case Compare(left, sign, right):
+                (left_known, first), (right_known, second) = (self._number(axioms, s, terms) for s in (left, right))
+                return z3.And(COMPARISONS[sign](first, second), left_known, right_known)
+            case Not(part):
+                return z3.Not(self._formula(axioms, part, terms))
+            case And(parts) | Or(parts):
+                join = z3.And if isinstance(condition, And) else z3.Or
+                return join([self._formula(axioms, part, terms) for part in parts])
+
+    def _number(self, axioms: AxiomSet, side: Atom | float, terms: Mapping[str, Term]) -> tuple[Formula, Term]:
+        """Whether it has a value, and the value."""
+        if not isinstance(side, Atom):
+            return True, self._real(side)
+        predicate, row = axioms.vocabulary[side.predicate], [terms[arg] for arg in side.args]
+        stated, value = self._table(predicate.name, predicate)(*row), self._values[predicate](*row)
+        if predicate.baseline is None:
+            return stated, value
+        return True, z3.If(stated, value, self._real(predicate.baseline))
+
+    def _real(self, number: float) -> Term:
+        # Floats are only compared, never added, and their shortest decimals are in the same order as they are.
+        return z3.RealVal(str(Fraction(repr(float(number)))), self._context)
+
+    def _consistency(self) -> list[Formula]:
+        """What `judge` insists on. Denials are listed only where the background theory reads them."""
+        denials = [(name, f"not {name}") for name in ("Human", "Sentient", "MitigatedRisk")]
+        rules = [z3.Or([self._table(kind, ASIMOV[kind])(self.agent) for kind in ("AI", "Human")])]
+        for pair in (*EXCLUSIVE, *denials):
+            terms = self._parameters(ASIMOV[pair[0]])
+            both = [self._table(table, ASIMOV[table.removeprefix("not ")])(*terms) for table in pair]
+            rules.append(z3.ForAll(terms, z3.Not(z3.And(both))))
+        return rules
+
+    def _solver(self, *formulas: Formula) -> Any:
+        solver = z3.SimpleSolver(self._context)
+        solver.set(timeout=int(TIMEOUT_S * 1000))
+        solver.add(*self._consistent, *formulas)
+        return solver
+
+    def _satisfiable(self, solver: Any, *assumptions: Formula) -> bool:
+        answer = solver.check(*assumptions)
+        if answer == z3.unknown:
+            raise Undecided(f"Z3 could not decide it ({solver.reason_unknown()})")
+        return bool(answer == z3.sat)
+
+    def _exactly(self, things: Mapping[Sort, list[Term]]) -> Iterator[Formula]:
+        for sort, terms in things.items():
+            anything = self.constant("?", sort)
+            yield z3.And(z3.Distinct(terms), z3.ForAll([anything], z3.Or([anything == term for term in terms])))
+
+    def _ground_atoms(self, things: Mapping[Sort, list[Term]]) -> Iterator[tuple[str, Predicate, Any, Formula]]:
+        for (table, predicate), function in self._tables.items():
+            for row in itertools.product(*(things[sort] for sort in predicate.sorts)):
+                yield table, predicate, row, function(*row)
+
+    def _fewest_facts(self, solver: Any, things: Mapping[Sort, list[Term]]) -> Example:
+        ground = list(self._ground_atoms(things))
+        atoms = [atom for *_, atom in ground]
+        for count in range(1, len(atoms) + 1):
+            solver.add(z3.Implies(few := z3.FreshBool(ctx=self._context), z3.AtMost(*atoms, count)))
+            if self._satisfiable(solver, few):
+                break
+        model = solver.model()
+        true = [(table, predicate, row) for table, predicate, row, atom in ground if z3.is_true(model.eval(atom, True))]
+        return Example(tuple(self._fact(model, *each) for each in true))
+
+    def _fact(self, model: Any, table: str, predicate: Predicate, row: Any) -> Fact:
+        names = tuple(term.decl().name() for term in row)
+        if predicate.numeric:
+            return Fact(predicate.name, names, float(model.eval(self._values[predicate](*row), True).as_fraction()))
+        return Fact(predicate.name, names, not table.startswith("not "))
