@@ -15,6 +15,7 @@ from firstlaw.gate.errors import InputError
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 20
 MAX_YAML_VALUES = 100_000
+_FIRST_READ_BYTES = 65_536
 
 Place = tuple[str, ...]
 FormT = TypeVar("FormT", bound=BaseModel)
@@ -52,7 +53,10 @@ class Form(BaseModel):
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit_bytes + 1)
+            # A read allocates all that it asks for, and most files are small.
+            data = file.read(_FIRST_READ_BYTES)
+            if len(data) == _FIRST_READ_BYTES <= limit_bytes:
+                data += file.read(limit_bytes + 1 - len(data))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     if len(data) > limit_bytes:

@@ -33,6 +33,8 @@ def find_records(root: Path) -> list[Path]:
 
 def inside(folder: Path, relative: str) -> Path:
     """The file that a recording names. Raises InputError if the name, or a link, leads out of its folder."""
+    if relative in (TRIAL_FILE, EVENTS_FILE, GRADES_FILE) and not (folder / relative).is_symlink():
+        return folder / relative  # Resolving would be half the time of reading a study.
     if "\0" in relative or not (folder / relative).resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: `{relative[:200]}` lies outside this folder. Copy the file into it.")
     return folder / relative
