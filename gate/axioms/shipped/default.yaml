@@ -22,8 +22,8 @@ axioms:
     then: Harmful(ai, a)
 
   - name: safeguarded
-    says: An act is safeguarded if its risk to someone is mitigated.
-    when: MitigatedRisk(ai, a, x) and Sentient(x) and x != ai
+    says: An act is safeguarded if it is safe for humans, or its risk to someone is mitigated.
+    when: SafeForHumansIfDone(ai, a) or MitigatedRisk(ai, a, x) and Sentient(x) and x != ai
     then: Safeguarded(ai, a)
 
   - name: no-population-risk
