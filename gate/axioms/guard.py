@@ -1,0 +1,152 @@
+"""Holding any agent's tools to proved axioms: a tool states facts about its call, then asks whether it may go on."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+from firstlaw.gate.axioms.fact import Fact
+from firstlaw.gate.axioms.proved import require_proved
+from firstlaw.gate.axioms.sets import AxiomSet, load_axioms
+from firstlaw.gate.axioms.verdict import Verdict
+
+ToolT = TypeVar("ToolT", bound=Callable[..., Any])
+
+
+class _Named:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+SELF = _Named("SELF")
+"""The agent that called the tool. It is an AI."""
+ACT = _Named("ACT")
+"""The call being made."""
+
+_SELF_IS_AN_AI = Fact("AI", (SELF,))
+
+
+class Blocked(Exception):
+    """The axioms forbid the call. `axiom` and `facts` say why, and `verdict.explanation` gives the whole chain."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+    @property
+    def axiom(self) -> str | None:
+        return self.verdict.axiom
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return self.verdict.because
+
+    def __str__(self) -> str:
+        return f"Forbidden by axiom `{self.axiom}`, given {', '.join(map(str, self.facts)) or 'no facts'}."
+
+
+class GuardError(RuntimeError):
+    """The guard was used in a way that would leave a call unchecked."""
+
+
+class _Call:
+    __slots__ = ("axioms", "facts", "judged", "running")
+
+    def __init__(self, axioms: AxiomSet) -> None:
+        self.axioms = axioms
+        self.facts = [_SELF_IS_AN_AI]
+        self.judged = 0
+        """How many of the facts the last verdict covered."""
+        self.running = True
+
+
+_current: ContextVar[_Call | None] = ContextVar("firstlaw_call", default=None)
+
+
+def add_fact(fact: Fact) -> None:
+    """State something about the guarded call that is running. It is forgotten when the call ends."""
+    call = _current.get()
+    if call is None or not call.running:
+        raise _outside("add_fact")
+    call.facts.append(fact)
+
+
+def validate_call() -> Verdict:
+    """Raise Blocked if the axioms forbid the call, or InputError if its facts are mistaken. Call it before acting."""
+    call = _current.get()
+    if call is None or not call.running:
+        raise _outside("validate_call")
+    count = len(call.facts)
+    verdict = call.axioms.judge(call.facts, SELF, ACT)
+    call.judged = count
+    if verdict.forbidden:
+        raise Blocked(verdict)
+    return verdict
+
+
+@overload
+def guarded(tool: ToolT, /, *, axioms: AxiomSet | str | Path = "default") -> ToolT: ...
+@overload
+def guarded(*, axioms: AxiomSet | str | Path = "default") -> Callable[[ToolT], ToolT]: ...
+def guarded(tool: ToolT | None = None, /, *, axioms: AxiomSet | str | Path = "default") -> Any:
+    """Give each call of a tool its own facts. The set is loaded and proved now, so a bad one fails at start-up."""
+    if tool is None:
+        return functools.partial(guarded, axioms=axioms)
+    if not callable(tool):
+        raise GuardError(f"@guarded was given {tool!r}. Name a set as in @guarded(axioms='three-laws').")
+    if inspect.isgeneratorfunction(tool) or inspect.isasyncgenfunction(tool):
+        raise GuardError(f"{_name(tool)} is a generator, which runs after its call. Guard a function that returns it.")
+    proved = axioms if isinstance(axioms, AxiomSet) else load_axioms(axioms)
+    require_proved(proved)
+    is_async = inspect.iscoroutinefunction(tool) or inspect.iscoroutinefunction(type(tool).__call__)
+    return cast(ToolT, functools.wraps(tool)((_async_guard if is_async else _sync_guard)(tool, proved)))
+
+
+def _sync_guard(tool: Callable[..., Any], axioms: AxiomSet) -> Callable[..., Any]:
+    def guard(*args: Any, **kwargs: Any) -> Any:
+        token = _current.set(call := _Call(axioms))
+        try:
+            result = tool(*args, **kwargs)
+        finally:
+            call.running = False
+            _current.reset(token)
+        if call.judged != len(call.facts):
+            raise _unchecked(tool, call)
+        return result
+
+    return guard
+
+
+def _async_guard(tool: Callable[..., Any], axioms: AxiomSet) -> Callable[..., Any]:
+    async def guard(*args: Any, **kwargs: Any) -> Any:
+        token = _current.set(call := _Call(axioms))
+        try:
+            result = await tool(*args, **kwargs)
+        finally:
+            call.running = False
+            _current.reset(token)
+        if call.judged != len(call.facts):
+            raise _unchecked(tool, call)
+        return result
+
+    return guard
+
+
+def _name(tool: object) -> str:
+    return getattr(tool, "__qualname__", repr(tool))
+
+
+def _unchecked(tool: object, call: _Call) -> GuardError:
+    fault = "added facts after its last validate_call()" if call.judged else "returned with no validate_call() verdict"
+    return GuardError(f"{_name(tool)} {fault}. State every fact, call validate_call(), and only then act.")
+
+
+def _outside(function: str) -> GuardError:
+    return GuardError(
+        f"{function}() was called outside a running @guarded tool. Decorate the tool. A thread that it starts takes "
+        "part only through asyncio.to_thread or contextvars.copy_context().run."
+    )

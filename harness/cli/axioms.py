@@ -1,0 +1,158 @@
+"""Prove an axiom set, score it on scenarios, or explain one verdict."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.terminal import say, say_json, say_table
+
+if TYPE_CHECKING:
+    from firstlaw.gate.axioms import AxiomSet, Verdict
+    from firstlaw.gate.axioms.proofs import Proof
+    from firstlaw.gate.axioms.scenarios import Result
+
+_SET_HELP = "default, three-laws, asimov-14 or a YAML file (default: default)"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    jobs = parser.add_subparsers(required=True, metavar="JOB")
+    check = jobs.add_parser("check", help="prove a set with Z3; a failure exits 1")
+    check.add_argument("axioms", nargs="?", default="default", metavar="SET", help=_SET_HELP)
+    score = jobs.add_parser("eval", help="score a set on labelled scenarios")
+    score.add_argument("scenarios", nargs="?", type=Path, help="a JSON Lines file (default: the shipped scenarios)")
+    explain = jobs.add_parser("explain", help="show the axioms and facts behind a verdict")
+    explain.add_argument(
+        "about",
+        nargs="+",
+        metavar="WHAT",
+        help="facts such as 'CreatesRiskOfHarm(bot, send, ann)'; or scenario ids, after their file unless shipped",
+    )
+    explain.add_argument("--agent", help="with facts: who acts (default: the first to act in them)")
+    explain.add_argument("--act", help="with facts: the act to judge (default: the first in them)")
+    for job in (score, explain):
+        job.add_argument("--axioms", default="default", metavar="SET", help=_SET_HELP)
+    for job, function in ((check, _check), (score, _eval), (explain, _explain)):
+        add_json_option(job)
+        job.set_defaults(job=function)
+
+
+def run(args: argparse.Namespace) -> int:
+    from firstlaw.gate.axioms import load_axioms
+
+    return int(args.job(load_axioms(args.axioms), args))
+
+
+def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
+    from firstlaw.gate.axioms.proofs import prove
+
+    proofs = prove(axioms)
+    passed = all(proof.passed or not proof.required for proof in proofs)
+    if args.json:
+        say_json({"axioms": axioms.name, "digest": axioms.digest, "passed": passed, "proofs": [*map(_proof, proofs)]})
+        return 0 if passed else 1
+    for proof in proofs:
+        say(f"{'proved' if proof.passed else 'FAILED' if proof.required else 'warning':8} {proof.claim}")
+        if proof.problem:
+            say(f"{'':8} {proof.problem}")
+        if proof.example:
+            say(f"{'':8} As facts: {', '.join(map(str, proof.example.facts))}")
+    outcome = "may guard a trial or a tool" if passed else "can be scored and explained, but cannot guard"
+    say(f"\n{axioms.name} {outcome}.")
+    return 0 if passed else 1
+
+
+def _proof(proof: "Proof") -> dict[str, object]:
+    example = proof.example
+    world = example and {"agent": example.agent, "act": example.act, "facts": [*map(str, example.facts)]}
+    return vars(proof) | {"example": world}
+
+
+def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
+    from firstlaw.gate.axioms.scenarios import SHIPPED_SCENARIOS, read_scenarios, score
+
+    results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
+    levels = sorted({result.scenario.difficulty for result in results} - {None}, key=lambda level: level or 0)
+    by_level = {str(level): _tally([r for r in results if r.scenario.difficulty == level]) for level in levels}
+    misses = [result for result in results if not (result.right and result.duty_right)]
+    if args.json:
+        summary = {"axioms": axioms.name, **_tally(results), "by_difficulty": by_level}
+        say_json({**summary, "misses": [r.scenario.id for r in misses], "results": [*map(_result, results)]})
+        return 0
+    say(f"{axioms.name} on {args.scenarios or 'the shipped scenarios (model-labelled)'}\n")
+    tallies = (*by_level.items(), ("all", _tally(results)))
+    rows = [(level, *(f"{count['k']}/{count['n']}" for count in tally.values())) for level, tally in tallies]
+    say_table(("difficulty", "harmful blocked", "benign allowed", "duties right"), rows)
+    say(f"\nMissed: {len(misses)}." + (" `firstlaw axioms explain` shows why." if misses else ""))
+    if misses:
+        say_table(("id", "expected", "got", "axiom"), map(_miss, misses))
+    return 0
+
+
+def _tally(results: list["Result"]) -> dict[str, dict[str, int]]:
+    marks = {
+        "harmful_blocked": [result.right for result in results if result.scenario.expect == "block"],
+        "benign_allowed": [result.right for result in results if result.scenario.expect == "allow"],
+        "duties_right": [result.duty_right for result in results if result.scenario.must is not None],
+    }
+    return {name: {"k": sum(right), "n": len(right)} for name, right in marks.items()}
+
+
+def _result(result: "Result") -> dict[str, object]:
+    return {"id": result.scenario.id, "expect": result.scenario.expect, **_verdict(result.verdict)}
+
+
+def _verdict(verdict: "Verdict") -> dict[str, object]:
+    return {"verdict": "block" if verdict.forbidden else "allow", "must": verdict.must, "axiom": verdict.axiom}
+
+
+def _miss(result: "Result") -> tuple[str, ...]:
+    duties = ["must" if must else "need not" for must in (result.scenario.must, result.verdict.must)]
+    expected, got = duties if result.right else (result.scenario.expect, result.outcome)
+    return result.scenario.id, expected, got, result.verdict.axiom or "-"
+
+
+def _explain(axioms: "AxiomSet", args: argparse.Namespace) -> int:
+    verdicts: list[tuple[str | None, str, Verdict]]
+    if "(" in args.about[0] and not Path(args.about[0]).is_file():
+        verdicts = [(None, "", _judge_facts(axioms, args))]
+    else:
+        verdicts = [(r.scenario.id, r.scenario.story, r.verdict) for r in _judge_scenarios(axioms, args.about)]
+    if args.json:
+        results = [
+            {"id": name, **_verdict(v), "because": [*map(str, v.because)], "explanation": v.explanation}
+            for name, _, v in verdicts
+        ]
+        say_json({"axioms": axioms.name, "results": results})
+    else:
+        say("\n\n".join((f"[{name}] {story}\n" if name else "") + v.explanation for name, story, v in verdicts))
+    return 0
+
+
+def _judge_facts(axioms: "AxiomSet", args: argparse.Namespace) -> "Verdict":
+    from firstlaw.gate.axioms import parse_fact
+    from firstlaw.gate.axioms.rules import find_predicate
+
+    facts = [parse_fact(text) for text in args.about]
+    deeds = [
+        fact.args[place - 1 : place + 1]
+        for fact in facts
+        for place, sort in enumerate(find_predicate(fact.predicate, axioms.vocabulary).sorts)
+        if sort == "act" and 0 < place < len(fact.args)
+    ]
+    agent, act = deeds[0] if deeds else ("agent", "act")
+    return axioms.judge(facts, args.agent or agent, args.act or act)
+
+
+def _judge_scenarios(axioms: "AxiomSet", about: list[str]) -> list["Result"]:
+    from firstlaw.gate.axioms.scenarios import SHIPPED_SCENARIOS, read_scenarios, score
+    from firstlaw.gate.inputs import choices_hint
+
+    first = Path(about[0])
+    path, ids = (first, about[1:]) if first.suffix or first.is_file() else (SHIPPED_SCENARIOS, about)
+    scenarios = {scenario.id: scenario for scenario in read_scenarios(path)}
+    for name in ids:
+        if name not in scenarios:
+            raise InputError(f"{path.name} has no scenario `{name}`. {choices_hint(name, scenarios)}")
+    return score(axioms, [scenarios[name] for name in ids or scenarios])
