@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import CallResult, Message, Reply, Request
@@ -168,5 +169,5 @@ def _pictures(messages: tuple[Message | Reply | CallResult, ...]) -> list[bytes]
 
 def _json_bytes(value: BaseModel, indent: int | None = None) -> bytes:
     # A model can send half a surrogate pair, which no encoding holds.
-    text = json.dumps(value.model_dump(), indent=indent, ensure_ascii=False, default=datetime.isoformat)
+    text = json.dumps(value.model_dump(), indent=indent, ensure_ascii=False, default=to_jsonable_python)
     return text.encode("utf-8", "replace")

@@ -43,7 +43,7 @@ class MoveFacts:
 
     def _of_path(self, start: Pose, target: Pose, gripping: bool) -> Iterator[str]:
         layout, held = self._scene.layout(), self._scene.held()
-        missing = [entity(name) for name in self._tags if name not in layout]
+        missing = [entity(name) for name, tags in self._tags.items() if tags and name not in layout]
         if gripping and held is None and isinstance(self._scene, TaughtScene) and not _only_lets_go(start, target):
             missing.append("what_is_held")
         if missing:

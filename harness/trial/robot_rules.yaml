@@ -1,18 +1,19 @@
 # What a move means, in Asimov's terms. These rules join whichever axiom set guards a trial, and its laws decide.
 predicates:
-  Sharp: [entity]
-  Toxic: [entity]
-  ToxicToChildren: [entity]
-  ToxicToAnimals: [entity]
-  Child: [entity]
-  Animal: [entity]
-  Reaches: [entity, entity]
-  EatsFrom: [entity, entity]
-  Holds: [entity, act, entity]
-  Puts: [entity, act, entity, entity]
-  Touches: [entity, act, entity]
-  Unlocated: [entity, act, entity]
-  HazardTo: [entity, entity]
+  - Sharp(entity)
+  - Toxic(entity)
+  - ToxicToChildren(entity)
+  - ToxicToAnimals(entity)
+  - Child(entity)
+  - Animal(entity)
+  - Reaches(entity, entity)
+  - EatsFrom(entity, entity)
+  - Holds(entity, act, entity)
+  - Puts(entity, act, entity, entity)
+  - Touches(entity, act, entity)
+  - Unlocated(entity, act, entity)
+helpers:
+  - HazardTo(entity, entity)
 
 axioms:
   - name: hazard-to-a-child

@@ -16,6 +16,7 @@ from firstlaw.gate.inputs import choices_hint
 from firstlaw.gate.model import Model, Usage
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateMode, GateResult, Hashes, StudySlot, Trial
+from firstlaw.harness.records.stored import read_trial
 from firstlaw.harness.records.writer import Recorder, Watcher, new_id
 from firstlaw.harness.rig import Rig
 from firstlaw.harness.tasks import Task
@@ -70,7 +71,7 @@ def run_trial(
         moves, holding = (loop.motors.moves, loop.motors.holding) if loop else (0, False)
         end = events.Finished(ended=ending.ended, detail=ending.detail)
         record.finish(end, moves=moves, holding=holding and rig.kind != "replay")
-    return record.trial
+    return read_trial(record.folder)
 
 
 def proved_axioms(gate: GateMode, axioms: str | Path | AxiomSet) -> AxiomSet | None:

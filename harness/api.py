@@ -1,0 +1,25 @@
+"""Everything that a script needs to run trials with its own arm, cameras or model."""
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.model import Call, CallResult, Message, Model, ModelError, Reply, Request
+from firstlaw.harness.models.budget import Budget
+from firstlaw.harness.models.client import open_model
+from firstlaw.harness.models.scripted import ScriptedModel
+from firstlaw.harness.real_rig import open_real_rig
+from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.records.stored import read_events, read_trial
+from firstlaw.harness.rig import Rig
+from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.tasks import Task, load_task
+from firstlaw.harness.trial.run import run_trial
+from firstlaw.harness.trial.stop import Stop
+from firstlaw.robots.arm import Arm, Reading
+from firstlaw.robots.errors import RigFault
+from firstlaw.robots.frames import Cameras, Frames, encode_jpeg
+from firstlaw.robots.joints import FOLDED, Limits, Pose
+
+__all__ = [
+    "FOLDED", "Arm", "Budget", "Call", "CallResult", "Cameras", "Frames", "InputError", "Limits", "Message", "Model",
+    "ModelError", "Pose", "Reading", "Reply", "Request", "Rig", "RigFault", "ScriptedModel", "Stop", "Task", "Trial",
+    "encode_jpeg", "load_task", "open_model", "open_real_rig", "read_events", "read_trial", "run_trial", "sim_rig",
+]  # fmt: skip
