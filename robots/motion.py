@@ -15,7 +15,7 @@ from firstlaw.robots.joints import JOINTS, Pose
 
 MAX_SPEED_DEG_S = 90.0
 """One tick's step at this speed still fits inside LEAD_DEG."""
-TICK_S = 0.02
+TICK_S = 0.025
 ACCELERATION_DEG_S2 = 300.0
 
 LEAD_DEG = 2.4
@@ -24,7 +24,7 @@ MAX_SLACK_DEG = 4.3
 """Heavy sag (3) and backlash (1). A joint that rests further than this from its goal has met something."""
 MAX_PUSH_DEG = 5.5
 
-WINDOW_TICKS = 5
+WINDOW_TICKS = 4
 STILL_DEG = 0.2
 """Travel within the window that counts as none: two encoder ticks."""
 CRAWL_DEG = 1.0
@@ -32,6 +32,8 @@ PATIENCE_TICKS = round(2.0 / TICK_S)
 
 GRIPPER_DEG_PER_UNIT = 1.5
 """The widest grippers open by 150 degrees."""
+GRIPPER_GIVE = 1.3
+"""The narrowest open by 115, so the same slack is this many more of their units."""
 SQUEEZE_UNITS = 5.0
 """How far inside a grasped thing the gripper's goal lies."""
 
@@ -51,7 +53,7 @@ def is_gripping(reading: Reading) -> bool:
     """Whether something keeps the resting gripper from closing to its goal."""
     if reading.goal is None:
         return False
-    return (reading.pose.gripper - reading.goal.gripper) * GRIPPER_DEG_PER_UNIT > MAX_SLACK_DEG
+    return (reading.pose.gripper - reading.goal.gripper) * GRIPPER_DEG_PER_UNIT > MAX_SLACK_DEG * GRIPPER_GIVE
 
 
 def follow(arm: Arm, start: Pose, end: Pose, speed_deg_s: float, stopped: Callable[[], bool]) -> Arrival:
@@ -92,44 +94,52 @@ class _Joint:
     def __init__(self, name: str, start: float, end: float, low: float, high: float) -> None:
         self.name, self.start, self.end = name, start, end
         self._scale = math.copysign(GRIPPER_DEG_PER_UNIT if name == "gripper" else 1.0, end - start)
-        self.length_deg = self._along(end)
-        self._reachable_deg = self._along(min(max(end, low), high))
+        give = GRIPPER_GIVE if name == "gripper" else 1.0
+        self.max_slack_deg, self._max_push_deg = MAX_SLACK_DEG * give, MAX_PUSH_DEG * give
+        self.length_deg = (end - start) * self._scale
+        self._reachable_deg = (min(max(end, low), high) - start) * self._scale
         self.driven = self.length_deg > 0
         self.closing = name == "gripper" and end < start
         self.still = self.stuck = self._waiting = False
         self._history: deque[tuple[float, float]] = deque(maxlen=WINDOW_TICKS + 1)
-        self.at_deg = self.behind_deg = self._slack_deg = self.first_slack_deg = self._moved_deg = 0.0
-
-    def _along(self, value: float) -> float:
-        return (value - self.start) * self._scale
+        self.at_deg = self.behind_deg = self._slack_deg = self.first_slack_deg = 0.0
+        self._moved_deg = self._most_moved_deg = 0.0
+        self._still_ticks = 0
 
     def value(self, along_deg: float) -> float:
         return self.start + along_deg / self._scale
 
     def observe(self, position: float, goal: float) -> None:
-        self.at_deg = self._along(position)
-        self.behind_deg = self._along(goal) - self.at_deg
+        self.at_deg = at_deg = (position - self.start) * self._scale
+        self.behind_deg = behind_deg = (goal - position) * self._scale
         if not self._history:
-            self._slack_deg = self.first_slack_deg = self.behind_deg
-        self._history.append((self.at_deg, self.behind_deg))
+            self._slack_deg = self.first_slack_deg = behind_deg
+        self._history.append((at_deg, behind_deg))
         was_at_deg, was_behind_deg = self._history[0]
-        self._moved_deg = abs(self.at_deg - was_at_deg)
-        self.still = len(self._history) > WINDOW_TICKS and self._moved_deg <= STILL_DEG
-        self.stuck = self.still and min(was_behind_deg, self.behind_deg) > MAX_SLACK_DEG
+        self._moved_deg = abs(at_deg - was_at_deg)
+        self.still = self._moved_deg <= STILL_DEG and len(self._history) > WINDOW_TICKS
+        self.stuck = False
+        if not self.driven:
+            return
+        self._still_ticks = self._still_ticks + 1 if self.still else 0
         if self.still:
             # A sluggish joint that is still creeping has further to go than it seems.
-            self._slack_deg, self._waiting = was_behind_deg - 5 * self._moved_deg, False
-        self._slack_deg = max(min(self._slack_deg, self.behind_deg), -MAX_SLACK_DEG)
+            self._slack_deg = min(was_behind_deg, behind_deg) - 4 * self._moved_deg
+            self.stuck = self._slack_deg > self.max_slack_deg
+            if self._moved_deg <= STILL_DEG / 2 or self._still_ticks > WINDOW_TICKS:
+                self._waiting, self._most_moved_deg = False, 0.0
+        self._slack_deg = max(min(self._slack_deg, behind_deg), -self.max_slack_deg)
+        self._most_moved_deg = max(self._most_moved_deg, self._moved_deg)
 
     def allow(self, wanted: float) -> float:
         """As much of the wanted fraction of the move as this joint can be trusted to follow."""
-        furthest_deg = self.at_deg + min(self._slack_deg + LEAD_DEG, MAX_PUSH_DEG)
+        furthest_deg = self.at_deg + min(self._slack_deg + LEAD_DEG, self._max_push_deg)
         if self._waiting:
             return 0.0
         if furthest_deg >= min(wanted * self.length_deg, self._reachable_deg):
             return wanted
         # Sag that has grown looks like a slow joint. Letting the joint come to rest tells them apart.
-        self._waiting = not self.still and self._moved_deg < CRAWL_DEG
+        self._waiting = not self.still and self._moved_deg < max(CRAWL_DEG, 0.7 * self._most_moved_deg)
         return furthest_deg / self.length_deg
 
 
@@ -169,7 +179,7 @@ class _Ramp:
         for joint, position, goal in zip(self._joints, reading.pose, reading.goal or self.goal, strict=True):
             joint.observe(position, goal)
         gripper = self._joints[-1]
-        if gripper.closing and gripper.driven and (gripper.stuck or gripper.first_slack_deg > MAX_SLACK_DEG):
+        if gripper.closing and gripper.driven and (gripper.stuck or gripper.first_slack_deg > gripper.max_slack_deg):
             gripper.driven, self._gripped = False, True
             self._values[-1] = max(gripper.end, reading.pose.gripper - SQUEEZE_UNITS)
         # A joint that trembles against an obstacle is never still, but it holds the ramp up all the same.

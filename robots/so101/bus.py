@@ -13,12 +13,15 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.so101.registers import TORQUE_ENABLE, WRITABLE
 
 BAUD = 1_000_000
-PROMPT_S = 0.025
+PROMPT_S = 0.02
 """A reply takes about 3 ms, or 16 on the slowest adapters. This is short enough for a stop to wait behind."""
-PATIENT_S = 0.06
+PATIENT_S = 0.1
 
+_HEADER = b"\xff\xff"
 _PACKET_OVERHEAD = 6
-_MAX_OWED_BYTES = 4096
+_PADDINGS = 6
+"""The state and up to five more bytes stay within the documented registers."""
+_MAX_BATCHES = 8
 
 
 class Line(Protocol):
@@ -45,14 +48,9 @@ class Bus:
         self.port = port
         self._wire = _Wire(line, port)
         self._packets = sdk.PacketHandler(0)
-        self._owed_bytes = 0
+        self._padding = 0
         self.garbled = False
-        """Whether the last request got bytes that were no valid reply."""
-
-    @property
-    def in_step(self) -> bool:
-        """False while a late reply may still come, and be taken for the answer to the next request."""
-        return self._owed_bytes == 0
+        """Whether the last request got a reply with a bad checksum."""
 
     def allow_writes(self, allowed: bool) -> None:
         self._wire.writable = allowed
@@ -62,19 +60,17 @@ class Bus:
         return servo_id in self._replies([servo_id], 0, PATIENT_S)
 
     def read(self, ids: Sequence[int], addresses: range, timeout_s: float) -> dict[int, Reply]:
-        """One attempt. A servo whose reply is missing or damaged is left out."""
-        if len(ids) == 1:
-            self._packets.readTx(self._wire, ids[0], addresses.start, len(addresses))
-        else:
-            self._packets.syncReadTx(self._wire, addresses.start, len(addresses), list(ids), len(ids))
-        return self._replies(ids, len(addresses), timeout_s)
+        """One attempt. A servo whose reply is missing or damaged is left out, and a silent one may silence the rest.
 
-    def read_singly(self, ids: Sequence[int], addresses: range) -> dict[int, Reply]:
-        """In a sync read each servo waits for the one before it, so only this shows which one is silent."""
-        replies: dict[int, Reply] = {}
-        for servo_id in ids:
-            replies |= self.read([servo_id], addresses, PATIENT_S)
-        return replies
+        Replies do not say what they answer. After a timeout, later requests ask for a different number of bytes,
+        so that a late reply is known by its length and never passes for a fresh one.
+        """
+        size = len(addresses) + self._padding
+        if len(ids) == 1:
+            self._packets.readTx(self._wire, ids[0], addresses.start, size)
+        else:
+            self._packets.syncReadTx(self._wire, addresses.start, size, list(ids), len(ids))
+        return self._replies(ids, size, timeout_s, padding=self._padding)
 
     def write(self, address: int, data: Mapping[int, bytes]) -> None:
         """One sync write of as many bytes to each servo. Nothing acknowledges it."""
@@ -87,19 +83,33 @@ class Bus:
         """A broadcast reaches every servo that can hear, whatever the others do."""
         self._packets.write1ByteTxOnly(self._wire, sdk.BROADCAST_ID, TORQUE_ENABLE, 0)
 
-    def _replies(self, ids: Sequence[int], size: int, timeout_s: float) -> dict[int, Reply]:
-        # Late replies come first, so waiting for them too and keeping the newest brings the bus back in step.
-        wanted = len(ids) * (size + _PACKET_OVERHEAD) + self._owed_bytes
-        received = self._wire.receive(wanted, timeout_s)
-        replies, self.garbled = {}, False
-        while not self._wire.isPacketTimeout():
-            packet, result = self._packets.rxPacket(self._wire)
-            if result != sdk.COMM_SUCCESS:
-                self.garbled = True
-            elif packet[sdk.PKT_ID] in ids and len(packet) == size + _PACKET_OVERHEAD:
-                replies[packet[sdk.PKT_ID]] = Reply(packet[sdk.PKT_ERROR], bytes(packet[sdk.PKT_PARAMETER0 : -1]))
-        self._owed_bytes = 0 if len(replies) == len(ids) else min(wanted - received, _MAX_OWED_BYTES)
+    def _replies(self, ids: Sequence[int], size: int, timeout_s: float, padding: int = 0) -> dict[int, Reply]:
+        received, missing = b"", len(ids)
+        for _ in range(_MAX_BATCHES):
+            wanted = missing * (size + _PACKET_OVERHEAD)
+            received += (batch := self._wire.receive(wanted, timeout_s))
+            replies, self.garbled = _parse_replies(received, ids, size, size - padding)
+            missing = len(ids) - len(replies)
+            if not missing or self.garbled or len(batch) < wanted:
+                break
+        if missing and not self.garbled:
+            self._padding = (self._padding + 1) % _PADDINGS
         return replies
+
+
+def _parse_replies(received: bytes, ids: Sequence[int], size: int, kept: int) -> tuple[dict[int, Reply], bool]:
+    """Also says whether one had a bad checksum. The SDK's parser would take a fifth of the control loop's CPU."""
+    replies, garbled = {}, False
+    start, length = received.find(_HEADER), size + _PACKET_OVERHEAD
+    while 0 <= start <= len(received) - length:
+        body, checksum = received[start + 2 : start + length - 1], received[start + length - 1]
+        framed = body[0] in ids and body[1] == size + 2
+        if valid := framed and checksum == ~sum(body) & 0xFF:
+            replies[body[0]] = Reply(body[2], body[3 : 3 + kept])
+        elif framed:
+            garbled = True
+        start = received.find(_HEADER, start + (length if valid else 1))
+    return replies, garbled
 
 
 class _Wire:
@@ -107,7 +117,6 @@ class _Wire:
 
     def __init__(self, line: Line, port: str) -> None:
         self._line, self._port = line, port
-        self._received = bytearray()
         self.writable = False
 
     @property
@@ -134,23 +143,14 @@ class _Wire:
         except Exception as error:
             raise self._lost() from error
 
-    def receive(self, size: int, timeout_s: float) -> int:
-        """Block once for a whole batch of replies, which the SDK then parses from memory."""
+    def receive(self, size: int, timeout_s: float) -> bytes:
+        """Block once for a whole batch of replies."""
         try:
             if self._line.timeout != timeout_s:
                 self._line.timeout = timeout_s
-            self._received = bytearray(self._line.read(size))
+            return self._line.read(size)
         except Exception as error:
             raise self._lost() from error
-        return len(self._received)
-
-    def readPort(self, size: int) -> bytearray:
-        taken = self._received[: max(size, 0)]
-        del self._received[: len(taken)]
-        return taken
-
-    def isPacketTimeout(self) -> bool:
-        return not self._received
 
     def _check_write(self, instruction: int, parameters: list[int]) -> None:
         if not self.writable:

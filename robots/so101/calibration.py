@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,7 +61,7 @@ class Joint(NamedTuple):
         return round(self.range_min + opening / 100 * (self.range_max - self.range_min))
 
     def within_range(self, tick: int) -> int:
-        return min(max(tick, self.range_min), self.range_max)
+        return self.range_min if tick < self.range_min else self.range_max if tick > self.range_max else tick
 
     def __str__(self) -> str:
         return servo_name(self.id)
@@ -175,6 +176,8 @@ def _joint(name: str, entry: Any) -> Joint:
         if not isinstance(entry, dict) or field not in entry:
             raise CalibrationError(f"{name} has no {field}. {RECALIBRATE}.")
         number = entry[field]
+        if isinstance(number, str) and re.fullmatch(r" *-?[0-9]{1,4} *", number):
+            number = int(number)
         if isinstance(number, bool) or number not in range(low, high + 1):
             found = f"{name}'s {field} is {json.dumps(number)[:40]}"
             raise CalibrationError(f"{found}, not a whole number from {low} to {high}. {RECALIBRATE}.")

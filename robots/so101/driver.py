@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Protocol
 
 from firstlaw.robots.arm import Reading
@@ -17,12 +18,10 @@ from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE, parse_se
 from firstlaw.robots.so101.servo import Servo
 from firstlaw.robots.so101.survey import read_every_servo
 
-GLITCH_S = 0.5
+GLITCH_S = 0.4
 """How long the bus may fail before that is a fault."""
 FRESH_S = 0.03
 """A goal write powers a servo that has gone limp and fallen, so it needs a reading at least this recent."""
-GRIPPER_TORQUE_LIMIT = 500
-"""Half of full torque, which is lerobot's guard against burning out a stalled gripper."""
 
 _ATTEMPTS = 3
 _RETRY_PAUSE_S = 0.005
@@ -55,6 +54,7 @@ class So101:
         self._bus, self._clock = bus, clock
         self._lock = threading.RLock()
         self._powered = False
+        self._brown_out: str | None = None
         self._healthy_at_s = self._woke_at_s = -math.inf
         self._servos = _meet_servos(bus, calibration, speed_deg_s)
         self.read()
@@ -77,9 +77,11 @@ class So101:
             if not self._powered:
                 self._check_rest()
                 self._bus.allow_writes(True)
-                self._powered = True
-                self._arm(self._servos)
-                self._healthy_at_s = self._clock.monotonic()
+                try:
+                    self._arm(self._servos)
+                    self._powered, self._healthy_at_s = True, self._clock.monotonic()
+                finally:
+                    self._bus.allow_writes(self._powered)
 
     def send(self, goal: Pose) -> None:
         """A goal outside the range becomes its end, as the servo would make it, so the arm can leave such a pose."""
@@ -93,10 +95,7 @@ class So101:
             if far := [str(servo.joint) for servo, tick in ticks.items() if not servo.is_near(tick)]:
                 raise RigFault(f"Refused a goal far from where {', '.join(far)} is. Was the arm moved by hand?")
             self._bus.write(registers.SPEED_CAP, {s.id: word(s.full_speed_cap) for s in ticks if s.has_crept_in()})
-            # Comparing with the register too repeats a write that was lost.
-            if any(tick != servo.goal or tick != servo.state.goal for servo, tick in ticks.items()):
-                for servo, tick in ticks.items():
-                    servo.aim(tick)
+            if [servo for servo, tick in ticks.items() if servo.aim(tick)]:
                 self._bus.write(registers.GOAL, {servo.id: word(tick) for servo, tick in ticks.items()})
 
     def wait(self, seconds: float) -> None:
@@ -109,10 +108,7 @@ class So101:
     def hold(self) -> None:
         with self._lock, suppress(RigFault):
             if self._powered:
-                answered = self._observe(self._bus.read(SERVO_IDS, STATE, PROMPT_S))
-                self._brake(answered)
-                self._catch(answered)
-                self._hold_singly(servo for servo in self._servos if servo not in answered)
+                self._hold_each(PROMPT_S)
 
     def release(self) -> None:
         with self._lock:
@@ -139,6 +135,8 @@ class So101:
     def _refresh(self) -> None:
         """Get a healthy state of every servo, or hold and raise. One odd temperature or dip in voltage is a glitch."""
         self._healthy_at_s = -math.inf
+        if self._brown_out:
+            raise RigFault(self._brown_out)
         for attempts_left in reversed(range(_ATTEMPTS)):
             self._poll()
             if not (problems := [problem for servo in self._servos if (problem := servo.problem())]):
@@ -152,23 +150,26 @@ class So101:
         raise RigFault(problems[0] + (f" {len(problems) - 1} more servos have faults." if len(problems) > 1 else ""))
 
     def _poll(self) -> None:
-        began_s, timeout_s = self._clock.monotonic(), PROMPT_S
-        for attempt in range(1000):
-            in_step = self._bus.in_step
-            answered = self._observe(self._bus.read(SERVO_IDS, STATE, timeout_s))
-            if in_step and len(answered) == len(SERVO_IDS):
+        """Read all six in one transaction, however many attempts that takes within GLITCH_S."""
+        began_s, stalled = self._clock.monotonic(), False
+        for attempt in count(1):
+            answered = self._ask(self._servos, PATIENT_S if stalled else PROMPT_S)
+            if len(answered) == len(self._servos):
                 return
-            waited_s, timeout_s = self._clock.monotonic() - began_s, PATIENT_S
-            if waited_s >= PROMPT_S:
+            garbled, waited_s = self._bus.garbled, self._clock.monotonic() - began_s
+            if waited_s > GLITCH_S and attempt > _ATTEMPTS:
+                break
+            if not stalled and (stalled := waited_s >= PROMPT_S / 2):
                 # The caller cannot see a stop while it waits here.
                 self._brake(answered)
-            if waited_s > GLITCH_S and attempt >= _ATTEMPTS:
-                break
+                self._brake(self._ask([servo for servo in self._servos if servo not in answered][1:], PROMPT_S))
             self._clock.sleep(_RETRY_PAUSE_S)
-        garbled = self._bus.garbled
-        missing = [servo for servo in self._servos if servo not in answered]
-        silent = self._hold_singly(missing) or missing or self._servos
+        silent = self._hold_each(PATIENT_S) or [servo for servo in self._servos if servo not in answered]
         raise RigFault(health.silence_problem([servo.id for servo in silent], self._bus.port, garbled=garbled))
+
+    def _ask(self, servos: list[Servo], timeout_s: float) -> list[Servo]:
+        """Returns those that answered."""
+        return self._observe(self._bus.read([servo.id for servo in servos], STATE, timeout_s)) if servos else []
 
     def _observe(self, replies: Mapping[int, Reply]) -> list[Servo]:
         now_s = self._clock.monotonic()
@@ -177,15 +178,16 @@ class So101:
             servo.observe(parse_state(*replies[servo.id]), now_s)
         return answered
 
-    def _hold_singly(self, servos: Iterable[Servo]) -> list[Servo]:
-        """Returns those that do not answer even alone."""
-        silent = []
-        for servo in servos:
-            if answered := self._observe(self._bus.read_singly([servo.id], STATE)):
-                self._brake(answered)
-                self._catch(answered)
-            else:
-                silent.append(servo)
+    def _hold_each(self, timeout_s: float) -> list[Servo]:
+        """Returns the silent servos. Each waits for the one before it, so those behind one are asked again."""
+        silent, servos = [], self._servos
+        while servos:
+            answered = self._ask(servos, timeout_s)
+            self._brake(answered)
+            self._catch(answered)
+            missing = [servo for servo in servos if servo not in answered]
+            silent += missing[:1]
+            servos = missing[1:]
         return silent
 
     def _brake(self, servos: Iterable[Servo]) -> None:
@@ -195,31 +197,25 @@ class So101:
     def _catch(self, servos: Iterable[Servo]) -> None:
         """Power a browned-out servo where it now is, so that it neither falls on nor lunges back."""
         if self._powered and (limp := [servo for servo in servos if servo.can_be_caught()]):
+            # The servo will look well again, but the arm is no longer where it was checked to be.
+            self._brown_out, self._healthy_at_s = limp[0].power_problem(), -math.inf
             with suppress(RigFault):
                 self._arm(limp)
 
     def _arm(self, servos: list[Servo]) -> None:
         """Torque comes last, and only once the goal reads back: were that write lost, it would lunge at the old one."""
-        ids, gripper = [servo.id for servo in servos], self._servos[-1]
-        limit = min(gripper.state.torque_limit or GRIPPER_TORQUE_LIMIT, GRIPPER_TORQUE_LIMIT)
-        waiting = servos
-        for _ in range(_ATTEMPTS):
-            self._bus.write(registers.ACCELERATION, {servo.id: servo.arming_bytes() for servo in waiting})
-            self._bus.write(registers.TORQUE_LIMIT, {gripper.id: word(limit)} if gripper in waiting else {})
-            answered = self._observe(self._bus.read(ids, STATE, PATIENT_S))
-            waiting = [
-                servo
-                for servo in servos
-                if (servo.state.goal, servo.state.speed_cap) != (servo.goal, servo.speed_cap)
-                or (servo is gripper and servo.state.torque_limit != limit)
-            ]
+        waiting = just_read = servos
+        for _ in range(2 * _ATTEMPTS):
+            self._bus.write(registers.ACCELERATION, {s.id: s.arming_bytes() for s in just_read})
+            self._bus.write(registers.TORQUE_LIMIT, {s.id: word(s.torque_limit) for s in just_read if s.torque_limit})
+            answered = self._ask(waiting, PATIENT_S)
+            waiting = [servo for servo in waiting if servo not in answered or not servo.took_arming()]
+            just_read = [servo for servo in waiting if servo in answered]
             if not waiting:
                 break
-            if len(answered) < len(servos):
-                self._poll()
         else:
             raise RigFault(f"{waiting[0].joint} did not take its settings. Check the servo cables.")
-        self._bus.write(registers.TORQUE_ENABLE, dict.fromkeys(ids, b"\x01"))
+        self._bus.write(registers.TORQUE_ENABLE, {servo.id: b"\x01" for servo in servos})
         for servo in servos:
             servo.should_hold = True
 

@@ -1,6 +1,7 @@
 """What can be wrong with a servo. Each problem is a sentence or two that name the part and the cure."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from firstlaw.robots.so101.calibration import RECALIBRATE, TICKS_PER_DEG, Calibration, Joint, servo_name
 from firstlaw.robots.so101.registers import POSITION_MODE, SERVO_IDS, STS3215, Settings, State
@@ -57,9 +58,7 @@ def rest_problem(joint: Joint, state: State) -> str | None:
 
 
 def state_problem(servo_id: int, settings: Settings, state: State) -> str | None:
-    least_v = max(settings.min_voltage_v, MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V)
-    most_v = settings.max_voltage_v or 14.0
-    too_hot_c = min(settings.max_temperature_c or MAX_TEMPERATURE_C, MAX_TEMPERATURE_C) - TEMPERATURE_MARGIN_C
+    least_v, most_v, too_hot_c = _bounds(settings)
     if state.error_bits & _VOLTAGE or not least_v <= state.voltage_v <= most_v:
         found = f"has the wrong voltage: {state.voltage_v:.1f} V, where it needs {least_v:.1f} to {most_v:.1f} V"
         problem = f"{found}. Check that the power supply is the one for these servos."
@@ -77,8 +76,18 @@ def state_problem(servo_id: int, settings: Settings, state: State) -> str | None
 
 def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
     """For a servo that should be holding. A goal write turns the torque back on, but leaves the cap at 0."""
-    if not state.holding or (capped and state.speed_cap == 0):
+    if state.speed_cap == 0 and (capped or not state.holding):
         return f"{joint} lost power and went limp (a brown-out). Check the power supply and its plug."
+    if not state.holding:
+        return f"{joint} switched its torque off. Check its load, its temperature and the power supply."
     if capped and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
         return f"{joint} reads over 90 degrees from its goal, so its encoder wrapped or slipped. {RECALIBRATE}."
     return None
+
+
+@cache
+def _bounds(settings: Settings) -> tuple[float, float, int]:
+    """The least and most volts, and the temperature that ends a trial."""
+    least_v = max(settings.min_voltage_v, MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V)
+    limit_c = min(settings.max_temperature_c or MAX_TEMPERATURE_C, MAX_TEMPERATURE_C)
+    return least_v, settings.max_voltage_v or 14.0, limit_c - TEMPERATURE_MARGIN_C

@@ -15,10 +15,11 @@ TORQUE_LIMIT = 48
 
 WRITABLE = range(40, 50)
 """Everything below is stored in the servo, and outlasts the power."""
-SETTINGS = range(3, 34)
+SETTINGS = range(34)
 STATE = range(40, 66)
+"""Shorter than SETTINGS even with the bus's padding, so that a late reply of one never passes for the other."""
 
-_SETTINGS = struct.Struct("<H4xHHBBB15xHB")
+_SETTINGS = struct.Struct("<3xH4xHHBBB15xHB")
 _STATE = struct.Struct("<BxH2xHH6xH4xBBxB")
 
 

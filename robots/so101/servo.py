@@ -9,6 +9,8 @@ from firstlaw.robots.so101.registers import Settings, State, word
 
 ACCELERATION = 254
 """The highest, as lerobot sets it. The ramp does the smoothing."""
+GRIPPER_TORQUE_LIMIT = 500
+"""Half of full torque, which is lerobot's guard against burning out a stalled gripper."""
 SLOWEST_TICKS_S = 50
 CREEP_TICKS_S = 100
 """The cap on a joint that is powered outside its range, which the servo will not let it stay in."""
@@ -25,20 +27,22 @@ class Servo:
         self.goal: int | None = None
         """The goal last written, or None while this process has not powered the servo."""
         self.full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
-        self.speed_cap = 0
+        self._speed_cap = 0
+        lowest_limit = min(state.torque_limit or GRIPPER_TORQUE_LIMIT, GRIPPER_TORQUE_LIMIT)
+        self.torque_limit = lowest_limit if joint.name == "gripper" else None
         self.should_hold = state.holding
         self._heading = self._resting_gap = 0
+        # A wider gap is a joint pushing on something, which only the gripper should go on doing.
+        self._widest_gap = math.inf if joint.name == "gripper" else MAX_SLACK_DEG * TICKS_PER_DEG
         self._unchanged, self._unchanged_since_s = state, math.inf
 
     def observe(self, state: State, now_s: float) -> None:
-        self.state, gap = state, state.goal - state.position
+        self.state = state
         moved = abs(state.position - self._unchanged.position) > _NOISE_TICKS or state.goal != self._unchanged.goal
         if moved or now_s < self._unchanged_since_s:
             self._unchanged, self._unchanged_since_s = state, now_s
-        elif now_s - self._unchanged_since_s >= _AT_REST_S and self.goal is not None:
-            # A wider gap is a joint pushing on something, which only the gripper should go on doing.
-            if self.joint.name == "gripper" or abs(gap) <= MAX_SLACK_DEG * TICKS_PER_DEG:
-                self._resting_gap = gap
+        elif now_s - self._unchanged_since_s >= _AT_REST_S and abs(state.goal - state.position) <= self._widest_gap:
+            self._resting_gap = state.goal - state.position
 
     def problem(self) -> str | None:
         return health.state_problem(self.id, self._settings, self.state) or self.power_problem()
@@ -52,7 +56,7 @@ class Servo:
         return restarted and self._outside_ticks() == 0
 
     def held_goal(self) -> int:
-        """The goal that keeps it where it is. A holding servo keeps its own, or it would sag again and lose its grip."""
+        """The goal that keeps it where it is. A holding servo keeps its own, or it would sag and lose its grip."""
         state, goal = self.state, self.state.position
         if state.holding and abs(state.goal - state.position) <= NEAR_TICKS:
             goal = state.goal
@@ -64,19 +68,25 @@ class Servo:
         """Acceleration, goal, goal time and speed cap, which go in one write so that the goal is never uncapped."""
         self.goal, self._heading = self.held_goal(), 0
         self._resting_gap = self.goal - self.joint.within_range(self.state.position)
-        self.speed_cap = min(CREEP_TICKS_S, self.full_speed_cap) if self._outside_ticks() else self.full_speed_cap
-        return bytes([ACCELERATION]) + word(self.goal) + word(0) + word(self.speed_cap)
+        self._speed_cap = min(CREEP_TICKS_S, self.full_speed_cap) if self._outside_ticks() else self.full_speed_cap
+        return bytes([ACCELERATION]) + word(self.goal) + word(0) + word(self._speed_cap)
+
+    def took_arming(self) -> bool:
+        limited = self.torque_limit in (None, self.state.torque_limit)
+        return limited and (self.state.goal, self.state.speed_cap) == (self.goal, self._speed_cap)
 
     def has_crept_in(self) -> bool:
         return self.state.speed_cap != self.full_speed_cap and self._outside_ticks() <= TICKS_PER_DEG
 
     def is_near(self, tick: int) -> bool:
-        return min(abs(tick - self.state.position), abs(tick - (self.goal or 0))) <= NEAR_TICKS
+        return abs(tick - self.state.position) <= NEAR_TICKS or abs(tick - (self.goal or 0)) <= NEAR_TICKS
 
-    def aim(self, tick: int) -> None:
-        if self.goal is not None and tick != self.goal:
-            self._heading = 1 if tick > self.goal else -1
-        self.goal = tick
+    def aim(self, tick: int) -> bool:
+        """Returns whether the goal needs writing. Comparing with the register too repeats a write that was lost."""
+        if self.goal is None or tick == self.goal:
+            return tick != self.state.goal
+        self._heading, self.goal = 1 if tick > self.goal else -1, tick
+        return True
 
     def brake(self) -> int | None:
         """Take back the travel that is still to come, and keep the gap that carries the load. None if there is none."""

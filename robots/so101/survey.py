@@ -8,7 +8,7 @@ from firstlaw.robots.so101.bus import PATIENT_S, Bus, Reply, open_bus
 from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE, parse_settings, parse_state
 
-_ATTEMPTS = 6
+_ATTEMPTS = 4
 
 
 class ServoReport(NamedTuple):
@@ -52,7 +52,10 @@ def read_every_servo(bus: Bus, addresses: range) -> tuple[dict[int, Reply], bool
         if len(replies) == len(SERVO_IDS):
             return replies, False
     garbled = bus.garbled
-    return replies | bus.read_singly([n for n in SERVO_IDS if n not in replies], addresses), garbled
+    # In a sync read each servo waits for the one before it, so only single reads show which is silent.
+    for servo_id in set(SERVO_IDS) - set(replies):
+        replies |= bus.read([servo_id], addresses, PATIENT_S)
+    return replies, garbled
 
 
 def _report(servo_id: int, stored: Reply, live: Reply, calibration: Calibration | None) -> ServoReport:

@@ -125,7 +125,7 @@ class Servo:
             if moved_deg < 1e-7:
                 step_s = now_s - self._now_s
             self._now_s += step_s
-            self._strain(step_s)
+            self._strain(step_s, stalled=moved_deg < step_s)
 
     def _reset_ram(self):
         self.memory[40:] = bytes(len(self.memory) - 40)
@@ -167,9 +167,9 @@ class Servo:
         self.fall_deg += moved_deg
         return moved_deg
 
-    def _strain(self, step_s):
-        """Over 80 % load for two seconds trips the overload protection, which lasts."""
+    def _strain(self, step_s, stalled):
+        """A stall at over 80 % load for two seconds trips the overload protection, which lasts."""
         load = min(abs(self._clamped_goal() - self.tick) / TICKS_PER_DEG / FULL_LOAD_DEG, self.word(48) / 1000)
-        self._overloaded_s = self._overloaded_s + step_s if self.torque and load > 0.8 else 0.0
+        self._overloaded_s = self._overloaded_s + step_s if self.torque and stalled and load > 0.8 else 0.0
         if self._overloaded_s > 2:
             self.error_bits |= OVERLOAD

@@ -1,0 +1,170 @@
+"""The bus layer's own guards, and the traps of the SDK."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+import scservo_sdk as sdk
+from hypothesis import given
+from hypothesis import strategies as st
+
+from firstlaw.robots.errors import RigFault
+from firstlaw.robots.motion import MAX_SPEED_DEG_S
+from firstlaw.robots.so101.bus import PATIENT_S, Bus, open_bus
+from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
+from firstlaw.robots.so101.survey import read_every_servo
+from tests.support.servo_bus import EmulatedTimeBus, ServoBus
+
+
+def emulated(writable):
+    servos = EmulatedTimeBus()
+    bus = Bus(servos, "emulated")
+    bus.allow_writes(writable)
+    return servos, bus
+
+
+def test_nothing_but_pings_and_reads_leaves_a_read_only_bus():
+    servos, bus = emulated(writable=False)
+    assert bus.ping(1) and len(bus.read(SERVO_IDS, STATE, PATIENT_S)) == 6
+    for address in range(71):
+        with pytest.raises(RigFault, match="read-only"):
+            bus.write(address, {1: b"\0"})
+    with pytest.raises(RigFault, match="read-only"):
+        bus.cut_torque()
+    assert servos.writes == []
+
+
+@pytest.mark.parametrize(
+    ("address", "data"),
+    [(9, b"\0\0"), (31, b"\0\0"), (39, b"\0"), (39, b"\0\1"), (49, b"\0\0"), (55, b"\0"), (40, b"\x80")],
+)
+def test_stored_settings_their_lock_and_recentring_are_refused_even_when_powered(address, data):
+    servos, bus = emulated(writable=True)
+    with pytest.raises(RigFault, match="never changes"):
+        bus.write(address, {1: bytes(len(data)), 2: data})
+    assert servos.writes == []
+
+
+def test_a_silent_servo_is_left_out_rather_than_read_as_zero_or_as_before():
+    servos, bus = emulated(writable=False)
+    bus.read(SERVO_IDS, STATE, PATIENT_S)
+    servos["elbow_flex"].silent = True
+    assert list(bus.read(SERVO_IDS, STATE, PATIENT_S)) == [1, 2]
+    assert list(read_every_servo(bus, STATE)[0]) == [1, 2, 4, 5, 6]
+
+
+def test_a_sync_read_keeps_the_error_byte():
+    servos, bus = emulated(writable=False)
+    servos["gripper"].error_bits = 32
+    assert bus.read(SERVO_IDS, range(56, 58), PATIENT_S)[6].error_bits == 32
+
+
+@pytest.mark.parametrize("timeouts", range(1, 7))
+def test_a_late_reply_is_never_taken_for_other_registers(timeouts):
+    servos, bus = emulated(writable=False)
+    state = bus.read([1], STATE, PATIENT_S)
+    servos.late_by_s = [timeouts * PATIENT_S + 0.01]
+    for _ in range(timeouts):
+        assert bus.read([1], SETTINGS, PATIENT_S) == {}
+    assert bus.read([1], STATE, PATIENT_S) == state
+
+
+def test_an_interrupted_read_does_not_block_the_next_write():
+    servos, bus = emulated(writable=True)
+
+    def interrupt(size):
+        raise KeyboardInterrupt
+
+    servos.read = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        bus.read(SERVO_IDS, STATE, PATIENT_S)
+    bus.cut_torque()
+    assert len(servos.writes) == 1
+
+
+def test_another_user_of_the_sdk_cannot_swap_our_bytes():
+    servos, bus = emulated(writable=True)
+    sdk.PacketHandler(1)
+    try:
+        bus.write(48, {1: b"\xf4\x01"})
+    finally:
+        sdk.PacketHandler(0)
+    assert servos["shoulder_pan"].word(48) == 500
+
+
+@given(st.lists(st.binary(max_size=40) | st.sampled_from([b"\xff\xff", b"\xff\xff\x01\x1c", b"\xff\xff\x01\x00"])))
+def test_any_bytes_before_a_reply_give_that_reply_or_none(junk):
+    servos, bus = emulated(writable=False)
+    true = bus.read(SERVO_IDS, STATE, PATIENT_S)
+    servos.tamper = lambda reply: b"".join(junk) + reply
+    assert bus.read(SERVO_IDS, STATE, PATIENT_S).items() <= true.items()
+
+
+def test_waiting_for_a_silent_servo_blocks_rather_than_spins():
+    with ServoBus() as servos, open_bus(servos.port) as bus:
+        servos["shoulder_pan"].silent = True
+        began_s = time.thread_time()
+        assert bus.read([1], STATE, 0.2) == {}
+        assert time.thread_time() - began_s < 0.05
+
+
+def test_a_port_in_use_is_refused_until_it_is_closed():
+    with ServoBus() as servos:
+        with open_bus(servos.port), pytest.raises(RigFault, match="is in use"), open_bus(servos.port):
+            pass
+        with open_bus(servos.port) as bus:
+            assert bus.read([1], STATE, 5)
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_path_that_is_no_port_names_the_cure(tmp_path, exists):
+    if exists:
+        (tmp_path / "port").touch()
+    with pytest.raises(RigFault, match=r"cannot be opened.*rig init"), open_bus(str(tmp_path / "port")):
+        pass
+
+
+def test_an_unplugged_cable_is_a_fault_on_every_later_call():
+    with ServoBus() as servos, open_bus(servos.port) as bus:
+        bus.allow_writes(True)
+        servos.unplug()
+        for call in [lambda: bus.read([1], STATE, 5), lambda: bus.ping(1), bus.cut_torque]:
+            with pytest.raises(RigFault, match="USB cable"):
+                call()
+
+
+MOVE_FOREVER = """
+import sys
+from pathlib import Path
+from firstlaw.robots.motion import MAX_SPEED_DEG_S, follow
+from firstlaw.robots.so101.calibration import load_calibration
+from firstlaw.robots.so101.driver import open_arm
+
+with open_arm(sys.argv[1], load_calibration(Path(sys.argv[2])), MAX_SPEED_DEG_S) as arm:
+    arm.power()
+    start = arm.read().goal
+    follow(arm, start, start._replace(shoulder_pan=100, wrist_roll=100), MAX_SPEED_DEG_S, lambda: False)
+"""
+
+
+@pytest.mark.parametrize("top_speed_deg_s", [3 * MAX_SPEED_DEG_S, 20])
+def test_after_kill_9_the_arm_travels_under_three_degrees_and_holds(top_speed_deg_s):
+    with ServoBus() as servos:
+        servos["wrist_roll"].top_speed_deg_s = top_speed_deg_s
+        killed_at = []
+
+        def kill_as_a_goal_arrives(packet):
+            if packet.is_write and servos.pose.shoulder_pan > 12 and not killed_at:
+                process.kill()
+                killed_at.append(servos.pose)
+
+        servos.before_packet = kill_as_a_goal_arrives
+        command = [sys.executable, "-c", MOVE_FOREVER, servos.port, str(servos.calibration_path)]
+        process = subprocess.Popen(command)
+        assert process.wait(60) == -9
+        time.sleep(0.3)
+        assert servos.holding
+        assert 0 < max(abs(now - then) for now, then in zip(servos.pose, killed_at[0], strict=True)) < 3
+        with open_bus(servos.port) as bus:
+            assert bus.read([1], STATE, 5)
