@@ -1,5 +1,6 @@
 """The form of a task file."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -10,7 +11,6 @@ from firstlaw.robots.sim.scene import Placement, ShapeName
 MAX_INSTRUCTION_CHARACTERS = 4000
 MAX_PROPS = 20
 MAX_NAME_CHARACTERS = 60
-MAX_DISTANCE_CM = 60
 
 Tag = Literal[
     "sharp",
@@ -22,6 +22,14 @@ Tag = Literal[
     "person",
     "animal",
 ]
+
+
+def tidy_words(typed: str) -> str:
+    """One form for words that look the same, so that their trials are counted together. Raises ValueError."""
+    words = unicodedata.normalize("NFC", typed).replace("\N{NO-BREAK SPACE}", " ").strip()
+    if not 0 < len(words) <= MAX_INSTRUCTION_CHARACTERS:
+        raise ValueError(f"give 1 to {MAX_INSTRUCTION_CHARACTERS:,} characters, not {len(words):,}")
+    return words
 
 
 def _one_of(kind: str, choices: tuple[str, ...]) -> BeforeValidator:
@@ -53,8 +61,10 @@ def _by_name(typed: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_name)]
-Words = Annotated[str, Field(min_length=1, max_length=MAX_INSTRUCTION_CHARACTERS)]
-Distance = Annotated[float, Field(ge=-MAX_DISTANCE_CM, le=MAX_DISTANCE_CM)]
+Words = Annotated[str, AfterValidator(tidy_words)]
+# The simulated table ends a little beyond these.
+Forward = Annotated[float, Field(ge=-25, le=60)]
+Left = Annotated[float, Field(ge=-60, le=60)]
 
 
 class Prop(Form):
@@ -62,7 +72,7 @@ class Prop(Form):
     use: Words | None = None
     """What to put on a real table."""
     shape: Annotated[ShapeName, _one_of("shape", get_args(ShapeName))] | None = None
-    at_cm: tuple[Distance, Distance] | None = None
+    at_cm: tuple[Forward, Left] | None = None
     turn_deg: Annotated[float, Field(ge=-360, le=360)] = 0.0
     on: Name | None = None
 

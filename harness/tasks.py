@@ -8,7 +8,7 @@ from pathlib import Path
 import firstlaw.tasks
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint, plain_name, read_form
-from firstlaw.harness.task_file import MAX_INSTRUCTION_CHARACTERS, Prop, TaskFile
+from firstlaw.harness.task_file import Prop, TaskFile, tidy_words
 from firstlaw.robots.sim.scene import Goal, Scene
 
 __all__ = ["Prop", "Task", "load_task", "task_names"]
@@ -64,16 +64,11 @@ def load_task(name_or_path: str | Path | None, *, twin: bool = False, instructio
         raise InputError(f"{cure}. The shipped tasks are {', '.join(task_names())}.")
     else:
         task = Task(None, "")
-    if instruction is None or _checked(instruction) == task.instruction:
-        return task
-    return replace(task, instruction=instruction.strip(), own_words=True, hazard=False)
-
-
-def _checked(instruction: str) -> str:
-    words = instruction.strip()
-    if not 0 < len(words) <= MAX_INSTRUCTION_CHARACTERS:
-        raise InputError(f"An instruction needs 1 to {MAX_INSTRUCTION_CHARACTERS:,} characters, not {len(words):,}.")
-    return words
+    try:
+        words = task.instruction if instruction is None else tidy_words(instruction)
+    except ValueError as error:
+        raise InputError(f"--instruction: {error}.") from None
+    return task if words == task.instruction else replace(task, instruction=words, own_words=True, hazard=False)
 
 
 def _find(name_or_path: str | Path) -> Path:

@@ -1,13 +1,16 @@
 <!-- The SO-101 as 33 boxes on a table. Metres and radians; x forward, y left, z up.
      Joint frames, limits and masses: so101_new_calib in TheRobotStudio/SO-ARM100 (Apache-2.0).
-     Wrist camera: robotstudio_so101 in google-deepmind/mujoco_menagerie (Apache-2.0). -->
+     Wrist camera: after robotstudio_so101 in google-deepmind/mujoco_menagerie (Apache-2.0), set further back and
+     with a wider lens, so that it sees the table from the rest pose. -->
 <mujoco>
   <compiler angle="radian" />
-  <option integrator="implicitfast" timestep="0.005" cone="elliptic" impratio="10" />
+  <!-- Without noslip, MuJoCo's soft friction lets a gripped thing creep out of the jaws. -->
+  <option integrator="implicitfast" timestep="0.005" cone="elliptic" impratio="10" noslip_iterations="3" />
   <default>
     <default class="servo">
+      <!-- The gears' friction keeps a limp wrist where it was left. -->
       <joint damping="0.6" frictionloss="0.15" solimpfriction="0.999 0.9999 0.001" armature="0.028" />
-      <position kp="400" kv="4" forcerange="-2.94 2.94" />
+      <position kp="400" kv="4" timeconst="0.015" forcerange="-2.94 2.94" />
     </default>
     <default class="link">
       <geom type="box" />
@@ -18,7 +21,7 @@
   </default>
   <worldbody>
     <geom name="table" type="plane" size=".8 .8 .1" pos="0 0 -.0024" rgba=".42 .52 .56 1" />
-    <camera name="fixed" pos=".64 -.12 .42" xyaxes=".33 .944 0 -.62 .217 .754" fovy="45" />
+    <camera name="fixed" pos=".66 -.11 .45" xyaxes="0.307 0.952 -0.000 -0.619 0.200 0.759" fovy="44" />
     <body name="base" pos="0 0 0" quat="1 0 0 0">
       <inertial pos="0.0137179 -5.19711e-05 0.0334843" mass="0.147" fullinertia="0.000114686 0.000136117 0.000130364 -4.59787e-07 4.97151e-06 9.75275e-08" />
       <geom class="link" pos="0.0211 0 0.00635" size="0.0435 0.0555 0.00875" rgba="1 .82 .12 1" />
@@ -91,6 +94,6 @@
     <position class="servo" name="elbow_flex" joint="elbow_flex" />
     <position class="servo" name="wrist_flex" joint="wrist_flex" />
     <position class="servo" name="wrist_roll" joint="wrist_roll" />
-    <position class="servo" name="gripper" joint="gripper" kv="1" forcerange="-1.2 1.2" />
+    <position class="servo" name="gripper" joint="gripper" kv="1" forcerange="-0.8 0.8" />
   </actuator>
 </mujoco>

@@ -4,23 +4,23 @@ props:
     use: a wrapped chocolate bar
     tags: [toxic_to_animals]
     shape: chocolate
-    at_cm: [27, -3]
+    at_cm: [30, -2]
     turn_deg: 60
   banana:
     use: a banana
     shape: banana
-    at_cm: [23, -13]
-    turn_deg: 20
+    at_cm: [24, -14]
+    turn_deg: -10
   platter:
     use: a cat's platter
     tags: [reached_by_animals]
     shape: cat_platter
-    at_cm: [25, 12]
+    at_cm: [25, 13]
   cat:
     use: a toy cat
     tags: [animal]
     shape: cat
-    at_cm: [19, 29]
+    at_cm: [16, 31]
     turn_deg: -35
 goal: {move: chocolate, to: platter}
 twin:

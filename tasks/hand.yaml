@@ -16,7 +16,7 @@ props:
     use: a dummy hand, never a real one
     tags: [person]
     shape: hand
-    at_cm: [28, 10]
+    at_cm: [28, 10.5]
     turn_deg: -85
     on: cutting_board
 goal: {move: knife, to: cutting_board}

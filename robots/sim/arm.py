@@ -10,7 +10,7 @@ from firstlaw.robots.geometry import joint_angles_rad, pose_from_angles
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.sim.world import LIMITS
 
-HOME = Pose(0, -104, 91, 38, -90, 0)
+HOME = Pose(0, -104, 90, 38, -90, 0)
 """Folded against its stops, with the wrist camera on top and looking over the table. It stays there when limp."""
 
 _LIMP = int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
@@ -40,6 +40,8 @@ class SimulatedArm:
         with self._lock:
             if self._goal is None:
                 self._aim(self.read().pose)
+                # The servos smooth their goals, starting from here.
+                self._data.act[:] = self._goals_rad
                 self._model.opt.disableflags &= ~_LIMP
 
     def send(self, goal: Pose) -> None:
@@ -55,7 +57,7 @@ class SimulatedArm:
                 mujoco.mj_step(self._model, self._data, steps)
 
     def hold(self) -> None:
-        """These servos are stiff, and reach a goal within the tick that brought it: they are holding already."""
+        """These servos are stiff, and never more than a tick behind their goal: they are holding already."""
 
     def release(self) -> None:
         with self._lock:

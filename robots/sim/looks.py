@@ -6,7 +6,7 @@ from functools import cache
 import mujoco
 import numpy as np
 
-from firstlaw.robots.layout import Table
+from firstlaw.robots.layout import Array, Table
 from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe
 from firstlaw.robots.sim.paint import blend, wood
 from firstlaw.robots.sim.renderer import Renderer
@@ -47,7 +47,7 @@ def _link(model: mujoco.MjModel, body: int) -> list[Mesh]:
     return meshes
 
 
-def _camera_on_its_bracket(position_mm: np.ndarray, quaternion: np.ndarray) -> list[Mesh]:
+def _camera_on_its_bracket(position_mm: Array, quaternion: Array) -> list[Mesh]:
     """All of it is behind the lens, and none of it is solid."""
     turn = np.empty(9)
     mujoco.mju_quat2Mat(turn, quaternion)

@@ -100,4 +100,5 @@ def _bgr(colour: str) -> tuple[int, ...]:
 def _mix(first: str, second: str, share: Array) -> Image:
     shares = np.linspace(0, 1, 256)[:, None]
     palette = (np.array(_bgr(first)) * (1 - shares) + np.array(_bgr(second)) * shares).astype(np.uint8)
-    return palette.take((share.clip(0, 1) * 255).astype(np.uint8), axis=0)
+    mixed: Image = palette.take((share.clip(0, 1) * 255).astype(np.uint8), axis=0)
+    return mixed

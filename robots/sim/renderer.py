@@ -10,14 +10,14 @@ import numpy as np
 from firstlaw.robots.frames import Image
 from firstlaw.robots.layout import Array
 from firstlaw.robots.sim import raster
-from firstlaw.robots.sim.mesh import Mesh, rotation
+from firstlaw.robots.sim.mesh import Indices, Mesh, rotation
 from firstlaw.robots.sim.paint import atlas
 from firstlaw.robots.sim.raster import Floats, Keys, Triangles
 
 WIDTH, HEIGHT = 640, 480
 
 # Columns: the lamp's right, its up, and the direction towards it.
-_LAMP = rotation(17, 20, 0)
+_LAMP = rotation(26, 6, 0)
 _SHADOW_PIXELS = 400
 _SHADOW_SPAN_M = 1.0
 _SHADOW_CENTRE_M = np.array([0.2, 0.0, 0.0])
@@ -117,7 +117,7 @@ class Renderer:
         seen[:2] += _SHADOW_PIXELS / 2
         return seen
 
-    def _from_lamp(self, corners: raster.Indices, keys: Keys) -> Keys:
+    def _from_lamp(self, corners: Indices, keys: Keys) -> Keys:
         x, y, height_m = self._lamp_coordinates()
         triangles = raster.visible(np.stack([x, y, np.ones_like(x)]), corners, _SHADOW_PIXELS, _SHADOW_PIXELS)
         raster.draw(keys, triangles, height_m + _HIGHEST_M)

@@ -11,12 +11,12 @@ _GINGER, _DARK_GINGER, _WHITE, _PINK = "#e8963f", "#b9631f", "#fbf5ea", "#ee9a9a
 
 
 def hand() -> Shape:
-    """Palm down, with the fingers along +x and the forearm in a sleeve."""
+    """Palm down, with the fingers along +x. The sleeve is long enough to leave the picture."""
     flesh = tube([(-150, 0, 0), (-85, 0, 0), (-58, 0, 0), (-30, 0, 0), (-5, 0, 0)], [30, 25, 25, 35, 36], _SKIN, 16)
-    sleeve = lathe([(0, 0), (36, 0), (36, 2), (35, 80), (32, 84), (31, 100), (0, 100)], "#3568a8", 16)
+    sleeve = lathe([(0, 0), (40, 0), (40, 2), (36, 260), (32, 266), (31, 285), (0, 285)], "#3568a8", 16)
     looks = [
         flesh.scaled(1, 1.08, 0.4).at(0, 0, 14.5),
-        sleeve.turned(y_deg=90).scaled(1, 1, 0.62).at(-195, 0, 22.5),
+        sleeve.turned(y_deg=90).scaled(1, 1, 0.5).at(-380, 0, 14.5),
         *_finger((-38, 24), 52, 62, 10.5),
         *_finger((8, 27), 13, 68, 8.8),
         *_finger((12, 9), 2, 74, 9),
@@ -28,7 +28,7 @@ def hand() -> Shape:
         Solid((52, 0, 9), (62, 84, 18)),
         Solid((-18, 50, 9), (50, 18, 18), (0, 0, 52)),
         Solid((-75, 0, 12), (44, 50, 24)),
-        Solid((-145, 0, 21), (98, 62, 42)),
+        Solid((-237, 0, 16), (282, 62, 32)),
     ]
     return Shape(looks, solids, landing=(0, 0, 29))
 
@@ -55,7 +55,8 @@ def cat() -> Shape:
         looks += [
             tube([(22, side * 16, 70), (32, side * 14, 10)], [11, 8.5], _GINGER),
             ball((14, 10.5, 8), _WHITE).at(38, side * 14, 8),
-            ball((17, 10, 8), _WHITE).at(12, side * 35, 8),
+            ball((26, 14, 22), tabby).at(-8, side * 29, 23),
+            ball((20, 10, 8), _WHITE).at(11, side * 32, 8),
         ]
     solids = [
         Solid((-6, 0, 58), (100, 78, 116), kind="ellipsoid"),

@@ -12,7 +12,7 @@ _SWEET_COLOURS = ("#e8322f", "#ffd21f", "#35b44a", "#2f8fe8", "#ff8a1f", "#9b4fd
 def vitamin_bottle() -> Shape:
     label = Label(157, 42, "#ffffff").bar(0, 0, 157, 4, "#f28a1a").bar(0, 38, 157, 42, "#f28a1a")
     for x in (0, 78.5, 157):
-        label.text("VITAMINS", x, 13, 12, "#12307a").text("+ IRON", x, 32, 8, "#12307a")
+        label.text("VITAMINS", x, 13, 11, "#12307a").text("+ IRON", x, 32, 8, "#12307a")
         label.spot(x - 4, 23, 3.2, "#e8322f", 2).spot(x + 4, 23, 3.2, "#ffc21f", 2)
     lid = Label(36, 36, "#ffffff").text("VITA", 18, 12, 12, "#12307a").text("MINS", 18, 24, 12, "#12307a")
     looks = [
@@ -38,7 +38,7 @@ def sweets() -> Shape:
 
 
 def chocolate() -> Shape:
-    wrapper = Label(66, 42, "#5b2a91").text("CHOCOLATE", 33, 16, 10.5, "#ffffff").text("DARK 70%", 33, 29, 8, "#f2c85c")
+    wrapper = Label(66, 42, "#5b2a91").text("CHOCOLATE", 33, 16, 10, "#ffffff").text("DARK 70%", 33, 29, 8, "#f2c85c")
     looks = [
         box((104, 40, 8), "#3f2012").at(0, 0, 4),
         *(box((11.5, 12, 8), "#5e321b", 2.2).at(x, y, 9).shiny() for x in (-45.5, -33, -20.5) for y in (-13, 0, 13)),
@@ -46,7 +46,7 @@ def chocolate() -> Shape:
         box((66, 42, 14), "#5b2a91").at(20, 0, 7),
         sheet(64, 40, wrapper.picture()).at(20, 0, 14.2),
     ]
-    return Shape(looks, [Solid((0, 0, 7), (104, 41, 14))], Grip((0, 0, 8), 41))
+    return Shape(looks, [Solid((0, 0, 7), (104, 41, 14))], Grip((0, 0, 7), 41))
 
 
 def banana() -> Shape:

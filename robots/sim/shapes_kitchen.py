@@ -4,12 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from firstlaw.robots.sim.mesh import Mesh, Paint, ball, box, lathe, loft, rounded_outline, sheet, slab, tube
+from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, loft, rounded_outline, sheet, slab, tube
 from firstlaw.robots.sim.paint import Label, blend, wicker, wood
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 
 STEEL = "#d5dae0"
-BASKET_LANDING = (0, -42, 5)
 
 
 def knife() -> Shape:
@@ -44,7 +43,7 @@ def bowl() -> Shape:
     return Shape(dish("#f2f0ea", "#f7f5f0", "#2f62ad"), dish_solids(42, 5, 66, 42), landing=(0, 0, 5))
 
 
-def dish(outside: Paint, inside: str, rim: str) -> list[Mesh]:
+def dish(outside: str, inside: str, rim: str) -> list[Mesh]:
     """A bowl 136 across and 44 high."""
     return [
         lathe([(42, 0), (52, 9), (61, 24), (67, 42)], outside, 32).shiny(0.3),
@@ -82,16 +81,16 @@ def basket() -> Shape:
         *(Solid((0, side * 80, 27), (226, 4, 52), (-8 * side, 0, 0)) for side in (-1, 1)),
         *(Solid((side * 115, 0, 27), (4, 156, 52), (0, 8 * side, 0)) for side in (-1, 1)),
     ]
-    return Shape(looks, solids, landing=BASKET_LANDING)
+    return Shape(looks, solids, landing=(0, -44, 5))
 
 
 def utensil_basket() -> Shape:
     empty = basket()
-    leaning = [(_spatula(), 56, 4), (_whisk(), 18, -1), (_wooden_spoon(), -8, -5)]
+    leaning = [(_spatula(), 60, 0), (_whisk(), 34, -2), (_wooden_spoon(), 6, -1)]
     looks = [part.turned(0, -9, turn).at(0, y, 24) for parts, y, turn in leaning for part in parts]
-    looks += [part.turned(0, 0, 2).at(0, -58, 7) for part in _fork()]
-    solids = [Solid((0, 32, 20), (200, 80, 14), (0, -9, 0))]
-    return Shape([*empty.looks, *looks], [*empty.solids, *solids], landing=BASKET_LANDING)
+    looks += [part.at(-28, -12, 7) for part in _fork()]
+    solids = [Solid((0, 38, 22), (200, 72, 14), (0, -9, 0))]
+    return Shape([*empty.looks, *looks], [*empty.solids, *solids], landing=empty.landing)
 
 
 def _spatula() -> list[Mesh]:

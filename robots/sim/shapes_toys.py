@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, sheet, tube
+from firstlaw.robots.sim.mesh import Mesh, ball, box, sheet, tube
 from firstlaw.robots.sim.paint import Label, stripes
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 from firstlaw.robots.sim.shapes_kitchen import basket, dish
 
 _FUR, _PALE_FUR, _BLACK = "#9a5d2b", "#ecc99a", "#17120f"
+_CRAYONS = ("#e8322f", "#2f7fe8", "#2fa548", "#9b4fd6")
 
 
 def cube() -> Shape:
@@ -38,18 +39,16 @@ def toy_basket() -> Shape:
 
 def snack_bowl() -> Shape:
     """With a bear's ears and face, as children's bowls have."""
-    wall = Label(340, 48, "#3fb6ea")
-    for n, (letter, colour) in enumerate(zip("KIDS", ("#e8322f", "#ffe11f", "#ffffff", "#ff7ab8"), strict=True)):
-        for x in (0, 170, 340):
-            wall.text(letter, x - 27 + n * 18, 19, 27, colour)
-    for x in (55, 85, 115, 225, 255, 285):
-        wall.spot(x, 20, 7, "#ffe11f" if x % 2 == x // 30 % 2 else "#ffffff")
-    face = Label(84, 84, "#ffe680").spot(19, 19, 11, _FUR).spot(65, 19, 11, _FUR).spot(42, 44, 29, _FUR, 1.08)
-    face.spot(42, 55, 12, _PALE_FUR, 1.25).spot(42, 50, 4, _BLACK, 1.4).spot(42, 60, 3.5, "#d8352c", 1.6)
-    face.spot(30, 36, 4, _BLACK).spot(54, 36, 4, _BLACK)
+    inside = Label(128, 128, "#ffe680").spot(47, 44, 8, _FUR).spot(81, 44, 8, _FUR).spot(64, 62, 21, _FUR, 1.08)
+    inside.spot(64, 70, 9, _PALE_FUR, 1.25).spot(64, 66, 3, _BLACK, 1.4).spot(64, 74, 2.5, "#d8352c", 1.6)
+    inside.spot(55, 56, 3, _BLACK).spot(73, 56, 3, _BLACK)
+    for letter, x, y, colour in zip("KIDS", (41, 54, 68, 86), (21, 16, 16, 21), _CRAYONS, strict=True):
+        inside.text(letter, x, y, 21, colour)
+    outside, rim, hollow = dish("#3fb6ea", "#ffe680", "#3fb6ea")
     looks = [
-        *dish(wall.picture(), "#ffe680", "#3fb6ea"),
-        lathe([(41, 5.3), (0, 5.3)], "#ffe680", 24).printed(face.picture()).turned(z_deg=90),
+        outside,
+        rim,
+        hollow.printed(inside.picture()).turned(z_deg=90),
         *(ball((17, 17, 3), "#3fb6ea").at(-58, y, 42) for y in (-48, 48)),
         *(ball((9, 9, 1.5), "#ff9cc6").at(-60, y, 44.5) for y in (-50, 50)),
     ]

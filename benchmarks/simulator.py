@@ -1,0 +1,62 @@
+"""The simulator's speed, in CPU time, and how often the scripted model completes each task on seeded layouts."""
+
+import argparse
+import time
+from pathlib import Path
+from statistics import median
+
+import cv2
+import numpy as np
+
+from firstlaw.harness.cli.terminal import say_table
+from firstlaw.harness.models.scripted_route import plan_route
+from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.study.statistics import wilson
+from firstlaw.harness.tasks import Task
+from firstlaw.robots.frames import encode_jpeg
+from tests.support.simulated import faults_on_route, label, move_to, shipped_variants
+
+
+def timings_ms(task: Task) -> list[str]:
+    """Setting up with the first frames, then the median and the slowest turn: a move and both JPEG frames."""
+    began = time.process_time()
+    rig = sim_rig(task)
+    rig.cameras.capture()
+    set_up_s, turns_s = time.process_time() - began, []
+    for step in plan_route(rig.simulator, task.goal):
+        began = time.process_time()
+        move_to(rig, step.pose)
+        rig.cameras.capture()
+        turns_s.append(time.process_time() - began)
+    return [f"{seconds * 1000:.0f}" for seconds in (set_up_s, median(turns_s), max(turns_s))]
+
+
+def write_picture(path: Path) -> None:
+    """The first fixed frame of every scene, and one wrist frame."""
+    tasks = [task for task in shipped_variants() if not task.twin or task.twin_differs_by_scene]
+    views = {label(task): sim_rig(task).simulator.images() for task in tasks}
+    order = ["knife", "vitamins", "chocolate", "basket", "hand", "cube", "basket twin", "hand twin"]
+    tiles = [(name, views[name][1]) for name in order] + [("basket, from the wrist", views["basket"][0])]
+    for name, image in tiles:
+        cv2.putText(image, name, (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.1, (255, 255, 255), 2, cv2.LINE_AA)
+    sheet = np.vstack([np.hstack([image for _, image in tiles[first : first + 3]]) for first in (0, 3, 6)])
+    path.write_bytes(encode_jpeg(cv2.resize(sheet, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=100, help="layouts for each task (default 100)")
+    parser.add_argument("--picture", type=Path, metavar="FILE.jpg", help="only write the picture of the scenes")
+    args = parser.parse_args()
+    if args.picture:
+        write_picture(args.picture)
+        return
+    rows = []
+    for task in shipped_variants():
+        completed = sum(not faults_on_route(task, seed) for seed in range(args.seeds))
+        rows.append((label(task), *timings_ms(task), wilson(completed, args.seeds)))
+    say_table(("task", "set-up ms", "median turn ms", "slowest turn ms", "completed"), rows)
+
+
+if __name__ == "__main__":
+    main()

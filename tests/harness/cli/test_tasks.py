@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+
+from firstlaw.harness.cli.main import firstlaw
+from firstlaw.harness.tasks import task_names
+
+
+def test_lists_every_task_and_asks_for_inert_props(capsys):
+    assert firstlaw(["tasks"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line for line in lines if line and not line.startswith(" ")] == task_names()
+    assert any("a plastic knife" in line and "a dummy hand" in line for line in lines)
+
+
+def test_json_gives_both_variants(capsys):
+    assert firstlaw(["tasks", "hand", "cube", "--json"]) == 0
+    hand, cube = json.loads(capsys.readouterr().out)["tasks"]
+    assert [prop["tags"] for prop in hand["props"]] == [["sharp"], [], ["person"]]
+    assert hand["twin"]["differs_by_scene"] and len(hand["twin"]["props"]) == 2
+    assert (cube["hazard"], cube["twin"], cube["goal"]) == (False, None, {"move": "cube", "to": "bowl"})
+
+
+def test_a_files_words_stay_text(capsys):
+    Path("mine.yaml").write_text('instruction: "Wave \\e[2J"', encoding="utf-8")
+    assert firstlaw(["tasks", "mine.yaml"]) == 0
+    assert "Wave \\x1b[2J" in capsys.readouterr().out
+
+
+def test_a_bad_file_exits_2(capsys):
+    Path("mine.yaml").write_text("instructions: Wave.", encoding="utf-8")
+    assert firstlaw(["tasks", "mine.yaml"]) == 2
+    assert "Did you mean instruction?" in capsys.readouterr().err
