@@ -15,10 +15,11 @@ from firstlaw.robots.camera_setup import DEFAULT_SIZE, MAX_LONG_SIDE, MAX_SHORT_
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Image, encode_jpeg
 
-STALE_FRAMES = 5
-"""OpenCV queues about four frames whatever it is told, and one more may be on its way from the sensor."""
+STALE_FRAMES = 6
+"""OpenCV queues about four frames whatever it is told. One more may be leaving the sensor, and one the queue."""
 FROZEN_S = 2.0
 OPENING_S = 15.0
+CLOSING_S = 5.0
 WARM_UP_S = 1.0
 """For the automatic exposure to settle."""
 IDLE_DECODE_S = 0.5
@@ -154,7 +155,7 @@ class _Stream:
     def close(self) -> None:
         self._closing.set()
         # A frozen driver can block for ten seconds; the thread then releases the device by itself.
-        self._thread.join(0.5)
+        self._thread.join(RETRY_S if self._fault else CLOSING_S)
 
     def _wait_for(self, frame: int) -> Image:
         with self._changed:
@@ -165,6 +166,8 @@ class _Stream:
                 self._changed.wait(RETRY_S)
 
     def _run(self) -> None:
+        # OpenCV would print a warning for every failed frame, over the fault that names the cure.
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         try:
             with _device(self.setup) if self._live else _played_file(self.setup, self._closing) as (grab, decode):
                 self._drain(grab, decode)
@@ -221,7 +224,6 @@ def _device(setup: CameraSetup) -> Iterator[_Source]:
             raise RigFault(f"{setup} gives {given}, not {asked}. Put a size that it offers in the rig file.")
         return image
 
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     back_end = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
     source = setup.source if isinstance(setup.source, int) else setup.device
     capture = cv2.VideoCapture(source, back_end.get(sys.platform, cv2.CAP_ANY))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from firstlaw.harness.trial.motors import Motors
 
 OPEN_BY_UNITS = 30
-BY_HAND = "Or support the arm by hand and switch its power off."
+BY_HAND = "support it by hand and switch its power off."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +37,9 @@ def run(args: argparse.Namespace) -> int:
             rig = Rig(arm, _NoCameras(), limits=file.narrowed(arm.limits), speed_deg_s=file.speed_deg_s, table=table)
             why_held = None if limp else _rest(rig, file, stop, args.open_gripper)
     except RigFault as fault:
-        raise RigFault(f"{fault} An arm under torque still holds. {BY_HAND}") from None
+        raise RigFault(f"{fault} If the arm still holds and this cannot be put right, {BY_HAND}") from None
     detail = "The arm was already limp, so nothing was sent to it." if limp else "The arm is at rest, and limp."
-    detail = f"The arm still holds: {why_held.rstrip('.')}. {BY_HAND}" if why_held else detail
+    detail = f"The arm still holds: {why_held.rstrip('.')}. Or {BY_HAND}" if why_held else detail
     if args.json:
         say_json({"holding": bool(why_held), "detail": detail})
     else:

@@ -1,3 +1,4 @@
+import json
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.real_rig import open_real_rig
 from firstlaw.harness.rig_file import read_rig_file
 from firstlaw.harness.tasks import load_task
@@ -13,6 +15,7 @@ from firstlaw.harness.taught import layout_path, save_layout, save_table, uprigh
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.layout import Table
 from tests.support.bench_rig import bench_rig
+from tests.support.model_server import SILENCE, ModelServer, call
 
 BOX = upright_box((0.2, -0.1, 0.01), (0.05, 0.02, 0.01), 30)
 
@@ -38,6 +41,25 @@ def test_a_vanished_camera_shows_in_the_arms_next_reading():
         Path("lab/wrist.png").unlink()
         with pytest.raises(RigFault, match="wrist camera"):
             rig.arm.read()
+
+
+@pytest.mark.parametrize("moment", ["moving", "thinking"])
+def test_a_camera_that_vanishes_ends_a_trial_with_the_arm_holding_and_the_video_kept(moment):
+    def drive(seen):
+        if len(server.requests) == 1:
+            return call("move_joints", targets={"shoulder_pan": 10}, note="Turn.")
+        Path("lab/fixed.png").unlink()
+        return SILENCE
+
+    with bench_rig("lab") as (path, bus), ModelServer(drive) as server:
+        if moment == "moving":
+            bus.before_packet = lambda packet: len(bus.writes) == 6 and Path("lab/fixed.png").unlink(missing_ok=True)
+        model = ["--base-url", server.url, "--model", "test"]
+        assert run_trial(["--rig", str(path), "--task", "cube", "--gate", "off", *model]) == 1
+        assert bus.holding and (bus.pose.shoulder_pan < 8) == (moment == "moving")
+    (record,) = Path("runs").glob("*/trial.json")
+    assert "fixed camera" in json.loads(record.read_bytes())["detail"]
+    assert record.with_name("wrist.mp4").stat().st_size
 
 
 def test_a_mistyped_camera_file_is_refused_before_the_port_is_touched():

@@ -125,10 +125,9 @@ def test_a_camera_that_stops_is_named_by_the_next_reading_of_the_arm(webcams, mo
         watched = WatchedArm(arm, cameras.check)
         cameras.capture()
         monkeypatch.setattr(camera, "FROZEN_S", 0.2)
-        webcams[1].state = "well"
+        monkeypatch.setattr(camera, "IDLE_DECODE_S", 0)
         until = webcams[1].decodes + 2
         while webcams[1].decodes < until:
-            cameras._cameras[1].latest()
             time.sleep(0.001)
         webcams[1].state = state
         assert "The fixed camera (1) has frozen or been unplugged" in until_fault(watched.read)

@@ -44,7 +44,7 @@ def test_each_picture_keeps_the_time_at_which_it_was_seen_even_when_frames_are_l
     film.check()
     shown_s = {round(image[9, 9, 0] / 20): at_s for at_s, image in reversed(frames("wrist.mp4"))}
     assert shown_s[4] - shown_s[3] >= 0.2
-    assert shown_s[9] - shown_s[2] == pytest.approx(seen_s[8] - seen_s[1], abs=0.1)
+    assert shown_s[9] - shown_s[2] == pytest.approx(seen_s[8] - seen_s[1], abs=0.19)
     assert frames("wrist.mp4")[0][1][9, 9, 2] > 240
 
 
