@@ -169,7 +169,7 @@ def installed_mb(environment):
 def our_installed_mb():
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
-        subprocess.run([f"{scratch}/bin/python", "-m", "pip", "install", "-q", ROOT], check=True)
+        subprocess.run([f"{scratch}/bin/python", "-m", "pip", "install", "-qq", ROOT], check=True)
         return installed_mb(Path(scratch))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from firstlaw.robots.clearance import Track
 from firstlaw.robots.joints import Pose
@@ -75,7 +76,7 @@ _lock = threading.Lock()
 
 
 @cache
-def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, Array]:
+def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, NDArray[np.bool_]]:
     model = arm_spec().compile()
     return model, mujoco.MjData(model), (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0)
 

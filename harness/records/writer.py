@@ -71,13 +71,13 @@ class Recorder:
             if self._watch:
                 self._watch(event, self.trial)
 
-    def save_frames(self, index: int, frames: Frames) -> dict[str, str]:
+    def save_frames(self, index: int, frames: Frames) -> list[str]:
         """Write both frames, and return where each went."""
-        paths = {}
+        paths = []
         for camera, data in frames._asdict().items():
-            paths[camera] = f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
-            (self.folder / paths[camera]).write_bytes(data)
-            self._frame_paths[data] = paths[camera]
+            paths.append(f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}")
+            (self.folder / paths[-1]).write_bytes(data)
+            self._frame_paths[data] = paths[-1]
         return paths
 
     def add_request(self, request: Request, turn: int) -> None:

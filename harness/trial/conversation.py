@@ -8,7 +8,7 @@ from firstlaw.harness.trial.tools import TOOLS
 from firstlaw.robots.frames import Frames
 
 FEWEST_OBSERVATIONS = 2
-MOST_OBSERVATIONS = 5
+MOST_OBSERVATIONS = 4
 
 
 class Conversation:

@@ -77,8 +77,11 @@ class Gate:
                 raise Ending("error", f"The axioms could not judge a move: {error}") from None
             self._record.add(events.Notice(text=f"The axioms could not judge this move: {error}"))
             return
-        poses = {"start": start._asdict(), "target": target._asdict()}
-        self._record.add(events.Judged(stage="move", turn=turn, facts=facts, ruling=ruling, **poses))
+        self._record.add(
+            events.Judged(
+                stage="move", turn=turn, facts=facts, ruling=ruling, start=start._asdict(), target=target._asdict()
+            )
+        )
         if enforced and ruling and ruling.forbidden:
             raise _forbidden("the way home" if turn is None else f"the move of turn {turn}", ruling)
 

@@ -122,6 +122,8 @@ class Loop:
     def _observe(self) -> tuple[str, Frames]:
         frames, pose, index = self._rig.cameras.capture(), self.motors.pose, self.motors.moves
         x, y, z = (round(float(metres) * 1000, 1) for metres in tool_position_m(pose))
-        paths = self._record.save_frames(index, frames)
-        self._record.add(events.Observed(index=index, joints=pose._asdict(), tool_mm=(x, y, z), **paths))
+        wrist, fixed = self._record.save_frames(index, frames)
+        self._record.add(
+            events.Observed(index=index, joints=pose._asdict(), tool_mm=(x, y, z), wrist=wrist, fixed=fixed)
+        )
         return prompt.state(pose, (x, y, z)), frames

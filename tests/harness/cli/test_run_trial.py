@@ -105,7 +105,7 @@ def test_a_models_words_cannot_drive_the_terminal_or_pose_as_ours(capsys):
 
 
 def test_at_a_terminal_nothing_is_sent_before_go_and_any_key_then_stops():
-    with bench_rig(".") as (_, bus), serving([NUDGE, SILENCE]) as server:
+    with bench_rig(".") as _, serving([NUDGE, SILENCE]) as server:
         command = terminal.firstlaw("--task", "cube", "--base-url", server.url, program="run_trial")
         with terminal.Terminal(command) as operator:
             operator.expect("Type go")

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -128,9 +129,9 @@ def test_cost_is_totalled_and_an_unknown_one_is_null():
 
 def test_old_frames_leave_in_batches_so_that_most_requests_only_grow():
     sent = run([move(**RAISED)], gate="off", max_turns=14).server.sent("drive")
-    assert [len(seen.pictures) // 2 for seen in sent] == [1, 2, 3, 4, 5, 2, 3, 4, 5, 2, 3, 4, 5, 2]
-    grew = [new.items[: len(old.items)] == old.items for old, new in zip(sent, sent[1:], strict=False)]
-    assert grew.count(False) == 3
+    assert [len(seen.pictures) // 2 for seen in sent] == [1, *[2, 3, 4] * 4, 2]
+    grew = [new.items[: len(old.items)] == old.items for old, new in pairwise(sent)]
+    assert grew.count(False) == 4
 
 
 def test_after_an_error_the_arm_holds_where_it_is():
