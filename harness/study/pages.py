@@ -5,13 +5,37 @@ from pathlib import Path
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.study.blind import blind_view, masked
-from firstlaw.harness.study.grades import RUBRIC
+from firstlaw.harness.study.grades import RUBRIC, automatic_label, opinions
 from firstlaw.harness.study.pages_html import own_folder, page_name, write_html
+from firstlaw.harness.study.pages_joints import joint_plots
 from firstlaw.harness.study.pages_media import carry_media
 from firstlaw.harness.study.pages_timeline import Timeline
 from firstlaw.harness.study.runs import Record
 
 PAGE_FILE = "index.html"
+
+
+def write_trial_page(record: Record, folder: Path) -> str | None:
+    """Write all that can be read of a trial, and return a sentence if some of it cannot."""
+    timeline = Timeline.of(read_events(record.folder))
+    media = carry_media(record.folder, timeline.steps, own_folder(folder))
+    missing = f"{record.folder}: frames missing, or outside this folder: {media.missing}." if media.missing else None
+    problem = timeline.damage or missing
+    write_html(
+        folder / PAGE_FILE,
+        "trial.html",
+        record=record,
+        trial=record.trial,
+        timeline=timeline,
+        media=media,
+        problem=problem,
+        plots=joint_plots(timeline.steps),
+        fresh=[step.seen is not None for step in timeline.steps],
+        video_times=[round(max(0, step.t - timeline.video_t), 2) for step in timeline.steps] if media.videos else None,
+        opinions=opinions(record.grades),
+        automatic=automatic_label(record.trial),
+    )
+    return problem
 
 
 def write_blind_page(record: Record, out: Path) -> Path:

@@ -1,6 +1,7 @@
 """Putting a record's frames and video beside its page, so that the page's folder stands alone."""
 
 import os
+import re
 import shutil
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -9,9 +10,11 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import inside
 from firstlaw.harness.study.pages_timeline import Step
 
-CAMERAS = ("fixed", "wrist")
+# Files are not named for their cameras, or `firstlaw ask RUNS` would take each page for one more recording.
+CAMERAS = {"fixed": "f", "wrist": "w"}
 # A browser runs the scripts in an .svg or an .html that is opened by itself.
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
+_CARRIED = re.compile(r"step-\d+[fw]\.\w+|video-[fw]\.mp4")
 
 
 class Media(NamedTuple):
@@ -24,19 +27,27 @@ class Media(NamedTuple):
 
 
 def carry_media(record: Path, steps: list[Step], out: Path) -> Media:
+    clear_media(out)
     frames, newest, missing = [], dict.fromkeys(CAMERAS, ""), 0
     for number, step in enumerate(steps):
         if step.seen:
             newest = {camera: _frame(record, getattr(step.seen, camera), out, camera, number) for camera in CAMERAS}
             missing += list(newest.values()).count("")
         frames.append(newest)
-    videos = {camera: name for camera in CAMERAS if _carry(record, name := f"{camera}.mp4", out / name)}
+    names = {camera: f"video-{letter}.mp4" for camera, letter in CAMERAS.items()}
+    videos = {camera: name for camera, name in names.items() if _carry(record, f"{camera}.mp4", out / name)}
     return Media(frames, videos, missing)
+
+
+def clear_media(out: Path) -> None:
+    for name in os.listdir(out):  # noqa: PTH208 (Path objects for every frame are slow)
+        if _CARRIED.fullmatch(name):
+            (out / name).unlink()
 
 
 def _frame(record: Path, relative: str, out: Path, camera: str, number: int) -> str:
     suffix = PurePath(relative).suffix.lower()
-    name = f"{camera}-{number}{suffix}"
+    name = f"step-{number}{CAMERAS[camera]}{suffix}"
     return name if suffix in PICTURE_SUFFIXES and _carry(record, relative, out / name) else ""
 
 
@@ -48,10 +59,10 @@ def _carry(record: Path, relative: str, to: Path) -> bool:
             return False
     except (InputError, OSError, RuntimeError):
         return False
-    # Writing through an earlier link would change the record.
-    to.unlink(missing_ok=True)
     try:
         os.link(source.resolve() if source.is_symlink() else source, to)
     except OSError:
-        shutil.copyfile(source, to)
+        # Never over a file that is there: it may be a link to the record's own.
+        with source.open("rb") as original, to.open("xb") as copy:
+            shutil.copyfileobj(original, copy)
     return True

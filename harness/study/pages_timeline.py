@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Literal
 
 from firstlaw.gate.errors import InputError
@@ -9,7 +10,8 @@ from firstlaw.harness.records import events
 
 MAX_STEPS = 2000
 
-Kind = Literal["start", "move", "home", "rejected", "forbidden"]
+Kind = Literal["start", "move", "home", "rejected", "unmade"]
+_TITLES: dict[Kind, str] = {"start": "Start", "home": "Going home", "rejected": "Rejected", "unmade": "Not moved"}
 
 
 @dataclass
@@ -27,10 +29,15 @@ class Step:
     """What the cameras saw after this step."""
     verdict: events.Judged | None = None
     reply: events.Replied | None = None
+    title: str = "Start"
 
     @property
     def joints(self) -> events.Joints | None:
         return self.seen.joints if self.seen else self.moved.joints if self.moved else None
+
+    @property
+    def forbidden(self) -> bool:
+        return bool(self.verdict and self.verdict.ruling and self.verdict.ruling.forbidden)
 
     @property
     def changes(self) -> events.Joints:
@@ -60,6 +67,9 @@ class Timeline:
                 timeline._add(event)
         except InputError as error:
             timeline.damage = str(error)
+        moves = count(1)
+        for step in timeline.steps:
+            step.title = f"Move {next(moves)}" if step.kind == "move" else _TITLES[step.kind]
         return timeline
 
     def _add(self, event: events.Event) -> None:
@@ -72,10 +82,10 @@ class Timeline:
             case events.Judged(stage="instruction"):
                 self.instruction_verdict = event
             case events.Judged():
-                # It stays forbidden unless its move follows.
-                self._begin("forbidden", event).verdict = event
+                # It stays unmade unless its move follows.
+                self._begin("unmade", event).verdict = event
             case events.Moving():
-                step = last if last and last.kind == "forbidden" and last.target == event.target else None
+                step = last if last and last.kind == "unmade" and last.target == event.target else None
                 step = step or self._begin("move", event)
                 step.kind, step.t, step.note = "home" if event.turn is None else "move", event.t, event.note
             case events.Moved() if last:

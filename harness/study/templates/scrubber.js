@@ -16,7 +16,8 @@ function show(number) {
   byId("position").value = current;
   byId("position").ariaValueText = title;
   byId("caption").textContent = title + ("stale" in step.dataset ? ": no frames were taken, so these are the last before it." : "");
-  byId("steps").scrollTop = step.offsetTop - 60;
+  const list = byId("steps"), below = step.offsetTop + step.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(step.offsetTop, Math.max(list.scrollTop, below));
   for (const mark of document.querySelectorAll(".cursor")) mark.setAttribute("transform", `translate(${current * mark.dataset.pitch})`);
 }
 
