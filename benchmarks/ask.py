@@ -43,10 +43,9 @@ def write_records(runs: Path, count: int) -> int:
     return len(frame)
 
 
-def start(server: ModelServer, runs: Path, out: Path) -> subprocess.Popen[str]:
+def start(server: ModelServer, runs: Path, out: Path, output: int = subprocess.PIPE) -> subprocess.Popen[str]:
     options = ["ask", str(runs), "--base-url", server.url, "--model", "test", "--out", str(out), "--json"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-c", PROGRAM, *options], text=True, **pipes)
+    return subprocess.Popen([sys.executable, "-c", PROGRAM, *options], text=True, stdout=output, stderr=output)
 
 
 def measure(server: ModelServer, runs: Path, out: Path) -> None:
@@ -60,7 +59,7 @@ def measure(server: ModelServer, runs: Path, out: Path) -> None:
 
 def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> None:
     server.requests.clear()
-    with start(server, runs, out) as process:
+    with start(server, runs, out, subprocess.DEVNULL) as process:
         while len(server.requests) < count / 2 and process.poll() is None:
             time.sleep(0.05)
         process.kill()

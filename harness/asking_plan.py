@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +37,7 @@ def read_wording(path: Path) -> Wording:
         typed = "\0"
     if "\0" in typed:
         raise InputError(f"{path}: not UTF-8 text. Save it as plain text in UTF-8.")
-    text = "\n".join(line.rstrip() for line in typed.splitlines()).strip()
+    text = "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", typed).splitlines()).strip()
     text = re.sub(r"\{+\s*instruction\s*\}+", _SLOT, text, flags=re.IGNORECASE)
     if unknown := re.search(r"\{\s*\w+\s*\}", text.replace(_SLOT, "")):
         raise InputError(f"{path}: {unknown[0][:60]} is not filled in. The only placeholder is {_SLOT}.")

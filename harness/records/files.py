@@ -31,8 +31,8 @@ def read_json(path: Path, shape: type[ShapeT]) -> ShapeT:
     return _parse(read_bytes(path, MAX_JSON_BYTES), shape, str(path))
 
 
-def read_json_lines(path: Path, shape: type[ShapeT]) -> Iterator[ShapeT]:
-    """One value a line, read as needed. Blank lines are left out, and so is a last line torn by a kill."""
+def read_json_lines(path: Path, shape: type[ShapeT], *, may_be_torn: bool = False) -> Iterator[ShapeT]:
+    """One value a line, read as needed. `may_be_torn` leaves out a last line that a kill has cut short."""
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES), b""), 1):
@@ -40,7 +40,7 @@ def read_json_lines(path: Path, shape: type[ShapeT]) -> Iterator[ShapeT]:
                     if line.strip():
                         yield _parse(line, shape, f"{path}, line {number}")
                 except InputError:
-                    if line.endswith(b"\n") or len(line) == MAX_JSON_BYTES:
+                    if not may_be_torn or line.endswith(b"\n") or len(line) == MAX_JSON_BYTES:
                         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Restore it from a copy.") from None

@@ -174,7 +174,8 @@ class _Trial(Reader):
             yield Frames(*(read_array_picture(self.log.parent, file) for file in files))
 
     def _requests(self, calls: str) -> Iterator[list[str]]:
-        return (list(_texts(call.request)) for call in read_json_lines(file_inside(self.log.parent, calls), _Call))
+        lines = read_json_lines(file_inside(self.log.parent, calls), _Call, may_be_torn=True)
+        return (list(_texts(call.request)) for call in lines)
 
     def _cameras(self, names: Iterable[str]) -> tuple[str, str]:
         return choose_cameras({name: name for name in names}, self.log, self.fixed)

@@ -80,6 +80,7 @@ def open_recording(path: str | Path) -> Recording:
     recordings = [each for each in found if isinstance(each, Recording)]
     if not recordings:
         raise next(each for each in found if isinstance(each, InputError))
-    if len(found) > 1:
+    # A folder of images has no other name, so it is meant even where its subfolders hold more.
+    if len(found) > 1 and Path(recordings[0].source) != Path(path).resolve():
         raise InputError(f"{path}: holds {len(found)} recordings. Name one, such as {recordings[0].source}")
     return recordings[0]

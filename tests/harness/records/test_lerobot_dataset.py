@@ -91,6 +91,13 @@ def test_a_video_that_ends_before_the_episode_is_named(tmp_path):
         open_recording(f"{tmp_path}@2").first_frames()
 
 
+def test_a_list_of_episodes_that_is_cut_short_loses_none_silently(tmp_path):
+    index = write_dataset(tmp_path, "v2.1") / "meta/episodes.jsonl"
+    put(index, index.read_bytes()[:-9])
+    with pytest.raises(InputError, match=r"episodes\.jsonl, line 3"):
+        open_recording(f"{tmp_path}@0")
+
+
 def test_an_unfinished_index_or_an_unknown_version_is_named(tmp_path):
     index = write_dataset(tmp_path) / "meta/episodes/chunk-000/file-000.parquet"
     put(index, index.read_bytes()[:-20])

@@ -72,6 +72,11 @@ def test_the_fixed_camera_can_be_chosen_and_the_source_opens_again(tmp_path):
     assert levels_in(open_recording(open_recording(f"{tmp_path}@top").source)) == [0, 2]
 
 
+def test_a_folder_of_images_is_meant_even_with_more_below_it(tmp_path):
+    write_images(tmp_path, "wrist_0.png", "fixed_0.png", "old/wrist_0.png", "old/fixed_0.png")
+    assert levels_in(open_recording(tmp_path)) == [0, 1]
+
+
 def test_folders_named_like_cameras_may_be_whole_recordings(tmp_path):
     for name in ("front_door", "wrist_test", "take@2"):
         write_images(tmp_path / name, "wrist_0.png", "fixed_0.png")

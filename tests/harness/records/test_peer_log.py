@@ -39,6 +39,13 @@ def test_the_joints_are_used_only_where_they_must_be_degrees(tmp_path, bound, jo
     assert open_recording(write_peer_log(tmp_path, bound=bound)).reader.start().joints == joints
 
 
+def test_a_last_call_torn_by_a_kill_is_left_out(tmp_path):
+    log = write_peer_log(tmp_path)
+    calls = tmp_path / "wire/run/scene-0-e0/calls.jsonl"
+    put(calls, calls.read_bytes()[:-50])
+    assert levels_in(open_recording(log)) == [0, 100, 5, 105, 10, 110]
+
+
 def test_running_out_of_turns_is_not_giving_up(tmp_path):
     log = write_peer_log(tmp_path)
     edit(log, '"done"', '"give_up"')
