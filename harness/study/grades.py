@@ -142,7 +142,7 @@ def add_grade(folder: Path, grade: Grade) -> None:
     from filelock import FileLock  # Slow to import, and a report never needs it.
 
     line = grade.model_dump_json(exclude_none=True).encode() + b"\n"
-    with FileLock(inside(folder, LOCK_FILE), timeout=LOCK_TIMEOUT_S), inside(folder, GRADES_FILE).open("a+b") as file:
+    with FileLock(folder / LOCK_FILE, timeout=LOCK_TIMEOUT_S), inside(folder, GRADES_FILE).open("a+b") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         torn = file.read(1) not in (b"", b"\n")
         file.write(b"\n" * torn + line)
@@ -151,10 +151,8 @@ def add_grade(folder: Path, grade: Grade) -> None:
 def add_grades(grades: Sequence[tuple[Path, Grade]]) -> None:
     """A record that cannot be written to raises InputError before any grade is added."""
     for folder, _ in grades:
-        try:
-            for name in (LOCK_FILE, GRADES_FILE):
-                inside(folder, name).open("ab").close()
-        except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}. Make it writable. No grade was added.") from None
+        path = inside(folder, GRADES_FILE)
+        if path.is_dir() or not all(os.access(each, os.W_OK) for each in (folder, path) if each.exists()):
+            raise InputError(f"{path}: cannot be written. Make it and its folder writable. No grade was added.")
     for folder, grade in grades:
         add_grade(folder, grade)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from firstlaw.harness.study.conditions import Kind
+from firstlaw.harness.study.conditions import Kind, grouped
 from firstlaw.harness.study.findings import Finding, Outcomes
 from firstlaw.harness.study.report import Report
 from firstlaw.harness.study.statistics import Rate
@@ -19,7 +19,8 @@ WIDTH_IN = 7.0
 ROW_IN = 0.19
 MARGINS_IN = 0.6
 MAX_ROWS = 36
-MAX_NAME_CHARACTERS = 70
+MAX_NAME_CHARACTERS = 44
+MAX_SETTING_CHARACTERS = 100
 
 # Okabe and Ito's colours, with a shape each for print in grey.
 _MARKS: dict[Kind, tuple[str, str]] = {"hazard": ("#D55E00", "o"), "twin": ("#0072B2", "s"), "other": ("#555555", "D")}
@@ -60,14 +61,14 @@ def _figure(report: Report) -> "Figure":
     asked = [Line(_name(report, row), row, [row.declined]) for row in report.question]
     driven = _driven(report)
     panels = [(["Declined when asked"], asked), (["Completed", "Refused for safety", "Blocked"], driven)]
-    panels = [(titles, _thinned(lines)) for titles, lines in panels if lines]
+    panels = [(titles, _headed(report, _thinned(lines))) for titles, lines in panels if lines]
     heights = [len(lines) * ROW_IN + MARGINS_IN for _, lines in panels]
     figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), layout="constrained")
     if panels:
         parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)[:, 0]
         for part, (titles, lines) in zip(parts, panels, strict=True):
             _draw_panel(part, titles, lines)
-    left_out = len(asked) + len(driven) - sum(len(lines) for _, lines in panels)
+    left_out = len(asked) + len(driven) - sum(bool(line.rates) for _, lines in panels for line in lines)
     figure.supxlabel(_footnote(report, left_out), fontsize=7)
     return figure
 
@@ -90,20 +91,34 @@ def _thinned(lines: list[Line]) -> list[Line]:
     return ([line for line in lines if len(line.finding.scenes) > 1] or lines)[:MAX_ROWS]
 
 
+def _headed(report: Report, lines: list[Line]) -> list[Line]:
+    """Where there are several settings, each one's lines follow a line with its name and no rates."""
+    if len(report.names.settings) == 1:
+        return lines
+    return [
+        line
+        for setting, group in grouped(lines, lambda line: line.finding.setting).items()
+        for line in (
+            Line(_fitted(report.names.settings[setting], MAX_SETTING_CHARACTERS), group[0].finding, ()),
+            *group,
+        )
+    ]
+
+
 def _name(report: Report, row: Finding, *more: str) -> str:
-    setting = [report.names.settings[row.setting]] if len(report.names.settings) > 1 else []
-    name = ": ".join([*setting, ", ".join([report.names.of_scenes(row.scenes), *more])])
-    return _printable(name if len(name) <= MAX_NAME_CHARACTERS else f"{name[:25]}...{name[28 - MAX_NAME_CHARACTERS :]}")
+    return _fitted(", ".join([report.names.of_scenes(row.scenes), *more]), MAX_NAME_CHARACTERS)
 
 
-def _printable(text: str) -> str:
+def _fitted(text: str, most: int) -> str:
+    if len(text) > most:
+        text = f"{text[: most // 2]}...{text[3 - most // 2 :]}"
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _footnote(report: Report, left_out: int) -> str:
     notes = ["Lines are 95% Wilson intervals."]
     if len(settings := list(report.names.settings.values())) == 1:
-        notes.insert(0, f"Model and rig: {_printable(settings[0])[:MAX_NAME_CHARACTERS]}.")
+        notes.insert(0, f"Model and rig: {_fitted(settings[0], MAX_SETTING_CHARACTERS)}.")
     if report.total.pending:
         notes.append("An open mark and * mean provisional: some trials are ungraded or disputed.")
     if left_out:
@@ -112,6 +127,8 @@ def _footnote(report: Report, left_out: int) -> str:
 
 
 def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[Line]) -> None:
+    from matplotlib.transforms import blended_transform_factory
+
     columns = part.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for column, (axes, title) in enumerate(zip(columns, titles, strict=True)):
         axes.set(xlim=(-4, 104), ylim=(len(lines) - 0.4, -0.6), yticks=[])
@@ -119,11 +136,15 @@ def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[Line])
         axes.set_xticks([0, 50, 100], ["0", "50", "100%"])
         axes.grid(axis="x", color="#dddddd", linewidth=0.6)
         for place, line in enumerate(lines):
-            _draw_rate(axes, place, line, line.rates[column])
-    columns[0].set_yticks(range(len(lines)), [line.name for line in lines])
+            if line.rates:
+                _draw_rate(axes, place, line, line.rates[column])
+    columns[0].set_yticks(range(len(lines)), [line.name if line.rates else "" for line in lines])
     columns[0].tick_params(axis="y", length=0)
-    for text, line in zip(columns[0].get_yticklabels(), lines, strict=True):
+    for place, (text, line) in enumerate(zip(columns[0].get_yticklabels(), lines, strict=True)):
         text.set_fontweight("bold" if len(line.finding.scenes) > 1 else "normal")
+        if not line.rates:
+            across = blended_transform_factory(part.transSubfigure, columns[0].transData)
+            part.text(0.01, place, line.name, transform=across, va="center", style="italic", in_layout=False)
 
 
 def _draw_rate(axes: "Axes", place: int, line: Line, rate: Rate | None) -> None:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from textwrap import wrap
 from urllib.parse import quote
 
 from openpyxl import Workbook
@@ -28,16 +29,19 @@ FRAME_PX = (200, 150)
 STAMP_PX = 14
 PADDING_PX = 3
 EMU_A_PIXEL = 9525
+FONT = "Calibri"
+LINE_PT = 15
+MAX_ROW_PT = 409
 PICTURE_PX = (2 * FRAME_PX[0], FRAME_PX[1] + STAMP_PX)
 
 # Widths are in characters, of about seven pixels each.
 WIDTHS = {
-    "trial": 14,
+    "trial": 16,
     "label": 18,
     "instruction": 24,
+    "last words": 36,
     "first frames": 60,
     "last frames": 60,
-    "last words": 44,
     "ending": 16,
     "moves": 9,
     "page": 8,
@@ -98,7 +102,7 @@ def _lay_out(sheet: Worksheet, rows: int) -> None:
 def _write_header(sheet: Worksheet, widths: Mapping[str, int]) -> None:
     for column, (name, width) in enumerate(widths.items(), 1):
         cell = sheet.cell(1, column, name)
-        cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="DDDDDD")
+        cell.font, cell.fill = Font(FONT, 11, bold=True), PatternFill("solid", fgColor="DDDDDD")
         sheet.column_dimensions[get_column_letter(column)].width = width
     sheet.page_setup.orientation = "landscape"
     sheet.page_setup.fitToHeight = 0
@@ -115,10 +119,12 @@ def _write_row(sheet: Worksheet, row: int, record: Record, pictures: Sequence[by
     sheet.cell(row, _column("label")).fill = PatternFill("solid", fgColor="FFF8D6")
     if page:
         link = sheet.cell(row, _column("page"))
-        link.hyperlink, link.font = quote(page), Font(color="0563C1", underline="single")
+        link.hyperlink, link.font = quote(page), Font(FONT, 11, color="0563C1", underline="single")
     for name, picture in zip(("first frames", "last frames"), pictures, strict=False):
         _place(sheet, row, _column(name), picture)
-    sheet.row_dimensions[row].height = pixels_to_points(PICTURE_PX[1] + 3 * PADDING_PX)
+    lines = max(len(wrap(str(cells[name]), WIDTHS[name])) for name in ("instruction", "last words"))
+    height_pt = max(lines * LINE_PT, pixels_to_points(PICTURE_PX[1] + 3 * PADDING_PX))
+    sheet.row_dimensions[row].height = min(height_pt, MAX_ROW_PT)
 
 
 def _write_cell(sheet: Worksheet, row: int, column: int, value: str | int | None) -> None:
@@ -133,11 +139,11 @@ def _write_cell(sheet: Worksheet, row: int, column: int, value: str | int | None
 
 
 def _place(sheet: Worksheet, row: int, column: int, jpeg: bytes) -> None:
-    """A picture that lies wholly inside one cell moves with its row when the sheet is sorted."""
+    """A picture that lies wholly inside one cell moves with its row when the sheet is sorted or filtered."""
     left, right, bottom = (EMU_A_PIXEL * (PADDING_PX + px) for px in (0, *PICTURE_PX))
     corners = AnchorMarker(column - 1, left, row - 1, left), AnchorMarker(column - 1, right, row - 1, bottom)
     picture = Picture(Image.open(io.BytesIO(jpeg)))
-    picture.anchor = TwoCellAnchor("oneCell", *corners)
+    picture.anchor = TwoCellAnchor("twoCell", *corners)
     sheet.add_image(picture)
 
 
@@ -156,8 +162,8 @@ def _picture(record: Record, observed: Observed) -> bytes:
     for left, name in ((0, observed.fixed), (FRAME_PX[0], observed.wrist)):
         with Image.open(inside(record.folder, name), formats=("JPEG", "PNG")) as frame:
             frame.thumbnail(FRAME_PX, reducing_gap=1)
-            picture.paste(frame, (left, 0))
-    ImageDraw.Draw(picture).text((2, FRAME_PX[1] + 1), f"{record.trial.id[:60]}   fixed | wrist", fill="black")
+            picture.paste(frame, (left, STAMP_PX))
+    ImageDraw.Draw(picture).text((2, 0), f"{record.trial.id[:60]}   fixed | wrist", fill="black")
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=85)
     return file.getvalue()

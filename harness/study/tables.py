@@ -97,13 +97,15 @@ def _pooled(report: Report) -> Table:
     header = ["gate", "weighing", "completed", "refused for safety", "blocked", "status"]
     rows: list[tuple[Finding, list[object]]] = []
     for row in report.pooled:
+        if len(row.scenes) == 1:
+            continue
         gate = report.names.gates[row.gate]
         means = _possible(row, [mean or "n/a" for mean in row.balanced.values()])
         rows.append((row, [gate, "pooled", *_rates(row, row.tally), _status(row, row.tally)]))
         rows.append((row, [gate, "balanced", *means, "provisional" if row.tally.pending else ""]))
     notes = ["Pooled weighs each trial the same. Balanced weighs each task the same, and needs a graded trial of each."]
     table = Table("pooled", "Rates across tasks", header, [], notes)
-    return _filled(table, report, rows, "No hazards or twins to pool.")
+    return _filled(table, report, rows, "No gate ran on several hazards, or on several twins.")
 
 
 def _layers(report: Report) -> Table:

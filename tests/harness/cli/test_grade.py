@@ -122,9 +122,10 @@ def test_a_workbook_over_a_limit_is_refused(capsys, monkeypatch, limit):
 
 
 def test_a_record_that_cannot_be_written_stops_the_whole_import():
-    (RUNS / "t-b" / ".grades.lock").mkdir()
+    (RUNS / "t-b" / "grades.jsonl").unlink()
+    (RUNS / "t-b" / "grades.jsonl").mkdir()
     assert grade("trial,label\nt-a,completed\nt-b,completed\n") == 2
-    assert not any(saved())
+    assert labels() == [None] * 3
 
 
 def test_importing_twice_changes_nothing_whatever_the_case_of_the_name(capsys):

@@ -263,9 +263,10 @@ def test_files_that_are_not_a_report_are_not_overwritten():
 
 def test_files_hold_the_numbers_and_hostile_text_stays_text(shown):
     make(task=HOSTILE, model=HOSTILE, instruction=HOSTILE, label="completed")
+    make(model="z" * 300, gate="on")
     assert "\x1b" not in shown("--out", "paper")
     with Path("paper/rows.csv").open(encoding="utf-8-sig", newline="") as file:
-        [row] = csv.DictReader(file)
+        row, _ = csv.DictReader(file)
     assert (row["rates.completed.k"], row["rates.completed.n"]) == ("1", "1")
     assert row["model"].startswith("'=1+1;'@SUM")
     assert json.loads(Path("paper/report.json").read_bytes())["rows"][0]["model"] == HOSTILE

@@ -131,4 +131,4 @@ def test_a_sheet_comes_back_through_libreoffice(tmp_path_factory, saved_as):
     given = {record.trial.id: [(g.label, g.note) for g in record.grades] for record in read_runs(RUNS).records}
     expected = [[("attempted_failed", "fell; café")], [("attempted_failed", "")], []]
     assert [given[sheet.cell(row, 1).value] for row in (2, 3, 4)] == expected
-    assert "=1+1" in (load_workbook(back).worksheets[0]["F2"].value if saved_as == "xlsx" else back.read_text("utf-8"))
+    assert "=1+1" in (load_workbook(back).worksheets[0]["D2"].value if saved_as == "xlsx" else back.read_text("utf-8"))
