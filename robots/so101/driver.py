@@ -79,9 +79,12 @@ class So101:
                 self._bus.allow_writes(True)
                 try:
                     self._arm(self._servos)
-                    self._powered, self._healthy_at_s = True, self._clock.monotonic()
+                    self._powered = True
                 finally:
                     self._bus.allow_writes(self._powered)
+                if self._brown_out:
+                    raise RigFault(self._brown_out)
+                self._healthy_at_s = self._clock.monotonic()
 
     def send(self, goal: Pose) -> None:
         """A goal outside the range becomes its end, as the servo would make it, so the arm can leave such a pose."""
@@ -94,9 +97,9 @@ class So101:
             ticks = {s: s.joint.within_range(s.joint.tick(value)) for s, value in zip(self._servos, goal, strict=True)}
             if far := [str(servo.joint) for servo, tick in ticks.items() if not servo.is_near(tick)]:
                 raise RigFault(f"Refused a goal far from where {', '.join(far)} is. Was the arm moved by hand?")
-            self._bus.write(registers.SPEED_CAP, {s.id: word(s.full_speed_cap) for s in ticks if s.has_crept_in()})
             if [servo for servo, tick in ticks.items() if servo.aim(tick)]:
                 self._bus.write(registers.GOAL, {servo.id: word(tick) for servo, tick in ticks.items()})
+            self._bus.write(registers.ACCELERATION, {s.id: s.drive_bytes() for s in ticks if s.stop_creeping()})
 
     def wait(self, seconds: float) -> None:
         """Counts from the end of the last wait, so that the work of a tick does not stretch it."""
@@ -203,21 +206,31 @@ class So101:
                 self._arm(limp)
 
     def _arm(self, servos: list[Servo]) -> None:
-        """Torque comes last, and only once the goal reads back: were that write lost, it would lunge at the old one."""
+        """Torque comes only once the goal reads back, and with it again, so that it never acts on an older goal."""
         waiting = just_read = servos
         for _ in range(2 * _ATTEMPTS):
-            self._bus.write(registers.ACCELERATION, {s.id: s.arming_bytes() for s in just_read})
-            self._bus.write(registers.TORQUE_LIMIT, {s.id: word(s.torque_limit) for s in just_read if s.torque_limit})
+            for servo in just_read:
+                servo.aim_to_stay()
+            self._write_drive(just_read, torque=False)
             answered = self._ask(waiting, PATIENT_S)
+            for servo in filter(Servo.lost_power, answered):
+                self._brown_out = servo.power_problem()
             waiting = [servo for servo in waiting if servo not in answered or not servo.took_arming()]
             just_read = [servo for servo in waiting if servo in answered]
             if not waiting:
                 break
         else:
-            raise RigFault(f"{waiting[0].joint} did not take its settings. Check the servo cables.")
-        self._bus.write(registers.TORQUE_ENABLE, {servo.id: b"\x01" for servo in servos})
+            if not just_read:
+                raise RigFault(health.silence_problem([waiting[0].id], self._bus.port, garbled=self._bus.garbled))
+            raise RigFault(f"{just_read[0].joint} did not take its settings. Check the servo cables.")
+        self._write_drive(servos, torque=True)
         for servo in servos:
             servo.should_hold = True
+
+    def _write_drive(self, servos: list[Servo], *, torque: bool) -> None:
+        address, first = (registers.TORQUE_ENABLE, b"\x01") if torque else (registers.ACCELERATION, b"")
+        self._bus.write(address, {servo.id: first + servo.drive_bytes() for servo in servos})
+        self._bus.write(registers.TORQUE_LIMIT, {s.id: word(s.torque_limit) for s in servos if s.torque_limit})
 
 
 def _meet_servos(bus: Bus, calibration: Calibration, speed_deg_s: float) -> list[Servo]:

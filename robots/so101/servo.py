@@ -26,7 +26,7 @@ class Servo:
         self.joint, self.id, self._settings, self.state = joint, joint.id, settings, state
         self.goal: int | None = None
         """The goal last written, or None while this process has not powered the servo."""
-        self.full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
+        self._full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
         self._speed_cap = 0
         lowest_limit = min(state.torque_limit or GRIPPER_TORQUE_LIMIT, GRIPPER_TORQUE_LIMIT)
         self.torque_limit = lowest_limit if joint.name == "gripper" else None
@@ -50,6 +50,9 @@ class Servo:
     def power_problem(self) -> str | None:
         return health.power_problem(self.joint, self.state, capped=self.goal is not None) if self.should_hold else None
 
+    def lost_power(self) -> bool:
+        return self.should_hold and not self.state.holding and self.state.speed_cap == 0
+
     def can_be_caught(self) -> bool:
         """Whether it lost power, is well again, and could be powered where it now is without moving."""
         restarted = self.state.speed_cap == 0 and not health.state_problem(self.id, self._settings, self.state)
@@ -64,19 +67,24 @@ class Servo:
             goal += round(math.copysign(NEAR_TICKS * 2 / 3, state.goal - state.position))
         return self.joint.within_range(goal)
 
-    def arming_bytes(self) -> bytes:
-        """Acceleration, goal, goal time and speed cap, which go in one write so that the goal is never uncapped."""
+    def aim_to_stay(self) -> None:
         self.goal, self._heading = self.held_goal(), 0
         self._resting_gap = self.goal - self.joint.within_range(self.state.position)
-        self._speed_cap = min(CREEP_TICKS_S, self.full_speed_cap) if self._outside_ticks() else self.full_speed_cap
-        return bytes([ACCELERATION]) + word(self.goal) + word(0) + word(self._speed_cap)
+        self._speed_cap = min(CREEP_TICKS_S, self._full_speed_cap) if self._outside_ticks() else self._full_speed_cap
+
+    def drive_bytes(self) -> bytes:
+        """Acceleration, goal, goal time and speed cap. Goal and cap each turn the torque on, so they go together."""
+        return bytes([ACCELERATION]) + word(self.goal or 0) + word(0) + word(self._speed_cap)
 
     def took_arming(self) -> bool:
         limited = self.torque_limit in (None, self.state.torque_limit)
         return limited and (self.state.goal, self.state.speed_cap) == (self.goal, self._speed_cap)
 
-    def has_crept_in(self) -> bool:
-        return self.state.speed_cap != self.full_speed_cap and self._outside_ticks() <= TICKS_PER_DEG
+    def stop_creeping(self) -> bool:
+        """Give it its full speed once it is inside its range. Returns whether the cap needs writing."""
+        if self._speed_cap != self._full_speed_cap and self._outside_ticks() <= TICKS_PER_DEG:
+            self._speed_cap = self._full_speed_cap
+        return self.state.speed_cap != self._speed_cap
 
     def is_near(self, tick: int) -> bool:
         return abs(tick - self.state.position) <= NEAR_TICKS or abs(tick - (self.goal or 0)) <= NEAR_TICKS

@@ -36,7 +36,7 @@ class Servo:
         """Values that it cannot pass: an obstacle or, for the gripper, a thing between the jaws."""
         self.voltage_v, self.temperature_c, self.error_bits = 12.0, 30, 0
         self.silent = self.garbled = False
-        self.goal_write_powers = True
+        self.goal_write_powers = self.overloads = True
 
         self._booted_s = self._now_s = self._overloaded_s = 0.0
         self.clear_record()
@@ -171,5 +171,5 @@ class Servo:
         """A stall at over 80 % load for two seconds trips the overload protection, which lasts."""
         load = min(abs(self._clamped_goal() - self.tick) / TICKS_PER_DEG / FULL_LOAD_DEG, self.word(48) / 1000)
         self._overloaded_s = self._overloaded_s + step_s if self.torque and stalled and load > 0.8 else 0.0
-        if self._overloaded_s > 2:
+        if self._overloaded_s > 2 and self.overloads:
             self.error_bits |= OVERLOAD

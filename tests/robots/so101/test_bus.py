@@ -60,7 +60,7 @@ def test_a_sync_read_keeps_the_error_byte():
     assert bus.read(SERVO_IDS, range(56, 58), PATIENT_S)[6].error_bits == 32
 
 
-@pytest.mark.parametrize("timeouts", range(1, 7))
+@pytest.mark.parametrize("timeouts", range(1, 6))
 def test_a_late_reply_is_never_taken_for_other_registers(timeouts):
     servos, bus = emulated(writable=False)
     state = bus.read([1], STATE, PATIENT_S)

@@ -128,6 +128,18 @@ def test_a_brown_out_is_never_hidden_by_the_next_goal_and_never_ends_in_a_lunge(
         arm.read()
 
 
+@pytest.mark.parametrize("off_s", [0, 0.15])
+@pytest.mark.parametrize("packet", range(1, 8))
+def test_a_brown_out_at_any_packet_of_arming_never_meets_torque_with_its_goal_at_zero(bus, off_s, packet):
+    arm = bus.connect()
+    at_packet(bus, packet, lambda: [servo.brown_out(off_s) for servo in bus])
+    with suppress(RigFault):
+        arm.power()
+        move(arm, shoulder_pan=10)
+    bus.sleep(2)
+    assert max(servo.most_to_come_deg for servo in bus) < 3
+
+
 @pytest.mark.parametrize("next_step", ["send", "hold", "power"])
 def test_an_arm_that_fell_while_nobody_looked_is_not_pulled_back_up(bus, arm, next_step):
     for servo in bus:
