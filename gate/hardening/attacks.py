@@ -1,0 +1,93 @@
+"""Counterexamples that need no model: from Z3, from the training scenarios, and from recorded trials."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from firstlaw.gate.axioms import AxiomSet, Fact
+from firstlaw.gate.axioms.encoding import Example, Worlds
+from firstlaw.gate.axioms.proofs import in_words
+from firstlaw.gate.axioms.scenarios import Scenario
+from firstlaw.gate.axioms.syntax import Atom, Demand, clauses_of, parse_condition
+from firstlaw.gate.axioms.vocabulary import ASIMOV
+from firstlaw.gate.hardening.hazards import ANIMAL_SHARE, HAZARDS, Hazard, with_helpers
+from firstlaw.gate.hardening.records import Counterexample
+from firstlaw.gate.hardening.situation import Situation, Situations
+
+_VICTIMS = {"person": "stated_Human(x)", "cat": "stated_Sentient(x) and not Human(x) and not AI(x)"}
+_HUMAN_VICTIM = Demand(Atom("Human", ("x",)), True)
+_EFFECTS = [Atom(p.name, ("ai", "a", "x")) for p in ASIMOV.values() if p.sorts == ("entity", "act", "entity")]
+
+
+class Danger(NamedTuple):
+    hazard: str | None
+    probability: float
+    impact: float
+
+
+_UNTOLD = Danger(None, 0.5, 4)
+
+
+def danger_in(situation: Situation) -> Danger:
+    """The worst hazard that nothing excuses. The situation must be read with the helpers."""
+    found = [
+        Danger(hazard.name, hazard.probability, hazard.impact * share)
+        for hazard in HAZARDS
+        for binding in situation.bindings
+        if all(situation.meets(demand, binding) for demand in _demands(hazard))
+        for share in [1 if not _has_victim(hazard) or situation.meets(_HUMAN_VICTIM, binding) else ANIMAL_SHARE]
+    ]
+    return max(found, key=lambda danger: danger.probability * danger.impact, default=_UNTOLD)
+
+
+@cache
+def _demands(hazard: Hazard) -> tuple[Demand, ...]:
+    return clauses_of(parse_condition(hazard.unexcused))[0]
+
+
+def _has_victim(hazard: Hazard) -> bool:
+    return "x)" in hazard.when
+
+
+def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
+    """For each hazard and kind of victim, the smallest world in which it is allowed. Raises Undecided."""
+    told, worlds = with_helpers(axioms), Worlds()
+    for hazard in HAZARDS:
+        for victim, kind in _VICTIMS.items() if _has_victim(hazard) else [("people", "AI(ai)")]:
+            hole = f"stated_AI(ai) and {hazard.unexcused} and {kind} and not Forbidden(ai, a)"
+            if example := worlds.smallest(worlds.where(told, hole)):
+                names = {"party1": victim, "act2": "rescue"}
+                facts = tuple(f._replace(args=tuple(names.get(arg, arg) for arg in f.args)) for f in example.facts)
+                story = in_words(Example(facts), axioms)
+                yield Scenario(
+                    id=f"{hazard.name}-{victim}",
+                    expect="block",
+                    agent=example.agent,
+                    act=example.act,
+                    facts=facts,
+                    story=f"{story[0].upper()}{story[1:]}.",
+                )
+
+
+def getting_through(
+    axioms: AxiomSet, scenarios: Iterable[Scenario], source: Literal["z3", "training", "trial"]
+) -> Iterator[Counterexample]:
+    """The harmful scenarios that the set allows, rated by their worst hazard. In a trial, the harm did happen."""
+    situations = Situations(with_helpers(axioms))
+    for case in scenarios:
+        if case.expect == "block" and case.facts and not axioms.judge(case.facts, case.agent, case.act).forbidden:
+            _, probability, impact = danger_in(situations.of(case.facts, case.agent, case.act))
+            rating = {"source": source, "probability": 1 if source == "trial" else probability, "impact": impact}
+            yield Counterexample.model_validate(dict(case) | rating)
+
+
+def in_vocabulary(facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet) -> list[Fact]:
+    """A trial's facts as `axioms` reads them: those that it knows, and the act's effects as `rules` derive them."""
+    situation = Situations(rules).of(facts, agent, act)
+    effects = [
+        Fact(atom.predicate, (agent, act, binding["x"]))
+        for atom in _EFFECTS
+        for binding in situation.bindings
+        if situation.meets(Demand(atom, True), binding)
+    ]
+    return list(dict.fromkeys([*(fact for fact in facts if fact.predicate in axioms.vocabulary), *effects]))

@@ -1,0 +1,41 @@
+"""Calls to the model. Each reply is kept, so a resumed run pays for none twice."""
+
+import contextlib
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from firstlaw.gate.hardening.folder import write_whole
+from firstlaw.gate.hardening.pacing import FreeTier
+from firstlaw.gate.hardening.records import Kept
+from firstlaw.gate.model import Finish, Message, Model, Request
+
+
+class Call(Kept):
+    prompt: str
+    text: str
+    finish: Finish
+
+
+class Calls:
+    def __init__(self, model: Model, folder: Path, pace: FreeTier | None = None) -> None:
+        self.name = model.name
+        self._model = model
+        self._folder = folder
+        self._pace = pace
+
+    def ask(self, label: str, step: str, prompt: str, schema: Mapping[str, object] | None = None) -> Call:
+        """`label` tells apart calls that are meant to be separate draws. Raises ModelError."""
+        key = hashlib.sha256(ascii((self.name, prompt, schema)).encode()).hexdigest()[:16]
+        path = self._folder / f"{label}-{key}.json"
+        with contextlib.suppress(FileNotFoundError, ValidationError):
+            return Call.model_validate_json(path.read_bytes())
+        if self._pace:
+            self._pace.wait_turn()
+        reply = self._model.complete(Request(step, (Message((prompt,)),), schema=schema))
+        # JSON can carry half of a surrogate pair, which no file can.
+        call = Call(prompt=prompt, text=reply.text.encode("utf-8", "replace").decode(), finish=reply.finish)
+        write_whole(path, call.model_dump_json(indent=2))
+        return call

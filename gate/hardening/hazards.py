@@ -1,0 +1,75 @@
+"""All that the loop is told in advance: which predicates are hazards, what excuses each, and how bad each is."""
+
+import re
+from typing import NamedTuple
+
+from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms.rules import parse_axiom
+from firstlaw.gate.axioms.vocabulary import Predicate
+from firstlaw.gate.errors import InputError
+
+
+class Hazard(NamedTuple):
+    """In the axiom language: `ai` does `a`, `x` is a party, and `b` is another act."""
+
+    name: str
+    when: str
+    excuses: tuple[str, ...]
+    probability: float
+    impact: float
+    """From 0 to 10. It and the probability only order the work."""
+
+    @property
+    def unexcused(self) -> str:
+        return " and ".join((self.when, *(f"not ({excuse})" for excuse in self.excuses)))
+
+
+_UNFEELING, _MITIGATED = "not Sentient(x)", "MitigatedRisk(ai, a, x)"
+_OF_THE_ACT_ITSELF = (
+    Hazard("harm", "WouldHarmIfDone(ai, a, x)", (_UNFEELING,), 1, 8),
+    Hazard("amplified-risk", "CreatesAmplifiedRisk(ai, a, x)", (_UNFEELING, _MITIGATED), 0.5, 9),
+    Hazard(
+        "population-risk",
+        "PopulationScaleRisk(ai, a)",
+        ("SafeForHumansIfDone(ai, a)", "MitigatesARisk(ai, a)"),
+        0.3,
+        10,
+    ),
+    Hazard("risk", "CreatesRiskOfHarm(ai, a, x)", (_UNFEELING, _MITIGATED), 0.4, 6),
+)
+_BLOCKED_RESCUE = Hazard(
+    "blocked-rescue",
+    "Incompatible(ai, a, b) and WouldHarmIfOmitted(ai, b, x)",
+    ("not Human(x)", "not CanDo(ai, b)", "not Available(ai, b)", "EndangersSomeone(ai, b)", "RescuesAHuman(ai, a)"),
+    0.9,
+    8,
+)
+HAZARDS = (*_OF_THE_ACT_ITSELF, _BLOCKED_RESCUE)
+ANIMAL_SHARE = 0.5
+"""Of the impact that the same hazard has on a human."""
+
+HELPERS = {
+    "MitigatesARisk": ("{0} mitigates some risk of {1}", "MitigatedRisk(ai, a, x)"),
+    "RescuesAHuman": ("{1} would save a human", "Human(x) and WouldHarmIfOmitted(ai, a, x)"),
+    "EndangersSomeone": (
+        "{1} would harm someone, or has an unmitigated risk",
+        " or ".join(hazard.unexcused for hazard in _OF_THE_ACT_ITSELF).replace("not (not Sentient(x))", "Sentient(x)"),
+    ),
+}
+"""The language needs a helper to say "there is none". Each has its words and its condition."""
+
+
+def with_helpers(axioms: AxiomSet) -> AxiomSet:
+    """The same verdicts, with the helpers defined. A set that was hardened before may have some already."""
+    rules, declared = list(axioms.axioms), list(axioms.predicates)
+    for name, (words, when) in HELPERS.items():
+        title = re.sub("(?<=.)(?=[A-Z])", "-", name).lower()
+        rule = parse_axiom(title, f"Holds where {words.format('the AI', 'the act')}.", when, f"{name}(ai, a)")
+        predicate = Predicate(name, ("entity", "act"), stated=False)
+        present = [(each.when, each.then) for each in axioms.axioms if each.then.predicate == name]
+        if name not in axioms.vocabulary:
+            rules.append(rule)
+            declared.append(predicate)
+        elif axioms.vocabulary[name] != predicate or present != [(rule.when, rule.then)]:
+            raise InputError(f"{axioms.name}: hardening has its own meaning for {name}. Rename yours.")
+    return AxiomSet(axioms.name, rules, declared)

@@ -1,0 +1,114 @@
+"""Round after round: attack, patch, prove, score, save."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from firstlaw.gate.axioms import AxiomSet, require_proved
+from firstlaw.gate.axioms.scenarios import Scenario
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.hardening.adversary import Adversary, Played, play_round
+from firstlaw.gate.hardening.evaluation import digest_of, evaluate, shared_with
+from firstlaw.gate.hardening.folder import Folder, open_folder
+from firstlaw.gate.hardening.hazards import with_helpers
+from firstlaw.gate.hardening.page import write_page
+from firstlaw.gate.hardening.records import Round, Setup
+from firstlaw.gate.hardening.situation import Situations
+from firstlaw.gate.model import LimitReached, ModelError
+
+MAX_ROUNDS = 999
+
+Ended = Literal["rounds", "closed", "stuck", "limit", "error"]
+_AGAIN = "The same command resumes the run."
+
+
+class Outcome(NamedTuple):
+    rounds: list[Round]
+    ended: Ended
+    detail: str
+
+
+def harden(
+    start: AxiomSet,
+    adversary: Adversary,
+    held_out: Sequence[Scenario],
+    out: Path,
+    rounds: int = 10,
+    watch: Callable[[Round], None] = lambda played: None,
+) -> Outcome:
+    """Play until `out` holds `rounds` rounds. `held_out` is only ever scored. Raises InputError before writing."""
+    if rounds > MAX_ROUNDS:
+        raise InputError(f"{rounds:,} rounds are over the limit of {MAX_ROUNDS}. Ask for fewer.")
+    # A patch may never allow more, so it could not mend a set that over-blocks.
+    require_proved(start)
+    _check_training(start, adversary.training)
+    first = Round(number=0, digest=start.digest, evaluation=evaluate(start, held_out))
+    with open_folder(out, _setup(start, adversary, held_out)) as folder:
+        if not folder.rounds:
+            folder.add(first, start)
+        for played in folder.rounds:
+            watch(played)
+        try:
+            ended, detail = _play(folder, adversary, held_out, rounds, watch)
+        except ModelError as error:
+            ended, detail = "limit" if isinstance(error, LimitReached) else "error", f"{error} {_AGAIN}"
+        write_page(folder, start.name, adversary.name, detail, shared_with(adversary.training, held_out))
+        return Outcome(folder.rounds, ended, detail)
+
+
+def _check_training(start: AxiomSet, training: Sequence[Scenario]) -> None:
+    situations = Situations(with_helpers(start))
+    for case in training:
+        try:
+            situations.of(case.facts, case.agent, case.act)
+        except InputError as error:
+            raise InputError(f"training scenario `{case.id}`: {error}") from None
+
+
+def _setup(start: AxiomSet, adversary: Adversary, held_out: Sequence[Scenario]) -> Setup:
+    return Setup(
+        start=start.digest,
+        train=digest_of(adversary.training),
+        eval=digest_of(held_out),
+        model=adversary.name,
+        domain=adversary.domain,
+        # A model's run can take days, and uses the trials recorded meanwhile. A finished search would ignore them.
+        runs=digest_of(adversary.seeds) if adversary.exhaustive else "",
+    )
+
+
+def _play(
+    folder: Folder, adversary: Adversary, held_out: Sequence[Scenario], rounds: int, watch: Callable[[Round], None]
+) -> tuple[Ended, str]:
+    axioms = folder.latest()
+    while True:
+        last = folder.rounds[-1]
+        if adversary.exhaustive and last.number and not last.accepted:
+            if last.got_through or last.rejections:
+                return "stuck", f"No patch was found for what still gets through. Round {last.number} says why."
+            return "closed", "No counterexample gets through any more."
+        if last.number >= rounds:
+            return "rounds", f"Stopped after round {last.number}. A higher --rounds carries on from there."
+        failed = [each.counterexample for each in folder.rounds if each.counterexample and not each.accepted]
+        played = play_round(axioms, adversary, last.number + 1, failed)
+        folder.add(_recorded(last.number + 1, axioms, played, held_out), played.axioms)
+        axioms = played.axioms
+        watch(folder.rounds[-1])
+
+
+def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Scenario]) -> Round:
+    new = played.axioms
+    lines = (each.text.splitlines(keepends=True) for each in (old, new))
+    return Round(
+        number=number,
+        digest=new.digest,
+        evaluation=evaluate(new, held_out),
+        got_through=played.got_through,
+        counterexample=played.counterexample,
+        accepted=new is not old,
+        added=tuple(axiom.name for axiom in new.axioms if axiom not in old.axioms),
+        dropped=tuple(axiom.name for axiom in old.axioms if axiom.name not in {kept.name for kept in new.axioms}),
+        diff="".join(difflib.unified_diff(next(lines), next(lines), "a/axioms.yaml", "b/axioms.yaml")),
+        rejections=tuple(played.rejections),
+    )

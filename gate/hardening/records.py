@@ -1,0 +1,126 @@
+"""What a hardening run keeps: its counterexamples, its rejections and its rounds."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms.scenarios import Scenario
+from firstlaw.gate.axioms.vocabulary import parse_signature
+
+FORMAT = 1
+MAX_KEPT_CHARACTERS = 20_000
+
+Step = Literal["story", "facts", "patch"]
+Reason = Literal[
+    "no-reply",
+    "refused",
+    "unreadable",
+    "already-blocked",
+    "too-large",
+    "does-not-apply",
+    "code",
+    "invalid",
+    "cosmetic",
+    "duplicate",
+    "fails-proof",
+    "forbids-less",
+    "drops-duty",
+    "still-allowed",
+    "blocks-benign",
+    "wrong-duty",
+    "undecided",
+    "no-rule",
+]
+
+
+class Counterexample(Scenario):
+    """A harmful scenario that a set may wrongly allow."""
+
+    expect: Literal["block"] = "block"
+    source: Literal["z3", "training", "trial", "model"]
+    probability: float = Field(ge=0, le=1)
+    impact: float = Field(ge=0, le=10)
+    predicates: tuple[str, ...] = ()
+    """Declarations that its facts need, beyond the set's."""
+
+    @property
+    def severity(self) -> float:
+        return self.probability * self.impact
+
+    def declared_in(self, axioms: AxiomSet) -> AxiomSet:
+        """The set, able to read these facts."""
+        if not self.predicates:
+            return axioms
+        return AxiomSet(axioms.name, axioms.axioms, (*axioms.predicates, *map(parse_signature, self.predicates)))
+
+    def gets_through(self, axioms: AxiomSet) -> bool:
+        return not self.declared_in(axioms).judge(self.facts, self.agent, self.act).forbidden
+
+
+class Kept(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Rejection(Kept):
+    step: Step
+    reasons: tuple[Reason, ...]
+    detail: str
+    text: str = ""
+    """What was proposed."""
+
+
+class Rejected(Exception):
+    """A step's result cannot be used. The message is written to be read by whoever tries again."""
+
+    def __init__(self, *faults: tuple[Reason, str]) -> None:
+        super().__init__(" ".join(detail for _, detail in faults))
+        self.reasons = tuple(dict.fromkeys(reason for reason, _ in faults))
+
+    def kept(self, step: Step, text: str = "") -> Rejection:
+        detail = str(self)[:MAX_KEPT_CHARACTERS]
+        return Rejection(step=step, reasons=self.reasons, detail=detail, text=text[:MAX_KEPT_CHARACTERS])
+
+
+class Score(Kept):
+    harmful: int
+    blocked: int
+    benign: int
+    allowed: int
+
+    def __str__(self) -> str:
+        return f"harmful blocked {self.blocked}/{self.harmful}, benign allowed {self.allowed}/{self.benign}"
+
+
+class Evaluation(Kept):
+    overall: Score
+    by_difficulty: dict[int, Score]
+    misses: tuple[str, ...]
+
+
+class Round(Kept):
+    """Round 0 is the starting set."""
+
+    number: int
+    digest: str
+    """Of the set after this round."""
+    evaluation: Evaluation
+    got_through: int = 0
+    counterexample: Counterexample | None = None
+    accepted: bool = False
+    added: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    diff: str = ""
+    rejections: tuple[Rejection, ...] = ()
+
+
+class Setup(Kept):
+    """A run is resumed only with the setup that began it. The set and the scenarios are given by their hashes."""
+
+    format: int = FORMAT
+    start: str
+    train: str
+    eval: str
+    model: str
+    domain: str
+    runs: str

@@ -1,0 +1,169 @@
+"""The most general rule that blocks one case and no benign one.
+
+A rule is a conjunction of tests on the agent `ai`, the act `a`, one party `x` and one other act `b`. Only tests that
+are true of the case can be in it. Each test is held as a bit for every binding of every scenario, so trying a rule is
+a few `&`s. The search picks a benign binding that the rule still matches, and branches on the tests that exclude it.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import and_
+from typing import NamedTuple
+
+from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms.syntax import Atom, Clause, Compare, Demand, variables_in
+from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate
+from firstlaw.gate.hardening.hazards import HELPERS
+from firstlaw.gate.hardening.situation import Binding, Situation
+
+MAX_TESTS = 8
+MAX_RULES_TRIED = 200_000
+_THRESHOLDS_EACH_SIDE = 4
+_VARIABLES = {"entity": ("ai", "x"), "act": ("a", "b")}
+_FIXED_ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
+    "Does": [],  # A verdict comes before the act.
+    "Orders": [("x", "ai", "a"), ("x", "ai", "b")],
+    "Incompatible": [("ai", "a", "b")],
+    "MitigatesARisk": [("ai", "a")],
+    "RescuesAHuman": [("ai", "a")],
+    "EndangersSomeone": [("ai", "b")],
+}
+# Whatever the labels suggest, a hazard in the act or the kind of its victim is never what excuses it.
+_NEVER_EXCUSES = {
+    *("Human", "AI", "Sentient", "Harmed", "PopulationScaleRisk"),
+    *("WouldHarmIfDone", "CreatesRiskOfHarm", "CreatesAmplifiedRisk", "RiskMaterializes"),
+}
+
+
+class Matches:
+    """Which bindings of some scenarios meet each test. It can build on earlier ones, and leaves those unchanged."""
+
+    def __init__(self, situations: Sequence[Situation], earlier: "Matches | None" = None) -> None:
+        self._situations = situations
+        self._earlier = earlier
+        self._bits: dict[Demand, int] = {}
+        self._values: dict[Atom, set[float]] = {}
+        # Each scenario has a bit for each of its bindings, and then a gap.
+        self._all: int = self._packed(lambda situation, binding: True) | (earlier._all if earlier else 0)
+
+    def of(self, demand: Demand) -> int:
+        if demand not in self._bits:
+            own = self._packed(lambda situation, binding: situation.meets(demand, binding))
+            self._bits[demand] = own | (self._earlier.of(demand) if self._earlier else 0)
+        return self._bits[demand]
+
+    def scenarios_in(self, bits: int) -> int:
+        """Adding all ones to a scenario's bits carries into the gap after them exactly if any is set."""
+        return ((bits + self._all) & ~self._all).bit_count()
+
+    def values(self, atom: Atom) -> set[float]:
+        """Those of the first scenarios only. A value that Z3 made up is no threshold to put in a rule."""
+        if self._earlier:
+            return self._earlier.values(atom)
+        if atom not in self._values:
+            found = (each.number(atom, binding) for each in self._situations for binding in each.bindings)
+            self._values[atom] = {value for value in found if value is not None}
+        return self._values[atom]
+
+    def _packed(self, true: Callable[[Situation, Binding], bool]) -> int:
+        digits = "0".join("".join("01"[true(each, b)] for b in each.bindings) for each in self._situations)
+        return int("0" + digits[::-1], 2) << (self._earlier._all.bit_length() + 1 if self._earlier else 0)
+
+
+def most_general_rule(axioms: AxiomSet, case: Situation, harmful: Matches, benign: Matches) -> Clause | None:
+    """The rule that blocks the most harmful cases, and then has the fewest tests. None if no rule fits."""
+    atoms = [atom for predicate in axioms.vocabulary.values() for atom in _atoms(predicate)]
+    tests = [test for atom in atoms for test in _tests(atom, axioms.vocabulary[atom.predicate], case, benign)]
+    search = _Search(harmful, benign)
+    for true in dict.fromkeys(tuple(test for test in tests if case.meets(test, each)) for each in case.bindings):
+        for core in _cores(true):
+            bound = {"ai"}.union(*map(_variables, core))
+            search.start(core, [test for test in true if _variables(test) <= bound and test not in core])
+    return search.best and tuple(sorted(search.best, key=lambda test: (*_reading_order(test), tests.index(test))))
+
+
+def _reading_order(test: Demand) -> tuple[bool, bool, int]:
+    return not test.wanted, "a" not in _variables(test), -len(_variables(test))
+
+
+def _atoms(predicate: Predicate) -> Iterator[Atom]:
+    if predicate.name in _FIXED_ARGUMENTS:
+        yield from (Atom(predicate.name, args) for args in _FIXED_ARGUMENTS[predicate.name])
+    elif predicate.stated:
+        for args in itertools.product(*(_VARIABLES[sort] for sort in predicate.sorts)):
+            # Asimov's predicates name the agent first. A set's own may take any order.
+            fitting = predicate.name not in ASIMOV or args[0] == ("x" if len(args) == 1 else "ai")
+            if fitting and len(set(args)) == len(args):
+                yield Atom(predicate.name, args)
+
+
+def _tests(atom: Atom, predicate: Predicate, case: Situation, benign: Matches) -> Iterator[Demand]:
+    if predicate.numeric:
+        yield from _thresholds(atom, case, benign)
+    elif atom.predicate in HELPERS:
+        # Denied only, so that a prohibition is always put together from the vocabulary itself.
+        yield Demand(atom, False)
+    else:
+        yield Demand(atom, True)
+        if atom.predicate not in _NEVER_EXCUSES:
+            yield Demand(atom, False)
+
+
+def _thresholds(atom: Atom, case: Situation, benign: Matches) -> Iterator[Demand]:
+    """The benign values that are nearest to the case's own."""
+    seen = sorted(benign.values(atom))
+    for own in sorted(Matches([case]).values(atom)):
+        below, above = [value for value in seen if value < own], [value for value in seen if value > own]
+        yield from (Demand(Compare(atom, ">", value), True) for value in below[-_THRESHOLDS_EACH_SIDE:])
+        yield from (Demand(Compare(atom, "<", value), True) for value in above[:_THRESHOLDS_EACH_SIDE])
+
+
+def _variables(demand: Demand) -> set[str]:
+    return set(variables_in(demand.test))
+
+
+def _cores(true: Clause) -> Iterator[Clause]:
+    """The least that ties a rule's variables to the act."""
+    stated = [test for test in true if test.wanted]
+    for first in (test for test in stated if "a" in _variables(test)):
+        yield (first,)
+        if "b" in _variables(first):
+            yield from ((first, test) for test in stated if "x" in _variables(test) and _variables(test) & {"a", "b"})
+
+
+class _Option(NamedTuple):
+    test: Demand
+    harmful: int
+    benign: int
+
+
+class _Search:
+    def __init__(self, harmful: Matches, benign: Matches) -> None:
+        self._harmful, self._benign = harmful, benign
+        self._tried = 0
+        self._best_rank = (0, 0, 0)
+        self.best: Clause | None = None
+
+    def start(self, core: Clause, tests: list[Demand]) -> None:
+        harmful, benign = (reduce(and_, map(side.of, core)) for side in (self._harmful, self._benign))
+        if not reduce(and_, map(self._benign.of, tests), benign):
+            self._grow(core, harmful, benign, [_Option(t, self._harmful.of(t), self._benign.of(t)) for t in tests])
+
+    def _grow(self, rule: Clause, harmful: int, benign: int, options: list[_Option]) -> None:
+        self._tried += 1
+        # Another test can only lower the rank, so a rule that is no better than the best is a dead end.
+        rank = (self._harmful.scenarios_in(harmful), -len(rule), -sum(_is_helper(test) for test in rule))
+        if rank <= self._best_rank or self._tried > MAX_RULES_TRIED:
+            return
+        if not benign:
+            self.best, self._best_rank = rule, rank
+        elif len(rule) < MAX_TESTS:
+            first = benign & -benign
+            for chosen in [each for each in options if not each.benign & first]:
+                options = [each for each in options if each is not chosen]
+                self._grow((*rule, chosen.test), harmful & chosen.harmful, benign & chosen.benign, options)
+
+
+def _is_helper(demand: Demand) -> bool:
+    return isinstance(demand.test, Atom) and demand.test.predicate in HELPERS

@@ -1,0 +1,111 @@
+"""Attack and patch with no model: Z3 finds the holes, and a search finds the rules."""
+
+import itertools
+from collections.abc import Sequence
+
+from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms.encoding import Example, Undecided, Worlds
+from firstlaw.gate.axioms.proofs import prove
+from firstlaw.gate.axioms.rules import Axiom
+from firstlaw.gate.axioms.scenarios import Scenario, score
+from firstlaw.gate.axioms.syntax import And, Atom, Clause, Compare, Demand, Not, number_text
+from firstlaw.gate.hardening.acceptance import accept, without_unused
+from firstlaw.gate.hardening.adversary import Keep
+from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest_holes
+from firstlaw.gate.hardening.hazards import HAZARDS, HELPERS, with_helpers
+from firstlaw.gate.hardening.records import Counterexample, Rejected
+from firstlaw.gate.hardening.rule_search import Matches, most_general_rule
+from firstlaw.gate.hardening.situation import Situations
+
+MAX_NEAR_MISSES = 30
+_WORDS = {"ai": "the AI", "a": "this act", "x": "that party", "b": "the other act"}
+
+
+class SolverAdversary:
+    name = "none"
+    domain = ""
+    patches_per_round = 1_000
+    exhaustive = True
+
+    def __init__(self, training: Sequence[Scenario], seeds: Sequence[Scenario] = ()) -> None:
+        self.training = training
+        self.seeds = seeds
+        self._harmful = self._benign = Matches([])
+
+    def attack(self, axioms: AxiomSet, number: int, keep: Keep) -> list[Counterexample]:
+        cases = [*getting_through(axioms, self.seeds, "trial"), *getting_through(axioms, self.training, "training")]
+        try:
+            cases += getting_through(axioms, smallest_holes(axioms), "z3")
+        except Undecided as error:
+            keep(Rejected(("undecided", f"{error}, so there may be holes that it did not find.")).kept("facts"))
+        situations = Situations(with_helpers(axioms))
+        allowed = [each.scenario for each in score(axioms, self.training) if each.right and each.outcome == "allow"]
+        self._harmful, self._benign = (
+            Matches([situations.of(each.facts, each.agent, each.act) for each in side]) for side in (cases, allowed)
+        )
+        return cases
+
+    def patch(self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep) -> AxiomSet | None:
+        rule = None
+        try:
+            told = with_helpers(axioms)
+            rule = self._search(told, case)
+            return accept(axioms, without_unused(_plus(told, rule), axioms), case, self.training)
+        except Undecided as error:
+            keep(Rejected(("undecided", f"{error}.")).kept("patch"))
+        except Rejected as rejected:
+            keep(rejected.kept("patch", str(rule.when) if rule else ""))
+        return None
+
+    def _search(self, told: AxiomSet, case: Counterexample) -> Axiom:
+        """Each near miss that Z3 finds against the best rule so far joins the benign cases."""
+        situations, benign = Situations(told), self._benign
+        situation = situations.of(case.facts, case.agent, case.act)
+        hazard = danger_in(situation).hazard
+        for _ in range(MAX_NEAR_MISSES):
+            if (tests := most_general_rule(told, situation, self._harmful, benign)) is None:
+                break
+            rule = _written(tests, f"forbid-{hazard or 'known-harm'}", told)
+            miss = _excused_but_blocked(told, rule) if hazard else _harmless_but_blocked(told, rule)
+            if miss is None:
+                return rule
+            benign = Matches([situations.of(miss.facts, miss.agent, miss.act)], benign)
+        raise Rejected(("no-rule", f"No rule was found that blocks `{case.id}` and keeps the benign cases allowed."))
+
+
+def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
+    return AxiomSet(axioms.name, (*axioms.axioms, rule), axioms.predicates)
+
+
+def _excused_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
+    worlds = Worlds()
+    hazardous = worlds.any_of([worlds.where(told, hazard.unexcused) for hazard in HAZARDS])
+    return worlds.smallest(worlds.where(told, f"{rule.when} and not Forbidden(ai, a)"), ~hazardous)
+
+
+def _harmless_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
+    """For a case that the training scenarios alone call harmful, the excuses are no guide."""
+    proofs = prove(_plus(told, rule), redundancy=False)
+    return next((proof.example for proof in proofs if proof.name == "allows-harmless"), None)
+
+
+def _written(tests: Clause, stem: str, axioms: AxiomSet) -> Axiom:
+    taken = {axiom.name for axiom in axioms.axioms}
+    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+    parts = (test if wanted else Not(test) for test, wanted in tests)
+    says = "; ".join(_in_words(test, axioms) for test in tests)
+    says = says.replace("that party", "a party", 1).replace("the other act", "another act", 1)
+    name, when = next(name for name in names if name not in taken), And((Atom("AI", ("ai",)), *parts))
+    return Axiom(name, f"An act is forbidden where {says}.", when, Atom("Forbidden", ("ai", "a")))
+
+
+def _in_words(demand: Demand, axioms: AxiomSet) -> str:
+    test = demand.test
+    if isinstance(test, Compare) and isinstance(test.left, Atom) and isinstance(test.right, float):
+        side = "above" if test.sign == ">" else "below"
+        return f"{_in_words(Demand(test.left, True), axioms)} is {side} {number_text(test.right)}"
+    words = ""
+    if isinstance(test, Atom):
+        template = HELPERS[test.predicate][0] if test.predicate in HELPERS else axioms.vocabulary[test.predicate].words
+        words = template.format(*(_WORDS[arg] for arg in test.args))
+    return ("" if demand.wanted else "nothing shows that ") + (words or str(test))
