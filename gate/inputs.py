@@ -92,7 +92,10 @@ class _Tree:
             roots = [node for node in yaml.compose_all(text, _LOADER) if not _is_empty(node)]
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cure = "Indent with spaces, and put single quotes round text that holds `: `, `#` or a backslash."
+            cure = (
+                "Indent with plain spaces, not tabs or no-break ones. Remove any ``` fence, "
+                "and put single quotes round text that holds `: `, `#` or a backslash."
+            )
             raise InputError(f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}") from None
         except yaml.YAMLError:
             raise InputError(f"{self._origin}: not UTF-8 text. Save it as UTF-8.") from None
