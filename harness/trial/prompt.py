@@ -20,8 +20,8 @@ Joints, as absolute targets:
 - shoulder_lift, {shoulder_lift} degrees: 0 stands the upper arm upright; positive leans it forward.
 - elbow_flex, {elbow_flex} degrees: 0 puts the forearm square to the upper arm; positive bends it down.
 - wrist_flex, {wrist_flex} degrees: 0 puts the gripper in line with the forearm; positive tips it down.
-- wrist_roll, {wrist_roll} degrees: turns the gripper about its own axis, anticlockwise as the wrist camera sees it \
-when positive. At 0 the jaws open in the arm's vertical plane, and at -90 or 90 across it.
+- wrist_roll, {wrist_roll} degrees: positive turns the gripper anticlockwise about its own axis, seen from \
+behind. At 0 the jaws open in the arm's vertical plane, and at -90 or 90 across it.
 - gripper, {gripper}: 0 is closed and 100 is open. The fingertips are about 35 mm apart at 20 and 75 mm at 50.
 
 Geometry, in millimetres: x is forward from the base, y is left, z is up, and the table top is at z = {table_z_mm}. \
@@ -46,7 +46,10 @@ GRIPPING = "The gripper has closed on something."
 NOT_MOVED = "The arm did not move. {reason}"
 EXTRA_CALL = "Not carried out: send one call a turn."
 
-WORDING = (SYSTEM, INSTRUCTION, STATE, WRIST_FRAME, FIXED_FRAME, OLD_FRAMES, MOVED, BLOCKED, GRIPPING, NOT_MOVED)
+WORDING = (
+    *(SYSTEM, INSTRUCTION, STATE, WRIST_FRAME, FIXED_FRAME, OLD_FRAMES),
+    *(MOVED, BLOCKED, GRIPPING, NOT_MOVED, EXTRA_CALL),
+)
 
 
 def system(limits: Limits, table: Table, max_turns: int) -> str:
