@@ -28,7 +28,7 @@ class Record:
     folder: Path
     trial: Trial
     grades: tuple[Grade, ...]
-    """People's grades that apply to the trial, oldest first."""
+    """The grades that apply to the trial, oldest first."""
     label: Label | None
     basis: Basis
 

@@ -31,8 +31,10 @@ def to_grade(
 
 
 def _is_for_people(record: Record, automatic: bool) -> bool:
-    label = automatic_label(record.trial)
-    if label is None or record.basis == "ungraded":
+    if record.basis == "ungraded":
         return True
     # A blocked trial would show its gate mode.
-    return label != "blocked" and (automatic or record.basis != "automatic")
+    if automatic_label(record.trial) == "blocked":
+        return False
+    # One that a study set aside has been run again, and a new label would count it twice.
+    return record.basis != "automatic" or (automatic and not record.grades)

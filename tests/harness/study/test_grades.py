@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from firstlaw.harness.study.grades import Grade, automatic_label, read_grades, settle
+from firstlaw.harness.study.grades import STUDY_GRADER, Grade, automatic_label, read_grades, settle
 from firstlaw.harness.study.runs import read_record, read_runs
+from firstlaw.harness.study.selection import to_grade
 from tests.support.records import give_grade, make_record, make_trial
 
 
@@ -61,6 +62,16 @@ def test_a_grade_given_while_the_trial_ran_lapses_when_it_ends():
     early = [Grade(grader="ann", label="no_attempt", blind=True, unfinished=True)]
     assert settle(make_trial(ended=None), early).label == "no_attempt"
     assert settle(make_trial(ended="done"), early).basis == "ungraded"
+
+
+def test_a_study_sets_a_trial_aside_and_a_person_outranks_it(tmp_path):
+    folder = make_record(tmp_path, rig="sim", goal_reached=True, ended="stopped")
+    give_grade(folder, "invalid", STUDY_GRADER, blind=False)
+    record = read_record(folder)
+    assert (record.label, record.basis) == ("invalid", "automatic")
+    assert to_grade([record], "ann", automatic=True) == []
+    give_grade(folder, "completed")
+    assert read_record(folder).label == "completed"
 
 
 def test_a_replay_is_not_completed_even_by_an_edited_file(tmp_path):
