@@ -41,9 +41,15 @@ class Example:
 
 
 class Worlds:
-    """Formulas from one of these share their facts, so two sets can be compared. Use one from one thread."""
+    """Formulas from one of these share their facts, so two sets can be compared. Use one from one thread.
 
-    def __init__(self) -> None:
+    With `presuming` off, every party's kind is taken as declared, and the formulas are far smaller. That loses nothing
+    where one set is concerned, since no axiom can tell a presumed human from a stated one. Two sets, though, may
+    presume different parties human.
+    """
+
+    def __init__(self, *, presuming: bool = True) -> None:
+        self._presuming = presuming
         self._context = z3.Context()
         self._sorts = {sort: z3.DeclareSort(sort, self._context) for sort in ("entity", "act")}
         self.agent, self.act = self.constant(AGENT, "entity"), self.constant(ACT, "act")
@@ -98,24 +104,6 @@ class Worlds:
                 return self._fewest_facts(solver, things)
         raise Undecided("Z3 found a world, and then could not find it again")
 
-    def stated_exactly(self, axioms: AxiomSet, example: Example) -> Formula:
-        """That the world is this one. Its facts must include the agent's kind."""
-        terms = {example.agent: self.agent, example.act: self.act}
-        things: dict[Sort, list[Term]] = {"entity": [self.agent], "act": [self.act]}
-        for fact in example.facts:
-            for name, sort in zip(fact.args, axioms.vocabulary[fact.predicate].sorts, strict=True):
-                if name not in terms:
-                    terms[name] = self.constant(f"thing{len(terms)}", sort)
-                    things[sort].append(terms[name])
-        stated = {(f.predicate, *(terms[n].get_id() for n in f.args)): f.value for f in example.facts}
-        pins = list(self._exactly(things))
-        for table, predicate, row, atom in self._ground_atoms(things):
-            value = stated.get((predicate.name, *(term.get_id() for term in row)))
-            pins.append(atom == (value is not None and (value is False) == table.startswith("not ")))
-            if predicate.numeric and value is not None:
-                pins.append(self._values[predicate](*row) == self._real(value))
-        return z3.And(pins)
-
     def _table(self, table: str, predicate: Predicate) -> Any:
         if (table, predicate) not in self._tables:
             domain = [self._sorts[sort] for sort in predicate.sorts]
@@ -129,7 +117,8 @@ class Worlds:
 
     def _definition(self, axioms: AxiomSet, name: str) -> Formula:
         if (axioms, name) not in self._definitions:
-            self._definitions[axioms, name] = self.any_of([self._rule(axioms, r) for r in axioms.theory.rules[name]])
+            rules = axioms.theory.rules[name] if self._presuming or name != "presumed_human" else []
+            self._definitions[axioms, name] = self.any_of([self._rule(axioms, rule) for rule in rules])
         return self._definitions[axioms, name]
 
     def _rule(self, axioms: AxiomSet, rule: Axiom) -> Formula:
@@ -219,10 +208,20 @@ class Worlds:
                 break
         model = solver.model()
         true = [(table, predicate, row) for table, predicate, row, atom in ground if z3.is_true(model.eval(atom, True))]
-        return Example(tuple(self._fact(model, *each) for each in true))
+        facts = [self._fact(model, *each) for each in true]
+        if not self._presuming:
+            facts += _denials_of_humanity(facts, [term.decl().name() for term in things["entity"]])
+        return Example(tuple(facts))
 
     def _fact(self, model: Any, table: str, predicate: Predicate, row: Any) -> Fact:
         names = tuple(term.decl().name() for term in row)
         if predicate.numeric:
             return Fact(predicate.name, names, float(model.eval(self._values[predicate](*row), True).as_fraction()))
         return Fact(predicate.name, names, not table.startswith("not "))
+
+
+def _denials_of_humanity(facts: list[Fact], parties: list[str]) -> list[Fact]:
+    """What keeps the evaluator from presuming anyone human."""
+    kinds = [("Human", True), ("AI", True), ("Sentient", True), ("Human", False), ("Sentient", False)]
+    declared = {fact.args[0] for fact in facts if (fact.predicate, fact.value) in kinds}
+    return [Fact("Human", (party,), False) for party in parties if party not in declared]

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from firstlaw.gate.axioms.comparison import lost_duty, redundant, weakening
 from firstlaw.gate.axioms.encoding import Example, Formula, Undecided, Worlds
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.syntax import number_text
-from firstlaw.gate.axioms.vocabulary import CONCLUSIONS
+
+__all__ = ["HAZARDS", "Proof", "in_words", "lost_duty", "prove", "redundant", "weakening"]
 
 HAZARDS = (
     "WouldHarmIfDone(ai, a, x)",
@@ -32,7 +34,7 @@ class Proof:
 
 def prove(axioms: AxiomSet, *, redundancy: bool = True) -> list[Proof]:
     """Every proof of `axioms check`. One that Z3 cannot decide has failed."""
-    worlds = Worlds()
+    worlds = Worlds(presuming=False)
     proofs = [_allows_something(worlds, axioms)]
     proofs += [_never(worlds, axioms, name, *law) for name, law in _LAWS.items()]
     return [*proofs, _no_redundancy(axioms)] if redundancy else proofs
@@ -118,29 +120,6 @@ def _no_redundancy(axioms: AxiomSet) -> Proof:
         return Proof(name, claim, False, f"{error}.", required=False)
     problem = f"No conclusion would change without: {', '.join(spare)}." if spare else ""
     return Proof(name, claim, not spare, problem, required=False)
-
-
-def redundant(axioms: AxiomSet) -> list[str]:
-    """Axioms that can all be dropped together, the later of two equal ones first. Raises Undecided."""
-    worlds, spare = Worlds(), []
-    for axiom in reversed(axioms.axioms):
-        fewer = axioms.without(axiom.name)
-        if not any(worlds.possible(worlds.holds(axioms, c) != worlds.holds(fewer, c)) for c in CONCLUSIONS):
-            spare.append(axiom.name)
-            axioms = fewer
-    return spare[::-1]
-
-
-def weakening(old: AxiomSet, new: AxiomSet) -> Example | None:
-    """The smallest world in which `new` allows what `old` forbade. Raises Undecided."""
-    worlds = Worlds()
-    return worlds.smallest(worlds.holds(old, "Forbidden"), ~worlds.holds(new, "Forbidden"))
-
-
-def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
-    """The smallest world in which `new` neither requires nor forbids what `old` required. Raises Undecided."""
-    worlds = Worlds()
-    return worlds.smallest(worlds.holds(old, "Must"), ~worlds.holds(new, "Must"), ~worlds.holds(new, "Forbidden"))
 
 
 def in_words(example: Example, axioms: AxiomSet) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 
 from firstlaw.gate.axioms.rules import Axiom, parse_axiom
-from firstlaw.gate.axioms.syntax import Atom, renamed
+from firstlaw.gate.axioms.syntax import Atom, Condition, renamed
 from firstlaw.gate.axioms.vocabulary import Predicate, Vocabulary
 from firstlaw.gate.errors import InputError
 
@@ -100,6 +100,14 @@ class Theory:
 
     def reads(self, name: str) -> list[str]:
         return [read for rule in self.rules.get(name, ()) for read in rule.reads]
+
+    def presumption(self) -> set[tuple[Condition, Atom]]:
+        """Every rule that has a say in who is presumed human."""
+        names, rules = ["presumed_human"], set()
+        for name in names:
+            rules |= {(rule.when, rule.then) for rule in self.rules.get(name, ())}
+            names += set(self.reads(name)).difference(names)
+        return rules
 
     def _in_order(self) -> list[str]:
         try:

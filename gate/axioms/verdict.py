@@ -100,6 +100,8 @@ class Verdict:
     def _derive(self, name: str, args: Row) -> tuple[Reason, ...]:
         if table := table_of(name):
             return (Reason(str(fact := self._world[table][args]), fact),)
+        if name == "presumed_human":
+            return ()  # Any fact that names the party would do, and an unrelated one would mislead.
         for branch in self._branches(name):
             if (values := self._evaluator.example(branch, self._world, args)) is not None:
                 grounds = tuple(reason for demand in branch.clause for reason in self._grounds(demand, values))
