@@ -27,7 +27,8 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 _GRAMMAR = "Use predicates such as `Human(h)`, joined by `and`, `or` and `not`, and comparisons such as `> 1`."
 # Python would drop a comment unread, and warns about odd strings and numbers, so they never reach its parser.
-_FOREIGN = re.compile(r"[^\w\s(),<>=!.+-]|\b\d[\d_]*\.?\d*(?![eE][+-]?\d)[^\W\d_]\w*|\b(?:AND|OR|NOT)\b")
+_RUN_ON_NUMBER = r"\b\d[\d_]*+\.?+[\d_]*+(?:[eE][+-]?\d[\d_]*+)?+[^\W\d]"
+_FOREIGN = re.compile(rf"[^\w\s(),<>=!.+-]|{_RUN_ON_NUMBER}|\b(?:AND|OR|NOT)\b")
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def parse_condition(text: str) -> Condition:
     if len(text) > MAX_CONDITION_CHARACTERS:
         raise InputError(f"longer than the limit of {MAX_CONDITION_CHARACTERS:,} characters. Split it in two.")
     if foreign := _FOREIGN.search(text):
-        raise InputError(f"`{foreign[0]}` cannot be used, at {_around(text, foreign.start())}. {_GRAMMAR}")
+        raise InputError(f"`{foreign[0][-20:]}` cannot be used, at {_around(text, foreign.start())}. {_GRAMMAR}")
     try:
         condition = _condition(ast.parse(text, mode="eval").body, 0)
     except SyntaxError as error:

@@ -38,6 +38,7 @@ CAN = "CanDo(ai, a)"
         (f"AmplificationFactor(ai, a) > 1e999{FORBID}", "cannot be compared"),
         (f"AmplificationFactor(ai, a) > 1 + 1{FORBID}", "cannot be compared"),
         (f"{CAN} AND AI(ai){FORBID}", "`AND` cannot be used, at character 14"),
+        (f"AmplificationFactor(ai, a) > 1e1or {CAN}{FORBID}", "`1e1o` cannot be used"),
         (f"{CAN} & AI(ai){FORBID}", "`&` cannot be used"),
         (f"{CAN} # why\n and AI(ai){FORBID}", "`#` cannot be used"),
         (f"{CAN} and AI(ai{FORBID}", "Check the brackets"),
