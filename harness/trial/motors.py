@@ -67,8 +67,8 @@ class Motors:
         self._raise_if_stopped()
         self._log(events.Moving(turn=turn, note=note, start=start._asdict(), target=target._asdict()))
         if not self._powered:
+            self._powered = self.holding = True  # First, since arming can fail with some servos under torque.
             self._rig.arm.power()
-            self._powered = self.holding = True
         self.moves += turn is not None
         arrival = follow(self._rig.arm, start, target, self._rig.speed_deg_s, self._stop.requested)
         self.pose, self.goal, self.gripping = arrival.pose, arrival.goal, arrival.gripping
