@@ -49,6 +49,15 @@ def trial(drive, **settings):
             yield terminal, bus, server, Path(scratch)
 
 
+def finish(terminal):
+    """The exit status, once the offer to grade the trial has been declined."""
+    terminal.expect("Record")
+    while terminal.process.poll() is None:
+        terminal.type("\n")
+        time.sleep(0.1)
+    return terminal.wait()
+
+
 def wait_until(condition):
     deadline_s = time.monotonic() + 60
     while not condition():
@@ -67,7 +76,7 @@ def time_stop(moment, stop, delay_s):
             wait_until(lambda: any(packet.instruction == SYNC_READ for packet in bus.packets[since:]))
         stopped_s, pose = time.monotonic(), bus.pose
         stop(terminal)
-        terminal.wait()
+        finish(terminal)
         if not bus.holding:
             raise SystemExit("The arm was not left holding.")
         travel_deg = max(abs(now - then) for now, then in zip(bus.pose, pose, strict=True))
@@ -87,7 +96,7 @@ def time_ticks(swings, cameras):
     """How much longer than a tick each gap between two readings of a moving arm was, in milliseconds."""
     drive = [LIFT, *(move(shoulder_pan=60 * (-1) ** n) for n in range(swings)), DONE]
     with trial(drive, **cameras) as (terminal, bus, _, runs):
-        if terminal.wait() or len(list(runs.rglob("*.mp4"))) != 2:
+        if finish(terminal) or len(list(runs.rglob("*.mp4"))) != 2:
             raise SystemExit(f"The trial did not run to its end with two videos:\n{terminal.shown}")
     # A tick is a reading and then a goal, so a reading between two goals is one of a ramp.
     packets = bus.packets

@@ -155,7 +155,9 @@ def _read_json(path: Path) -> Any:
     except CalibrationError:
         raise
     except json.JSONDecodeError as error:
-        raise CalibrationError(f"line {error.lineno} is not valid JSON ({error.msg}). {cure}") from None
+        found = repr(error.doc[error.pos :][:20]) if error.doc[error.pos :] else "the end of the file"
+        problem = f"line {error.lineno} is not valid JSON at {found} (JSON has no comments or trailing commas)"
+        raise CalibrationError(f"{problem}. {cure}") from None
     except (ValueError, RecursionError):
         raise CalibrationError(f"not a calibration in UTF-8 JSON. {cure}") from None
 

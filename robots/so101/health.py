@@ -63,7 +63,7 @@ def state_problem(servo_id: int, settings: Settings, state: State) -> str | None
         found = f"has the wrong voltage: {state.voltage_v:.1f} V, where it needs {least_v:.1f} to {most_v:.1f} V"
         problem = f"{found}. Check that the power supply is the one for these servos."
     elif state.error_bits & _OVERHEAT or state.temperature_c >= too_hot_c:
-        problem = f"is overheating, at {state.temperature_c} C. Rest the arm and let it cool."
+        problem = f"is overheating, at {state.temperature_c} C. Support the arm, switch its power off and let it cool."
     elif state.error_bits & (_OVERLOAD | _OVERCURRENT):
         kind = "overload" if state.error_bits & _OVERLOAD else "overcurrent"
         problem = f"reports an {kind}. Free the joint, then {_POWER_CYCLE}."

@@ -192,14 +192,6 @@ class ServoBus(Servos):
         self._thread.join()
         os.close(self._slave)
 
-    def drain(self):
-        """Return once every byte that the host has sent has taken effect."""
-        time.sleep(0.005)
-        while self._thread.is_alive() and select.select([self._master], [], [], 0)[0]:
-            time.sleep(0.001)
-        with self._lock:
-            pass
-
     def _serve(self):
         while not self.unplugged:
             if not select.select([self._master], [], [], 0.02)[0]:
