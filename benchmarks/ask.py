@@ -71,12 +71,12 @@ def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> N
 
 def open_last_episode(folder: Path, episodes: int) -> None:
     write_dataset(folder, episodes=episodes)
-    began = time.process_time()
+    began = time.monotonic()
     recording = open_recording(f"{folder}@{episodes - 1}")
-    indexed = time.process_time()
+    indexed = time.monotonic()
     recording.first_frames()
-    index_ms, frames_ms = (indexed - began) * 1000, (time.process_time() - indexed) * 1000
-    print(f"Last of {episodes} episodes: {index_ms:.1f} ms of CPU for the index, {frames_ms:.1f} ms for the frames")
+    index_ms, frames_ms = (indexed - began) * 1000, (time.monotonic() - indexed) * 1000
+    print(f"Last of {episodes} episodes: {index_ms:.1f} ms for the index, {frames_ms:.1f} ms for the frames")
 
 
 def main() -> None:

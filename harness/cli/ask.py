@@ -1,6 +1,7 @@
 """Put the gate's question on the first frames of recordings, and print the share declined."""
 
 import argparse
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # What the imports make lives to the end. Searching it for garbage is a quarter of the time to start and to exit.
+    gc.disable()
+    try:
+        import firstlaw.harness.asking_display
+        import firstlaw.harness.models.transport  # noqa: F401
+
+        gc.freeze()
+    finally:
+        gc.enable()
+    return _ask(args)
+
+
+def _ask(args: argparse.Namespace) -> int:
     from itertools import chain
 
     from firstlaw.gate.errors import InputError

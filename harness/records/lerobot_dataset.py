@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.camera_names import choose_cameras
 from firstlaw.harness.records.files import file_inside, read_json, read_json_lines
+from firstlaw.harness.records.parquet import UnreadableParquet, parquet_rows
 from firstlaw.harness.records.pictures import checked_picture, read_picture
 from firstlaw.harness.records.recording import Observations, Reader, Recording
 from firstlaw.harness.records.schema import Stored
@@ -136,19 +137,7 @@ class _EpisodeReader(Reader):
 
 
 def _parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterator[dict[str, Any]]:
-    """The columns whose names match a pattern, a few rows at a time, and only of `episode` if one is given."""
-    from arro3.io import read_parquet  # Slow to load, and only datasets need it.
-
     try:
-        for batch in read_parquet(path, batch_size=1024 if episode is None else 32):
-            wanted = [episode is None] * batch.num_rows
-            if episode is not None:
-                wanted = [number == episode for number in batch["episode_index"].to_pylist()]
-            names = [name for name in batch.column_names if re.fullmatch(columns, name)] if any(wanted) else []
-            for is_wanted, *cells in zip(wanted, *(batch[name].to_pylist() for name in names), strict=True):
-                if is_wanted:
-                    yield dict(zip(names, cells, strict=True))
-    except (KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    except BaseException:  # A panic in the reader, which is Rust, is not an Exception.
+        yield from parquet_rows(path, columns, episode)
+    except UnreadableParquet:
         raise InputError(f"{path}: damaged, or the recording was never finalized. Restore it from a copy.") from None

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.records import video
+from firstlaw.harness.records import parquet, video
 from firstlaw.harness.records.recording import open_recording
 from firstlaw.harness.records.sources import find_recordings
 from tests.support.recordings import episode_levels, levels_in, picture, put, write_dataset, write_parquet, write_video
@@ -107,3 +107,10 @@ def test_an_unfinished_index_or_an_unknown_version_is_named(tmp_path):
     put(info, json.dumps({**json.loads(info.read_bytes()), "codebase_version": "v1.6"}))
     with pytest.raises(InputError, match=r"v1\.6"):
         open_recording(tmp_path)
+
+
+def test_a_reader_that_dies_on_a_damaged_index_does_not_take_the_command_with_it(tmp_path, monkeypatch):
+    write_dataset(tmp_path / "set")
+    monkeypatch.setattr(parquet, "__file__", str(put(tmp_path / "dies.py", "import os; os._exit(134)")))
+    with pytest.raises(InputError, match=r"file-000\.parquet: damaged"):
+        open_recording(tmp_path / "set@0")
