@@ -20,7 +20,8 @@ from tests.support.servo_bus import EmulatedTimeBus, ServoBus
 def emulated(writable):
     servos = EmulatedTimeBus()
     bus = Bus(servos, "emulated")
-    bus.allow_writes(writable)
+    if writable:
+        bus.allow_writes(True)
     return servos, bus
 
 
