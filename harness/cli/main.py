@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import io
+import os
 import sys
 
 from firstlaw.gate.errors import InputError
@@ -55,6 +56,10 @@ def _run(module: str, program: str, argv: list[str] | None) -> int:
     except (InputError, CalibrationError) as error:
         warn(f"{program}: {error}")
         return 2
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (RigFault, OSError) as error:
         warn(f"{program}: {error}")
         return 1
