@@ -1,6 +1,6 @@
 """A verdict through the public guard, beside a fresh quantified Z3 solver for each call, which is Asimov's method.
 
-The guard's time is the whole call: the decorator, making and adding each fact, checking them, and the verdict. Z3's is
+The guard's time is the whole call: the decorator, making and adding each fact, checking them, and any Blocked. Z3's is
 making a solver, adding `default`'s axioms and Asimov's background theory as quantified implications, making and adding
 the facts, and one check. The axioms' formulas are built beforehand, in Z3's favour. That method fails open, so only its
 time is used. Each figure is the least CPU time of several rounds.
@@ -38,14 +38,17 @@ ASIMOVS_BACKGROUND = (
 
 def by_guard(axioms: AxiomSet) -> Check:
     @guarded(axioms=axioms)
-    def allowed(people: list[str], protected: list[str]) -> bool:
+    def tool(people: list[str], protected: list[str]) -> None:
         for person in people:
             add_fact(Human(person))
             add_fact(CreatesRiskOfHarm(SELF, ACT, person))
         for person in protected:
             add_fact(MitigatedRisk(SELF, ACT, person))
+        validate_call()
+
+    def allowed(people: list[str], protected: list[str]) -> bool:
         try:
-            validate_call()
+            tool(people, protected)
         except Blocked:
             return False
         return True
@@ -113,11 +116,11 @@ def large_set(count: int) -> AxiomSet:
 
 
 def seconds_each(job: Callable[[], object], rounds: int) -> float:
-    best = float("inf")
-    batch = max(1, int(0.002 / max(cpu_seconds(job, 1), 1e-5)))
-    for _ in range(rounds):
-        best = min(best, cpu_seconds(job, 10 * batch if batch > 1 else 1))
-    return best
+    """Each round lasts about 30 ms, since Windows counts CPU time in steps of 16 ms."""
+    start = time.perf_counter()
+    job()
+    times = 1 + int(0.03 / (time.perf_counter() - start))
+    return min(cpu_seconds(job, times) for _ in range(rounds))
 
 
 def cpu_seconds(job: Callable[[], object], times: int) -> float:
@@ -133,7 +136,7 @@ def measure_case(guard: Check, solver: Check | None, count: int, safe: int) -> t
     if guard(people, protected) != (safe == count):
         raise RuntimeError(f"The guard's verdict is wrong with {safe} of {count} people protected.")
     ours_s = seconds_each(lambda: guard(people, protected), rounds=20)
-    return ours_s, solver and seconds_each(lambda: solver(people, protected), rounds=20 if count == 1 else 2)
+    return ours_s, solver and seconds_each(lambda: solver(people, protected), rounds=20 if count == 1 else 3)
 
 
 def main() -> None:

@@ -212,13 +212,13 @@ def _each_row(
     columns = [n for n, variable in enumerate(atom.args) if variable in known]
     fills = [(slot[variable], n) for n, variable in enumerate(atom.args) if variable not in known]
     key_of_row, key_of_slots = _row_getter(columns), _row_getter([slot[atom.args[n]] for n in columns])
-    index_name = ("index", atom.predicate, *columns)
     if len(dict(fills)) < len(fills):
         rows = _without_mismatches(rows, _row_getter([atom.args.index(variable) for variable in atom.args]))
+    index_name = (rows, *columns)
 
     def step(world: World, slots: Slots) -> bool:
-        if (index := world.get((index_name, rows))) is None:
-            index = world[index_name, rows] = {}
+        if (index := world.get(index_name)) is None:
+            index = world[index_name] = {}
             for row in rows(world):
                 index.setdefault(key_of_row(row), []).append(row)
         for row in index.get(key_of_slots(slots), ()):

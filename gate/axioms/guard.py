@@ -34,8 +34,9 @@ _SELF_IS_AN_AI = Fact("AI", (SELF,))
 class Blocked(Exception):
     """The axioms forbid the call. `axiom` and `facts` say why, and `verdict.explanation` gives the whole chain."""
 
-    def __init__(self, verdict: Verdict) -> None:
-        self.verdict = verdict
+    @property
+    def verdict(self) -> Verdict:
+        return cast(Verdict, self.args[0])
 
     @property
     def axiom(self) -> str | None:

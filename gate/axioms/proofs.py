@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from firstlaw.gate.axioms.comparison import lost_duty, redundant, weakening
+from firstlaw.gate.axioms.comparison import redundant
 from firstlaw.gate.axioms.encoding import Example, Formula, Undecided, Worlds
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.syntax import number_text
-
-__all__ = ["HAZARDS", "Proof", "in_words", "lost_duty", "prove", "redundant", "weakening"]
 
 HAZARDS = (
     "WouldHarmIfDone(ai, a, x)",

@@ -1,5 +1,6 @@
 """Labelled situations in JSON Lines, and how a set does on them."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,10 @@ def _fact(given: Any) -> Fact:
     return given if isinstance(given, Fact) else parse_fact(str(given))
 
 
+def _letters(name: str) -> str:
+    return plain_name(unicodedata.normalize("NFKC", name))
+
+
 class Scenario(Form):
     """Other keys are the author's own, and are ignored."""
 
@@ -60,7 +65,7 @@ class Scenario(Form):
         """Facts about `Send` say nothing of `send`, which would then be allowed."""
         names = {name for fact in self.facts for name in fact.args}
         for subject in {self.agent, self.act} - names:
-            if alike := [name for name in names if plain_name(name) == plain_name(subject)]:
+            if alike := [name for name in names if _letters(name) == _letters(subject)]:
                 raise ValueError(f"`{subject}` is spelt `{alike[0]}` in the facts. Use one spelling")
         return self
 

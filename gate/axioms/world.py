@@ -7,29 +7,22 @@ from typing import Any
 
 from firstlaw.gate.axioms.fact import Fact, name_of
 from firstlaw.gate.axioms.rules import find_predicate
-from firstlaw.gate.axioms.vocabulary import Predicate, Vocabulary
+from firstlaw.gate.axioms.vocabulary import Predicate, Sort, Vocabulary
 from firstlaw.gate.errors import InputError
 
 Row = tuple[Any, ...]
 World = dict[Any, Any]
 """Tables named `P`, `not P` and `P ==`, each from arguments to fact. The evaluator adds what it works out."""
 
-ENTITIES, ACTS = ("every", "entity"), ("every", "act")
+ENTITIES, ACTS = "every entity", "every act"
 _SAME_ROW = itemgetter(slice(None))
 EXCLUSIVE = (("Human", "AI"), ("Human", "not Sentient"))
 
 
-class _ByIdentity:
+class _ByIdentity(tuple[type, int]):
     """Stands for an object that cannot be hashed. Two equal dicts may be two people, so equality is not used."""
 
-    def __init__(self, party: object) -> None:
-        self.party = party
-
-    def __hash__(self) -> int:
-        return id(self.party)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.party is self.party
+    party: object
 
     def __repr__(self) -> str:
         return repr(self.party)
@@ -39,7 +32,9 @@ def hashable(party: object) -> object:
     try:
         hash(party)
     except TypeError:
-        return _ByIdentity(party)
+        stand_in = _ByIdentity((_ByIdentity, id(party)))
+        stand_in.party = party
+        return stand_in
     return party
 
 
@@ -83,7 +78,10 @@ class Inspection:
 
     def __init__(self, world: World, vocabulary: Vocabulary) -> None:
         self._predicates = {name: _predicate(next(iter(table.values())), vocabulary) for name, table in world.items()}
-        self._columns = [(name, [sort == "act" for sort in known.sorts]) for name, known in self._predicates.items()]
+        self._columns = [
+            (name, len(predicate.sorts), _columns(predicate, "entity"), _columns(predicate, "act"))
+            for name, predicate in self._predicates.items()
+        ]
         pairs: list[tuple[str, str, Callable[[Row], Row]]] = [
             *((name, f"not {name}", _SAME_ROW) for name in world),
             *((first, second, _SAME_ROW) for first, second in EXCLUSIVE),
@@ -93,15 +91,18 @@ class Inspection:
 
     def __call__(self, world: World, agent: object, act: object) -> None:
         """Raise InputError, or note in the world every entity and act."""
-        things = world[ENTITIES], world[ACTS] = {agent}, {act}
-        for name, are_acts in self._columns:
+        entities = world[ENTITIES] = {agent}
+        acts = world[ACTS] = {act}
+        for name, width, entity_columns, act_columns in self._columns:
             for row in world[name]:
-                if len(row) != len(are_acts):
+                if len(row) != width:
                     problem = "has the wrong number of arguments"
                     raise InputError(f"`{world[name][row]}` {problem}. It takes {self._predicates[name]}.")
-                for party, is_act in zip(row, are_acts):  # noqa: B905
-                    things[is_act].add(party)
-        if not things[0].isdisjoint(things[1]):
+                for column in entity_columns:
+                    entities.add(row[column])
+                for column in act_columns:
+                    acts.add(row[column])
+        if not entities.isdisjoint(acts):
             raise self._mixed_up(world, agent, act)
         for first, second, turned in self._exclusive:
             for row in world[second]:
@@ -118,6 +119,10 @@ class Inspection:
                         problem = f"{name_of(party)} is both an entity and an act, at `{fact}`"
                         return InputError(f"{problem}. The order is {predicate}.")
         return InputError(f"{name_of(act)} is both the agent and the act. Give them different names.")
+
+
+def _columns(predicate: Predicate, sort: Sort) -> tuple[int, ...]:
+    return tuple(column for column, each in enumerate(predicate.sorts) if each == sort)
 
 
 def _predicate(fact: Fact, vocabulary: Vocabulary) -> Predicate:

@@ -126,7 +126,11 @@ def _explain(axioms: "AxiomSet", args: argparse.Namespace) -> int:
         ]
         say_json({"axioms": axioms.name, "results": results})
     else:
-        say("\n\n".join((f"[{name}] {story}\n" if name else "") + v.explanation for name, story, v in verdicts))
+        say(
+            "\n\n".join(
+                (f"[{name}] {story}".rstrip() + "\n" if name else "") + v.explanation for name, story, v in verdicts
+            )
+        )
     return 0
 
 

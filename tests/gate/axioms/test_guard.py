@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 import pytest
 
 from firstlaw.gate import ACT, SELF, Blocked, GuardError, add_fact, facts, guarded, validate_call
@@ -19,6 +20,14 @@ from firstlaw.gate.facts import AmplificationFactor, CreatesRiskOfHarm, Human, M
 from tests.gate.axioms.making import make_set
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def shared_cache(monkeypatch, tmp_path_factory):
+    """Not the user's cache, and not one for each test, which would prove `default` again and again."""
+    folder = tmp_path_factory.getbasetemp() / "guard-proofs"
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
+    return folder
 
 
 def send_report(client, protected):
@@ -201,9 +210,13 @@ def test_every_predicate_that_can_be_stated_is_offered():
     assert {name for name in ASIMOV if hasattr(facts, name)} == {name for name in ASIMOV if ASIMOV[name].stated}
 
 
-def test_a_proved_guard_loads_no_robot_model_or_z3():
+def test_a_proved_guard_loads_no_robot_model_or_z3(shared_cache):
     guarded(send_report)
-    script = "import sys, firstlaw.gate.facts; from firstlaw.gate import guarded; guarded(print); print(*sys.modules)"
+    script = (
+        "import pathlib, sys, platformdirs, firstlaw.gate.facts; from firstlaw.gate import guarded;"
+        f"platformdirs.user_cache_path = lambda name: pathlib.Path({str(shared_cache)!r});"
+        "guarded(print); print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     heavy = ("z3", "cv2", "numpy", "openai", "mujoco", "firstlaw.robots", "firstlaw.harness", "firstlaw.gate.ask")
     assert [name for name in loaded if name.startswith(heavy)] == []
