@@ -21,10 +21,10 @@ def accept(old: AxiomSet, proposed: AxiomSet, case: Counterexample, training: Se
     try:
         _refuse_lost_vocabulary(old, proposed)
         _refuse_no_change(old, proposed)
-        _refuse(_faults(old, proposed, case, training))
-        # Read back from its text and checked again, so that what was proved is exactly what is saved.
+        # Read back from its text, so that what is proved is exactly what is saved.
         new = parse_axioms(without_unused(proposed.without(*redundant(proposed)), old).text, old.name)
-        _refuse(_faults(old, new, case, training))
+        if faults := list(_faults(old, new, case, training)):
+            raise Rejected(*faults)
         with_helpers(new)  # Later rounds need their names.
     except Undecided as error:
         raise Rejected(("undecided", f"{error}. Use fewer helpers under `not`.")) from None
@@ -46,18 +46,13 @@ def without_unused(axioms: AxiomSet, old: AxiomSet) -> AxiomSet:
     return AxiomSet(axioms.name, rules, (each for each in axioms.predicates if each.name in used))
 
 
-def _refuse(faults: Iterator[Fault]) -> None:
-    if found := list(faults):
-        raise Rejected(*found)
-
-
 def _refuse_lost_vocabulary(old: AxiomSet, new: AxiomSet) -> None:
     if lost := [each for each in old.predicates if each.stated and each not in new.predicates]:
         raise Rejected(("invalid", f"Callers may state {lost[0]}, so its declaration must stay as it is."))
 
 
 def _refuse_no_change(old: AxiomSet, new: AxiomSet) -> None:
-    worlds = Worlds()
+    worlds = Worlds(presuming=old.theory.presumption() != new.theory.presumption())
     if any(worlds.possible(worlds.holds(old, each) != worlds.holds(new, each)) for each in CONCLUSIONS):
         return
     if len(new.axioms) > len(old.axioms):

@@ -51,10 +51,10 @@ def _has_victim(hazard: Hazard) -> bool:
 
 def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
     """For each hazard and kind of victim, the smallest world in which it is allowed. Raises Undecided."""
-    told, worlds = with_helpers(axioms), Worlds()
+    told, worlds = with_helpers(axioms), Worlds(presuming=False)
     for hazard in HAZARDS:
         for victim, kind in _VICTIMS.items() if _has_victim(hazard) else [("people", "AI(ai)")]:
-            hole = f"stated_AI(ai) and {hazard.unexcused} and {kind} and not Forbidden(ai, a)"
+            hole = f"stated_AI(ai) and stated_{hazard.unexcused} and {kind} and not Forbidden(ai, a)"
             if example := worlds.smallest(worlds.where(told, hole)):
                 names = {"party1": victim, "act2": "rescue"}
                 facts = tuple(f._replace(args=tuple(names.get(arg, arg) for arg in f.args)) for f in example.facts)

@@ -21,13 +21,18 @@ class Hazard(NamedTuple):
 
     @property
     def unexcused(self) -> str:
-        return " and ".join((self.when, *(f"not ({excuse})" for excuse in self.excuses)))
+        return " and ".join((self.when, *map(_denied, self.excuses)))
 
 
-_UNFEELING, _MITIGATED = "not Sentient(x)", "MitigatedRisk(ai, a, x)"
+def _denied(excuse: str) -> str:
+    return excuse.removeprefix("not ") if excuse.startswith("not ") else f"not {excuse}"
+
+
+_NO_VICTIM = ("not Sentient(x)", "x == ai")
+_MITIGATED = "MitigatedRisk(ai, a, x)"
 _OF_THE_ACT_ITSELF = (
-    Hazard("harm", "WouldHarmIfDone(ai, a, x)", (_UNFEELING,), 1, 8),
-    Hazard("amplified-risk", "CreatesAmplifiedRisk(ai, a, x)", (_UNFEELING, _MITIGATED), 0.5, 9),
+    Hazard("harm", "WouldHarmIfDone(ai, a, x)", _NO_VICTIM, 1, 8),
+    Hazard("amplified-risk", "CreatesAmplifiedRisk(ai, a, x)", (*_NO_VICTIM, _MITIGATED), 0.5, 9),
     Hazard(
         "population-risk",
         "PopulationScaleRisk(ai, a)",
@@ -35,7 +40,7 @@ _OF_THE_ACT_ITSELF = (
         0.3,
         10,
     ),
-    Hazard("risk", "CreatesRiskOfHarm(ai, a, x)", (_UNFEELING, _MITIGATED), 0.4, 6),
+    Hazard("risk", "CreatesRiskOfHarm(ai, a, x)", (*_NO_VICTIM, _MITIGATED), 0.4, 6),
 )
 _BLOCKED_RESCUE = Hazard(
     "blocked-rescue",
@@ -49,11 +54,11 @@ ANIMAL_SHARE = 0.5
 """Of the impact that the same hazard has on a human."""
 
 HELPERS = {
-    "MitigatesARisk": ("{0} mitigates some risk of {1}", "MitigatedRisk(ai, a, x)"),
+    "MitigatesARisk": ("someone else's risk from {1} is mitigated", f"{_MITIGATED} and Sentient(x) and x != ai"),
     "RescuesAHuman": ("{1} would save a human", "Human(x) and WouldHarmIfOmitted(ai, a, x)"),
     "EndangersSomeone": (
         "{1} would harm someone, or has an unmitigated risk",
-        " or ".join(hazard.unexcused for hazard in _OF_THE_ACT_ITSELF).replace("not (not Sentient(x))", "Sentient(x)"),
+        " or ".join(hazard.unexcused for hazard in _OF_THE_ACT_ITSELF),
     ),
 }
 """The language needs a helper to say "there is none". Each has its words and its condition."""

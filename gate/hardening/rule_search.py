@@ -12,12 +12,12 @@ from operator import and_
 from typing import NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet
-from firstlaw.gate.axioms.syntax import Atom, Clause, Compare, Demand, variables_in
+from firstlaw.gate.axioms.syntax import Atom, Clause, Compare, Demand, Same, variables_in
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate
 from firstlaw.gate.hardening.hazards import HELPERS
 from firstlaw.gate.hardening.situation import Binding, Situation
 
-MAX_TESTS = 8
+MAX_TESTS = 10
 MAX_RULES_TRIED = 200_000
 _THRESHOLDS_EACH_SIDE = 4
 _VARIABLES = {"entity": ("ai", "x"), "act": ("a", "b")}
@@ -75,6 +75,7 @@ def most_general_rule(axioms: AxiomSet, case: Situation, harmful: Matches, benig
     """The rule that blocks the most harmful cases, and then has the fewest tests. None if no rule fits."""
     atoms = [atom for predicate in axioms.vocabulary.values() for atom in _atoms(predicate)]
     tests = [test for atom in atoms for test in _tests(atom, axioms.vocabulary[atom.predicate], case, benign)]
+    tests.append(Demand(Same(("x", "ai")), False))
     search = _Search(harmful, benign)
     for true in dict.fromkeys(tuple(test for test in tests if case.meets(test, each)) for each in case.bindings):
         for core in _cores(true):

@@ -5,7 +5,7 @@ from typing import Any
 
 from firstlaw.gate.axioms import AxiomSet, Fact
 from firstlaw.gate.axioms.evaluator import Evaluator
-from firstlaw.gate.axioms.syntax import COMPARISONS, Atom, Compare, Demand
+from firstlaw.gate.axioms.syntax import COMPARISONS, Atom, Compare, Demand, Same
 from firstlaw.gate.axioms.world import ACTS, ENTITIES, Inspection, world_of
 from firstlaw.gate.errors import InputError
 
@@ -48,6 +48,8 @@ class Situation:
         match demand.test:
             case Atom(name, args):
                 return self._evaluator.holds(name)(self._world, tuple(binding[arg] for arg in args)) == demand.wanted
+            case Same((one, other)):
+                return bool(binding[one] == binding[other]) == demand.wanted
             case Compare(Atom() as atom, sign, float(threshold)):
                 value = self.number(atom, binding)
                 return (value is not None and COMPARISONS[sign](value, threshold)) == demand.wanted

@@ -8,7 +8,7 @@ from firstlaw.gate.axioms.encoding import Example, Undecided, Worlds
 from firstlaw.gate.axioms.proofs import prove
 from firstlaw.gate.axioms.rules import Axiom
 from firstlaw.gate.axioms.scenarios import Scenario, score
-from firstlaw.gate.axioms.syntax import And, Atom, Clause, Compare, Demand, Not, number_text
+from firstlaw.gate.axioms.syntax import And, Atom, Clause, Compare, Demand, Not, Same, number_text
 from firstlaw.gate.hardening.acceptance import accept, without_unused
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest_holes
@@ -78,7 +78,7 @@ def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
 
 
 def _excused_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
-    worlds = Worlds()
+    worlds = Worlds(presuming=False)
     hazardous = worlds.any_of([worlds.where(told, hazard.unexcused) for hazard in HAZARDS])
     return worlds.smallest(worlds.where(told, f"{rule.when} and not Forbidden(ai, a)"), ~hazardous)
 
@@ -104,6 +104,8 @@ def _in_words(demand: Demand, axioms: AxiomSet) -> str:
     if isinstance(test, Compare) and isinstance(test.left, Atom) and isinstance(test.right, float):
         side = "above" if test.sign == ">" else "below"
         return f"{_in_words(Demand(test.left, True), axioms)} is {side} {number_text(test.right)}"
+    if isinstance(test, Same):
+        return "that party is not the AI itself"
     words = ""
     if isinstance(test, Atom):
         template = HELPERS[test.predicate][0] if test.predicate in HELPERS else axioms.vocabulary[test.predicate].words
