@@ -29,10 +29,10 @@ def run(args: argparse.Namespace) -> int:
     for problem in site.problems:
         warn(problem)
     if args.json:
-        say_json(site._asdict() | {"index": str(site.index), "report": str(site.report)})
+        say_json(site._asdict() | {"index_page": str(site.index_page), "report_page": str(site.report_page)})
     else:
         say(f"Trials: {site.trials:,} ({site.rewritten:,} new or changed). To share them, send the folder {out}.")
-        say(f"Open {site.index.resolve().as_uri()}")
+        say(f"Open {site.index_page.resolve().as_uri()}")
     return 0
 
 

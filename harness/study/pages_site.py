@@ -30,8 +30,8 @@ INDEX_INSTRUCTION_CHARACTERS = 200
 
 
 class Site(NamedTuple):
-    index: Path
-    report: Path
+    index_page: Path
+    report_page: Path
     trials: int
     rewritten: int
     problems: list[str]
