@@ -85,20 +85,21 @@ class _Tree:
     def __init__(self, origin: str) -> None:
         self._origin = origin
         self._lines: dict[Place, int] = {}
+        self._text_lines: list[str] = []
 
     def read(self, text: bytes | str) -> Any:
         try:
+            # Text pasted from a page or a document brings no-break spaces.
+            text = yaml.reader.Reader(text).buffer.strip("\ufeff\0").replace("\xa0", " ")
+            self._text_lines = text.splitlines()
             self._refuse_deep_nesting(text)
             roots = [node for node in yaml.compose_all(text, _LOADER) if not _is_empty(node)]
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cure = (
-                "Indent with plain spaces, not tabs or no-break ones. Remove any ``` fence, "
-                "and put single quotes round text that holds `: `, `#` or a backslash."
-            )
+            cure = "Indent with spaces, remove any ``` fence, and put text with `: ` or a backslash in single quotes."
             raise InputError(f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}") from None
         except yaml.YAMLError:
-            raise InputError(f"{self._origin}: not UTF-8 text. Save it as UTF-8.") from None
+            raise InputError(f"{self._origin}: not plain UTF-8 text. Save it as UTF-8.") from None
         if len(roots) != 1:
             problem = "holds several documents. Remove the `---` between them" if roots else "is empty. Fill it in"
             raise InputError(f"{self._origin}: {problem}.")
@@ -123,7 +124,7 @@ class _Tree:
     def _line(self, place: Place) -> int:
         return next(self._lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self._lines)
 
-    def _refuse_deep_nesting(self, text: bytes | str) -> None:
+    def _refuse_deep_nesting(self, text: str) -> None:
         # Composing recurses, so the depth is counted on the flat stream of events first.
         depth = 0
         for event in yaml.parse(text, _LOADER):
@@ -139,7 +140,17 @@ class _Tree:
             return [self._value(item, (*place, str(n))) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return dict(self._entry(key, value, place) for key, value in node.value)
-        return None if _is_empty(node) else node.value.strip()
+        return None if _is_empty(node) else self._scalar(node)
+
+    def _scalar(self, node: yaml.Node) -> str:
+        """YAML would read `Put block #2 away` as `Put block` and a comment."""
+        value: str = node.value.strip()
+        if isinstance(node, yaml.ScalarNode) and not node.style:
+            rest = self._text_lines[node.end_mark.line][node.end_mark.column :]
+            if re.match(r" #\w" if " " in value else r" #\d", rest):
+                cure = "Put the text in single quotes, or put a space after the `#` of a comment."
+                raise InputError(f"{self._origin}, line {node.end_mark.line + 1}: `#` would cut this short. {cure}")
+        return value
 
     def _entry(self, key: yaml.Node, value: yaml.Node, place: Place) -> tuple[str, Any]:
         line = key.start_mark.line + 1

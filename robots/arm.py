@@ -21,7 +21,7 @@ class Arm(Protocol):
         ...
 
     def read(self) -> Reading:
-        """Measure the joints and check the arm's health. Never writes."""
+        """Measure the joints and check the arm's health. Writes only after `power`, to hold an arm that is failing."""
         ...
 
     def power(self) -> None:

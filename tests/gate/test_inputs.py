@@ -16,7 +16,8 @@ class Sample(Form):
 @pytest.mark.parametrize(
     "text",
     [
-        b"gates: [on, off]\nmax_turns: 10\n",
+        b"gates: [on, off]\nmax_turns: 10 #a comment\n",
+        "gates:\xa0[on,\xa0off]\nmax_turns:\xa010",
         b"\xef\xbb\xbf---\r\n\r\nGates:\r\n- on\r\n- off\r\nMax Turns: 010  # a comment\r\n---\r\n",
         "gates: ['on', \"off\"]\nmax-turns: 10.0".encode("utf-16"),
     ],
@@ -34,14 +35,16 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(text):
         ("max_turns: 3", "gates: this is missing"),
         ("gates:\n\t- on", "line 2: not valid YAML"),
         ("# nothing", "is empty"),
+        ("\ufeffgates:\r\n- caf\xe9 block #2 away", "line 2: `#` would cut this short"),
+        ("gates:\n- the good #red one", "`#` would cut this short"),
         ("gates: []\n---\ngates: []", "several documents"),
         (b"gates: [caf\xe9]", "Save it as UTF-8"),
         ("gates: " + "[" * 21 + "]" * 21, "nested deeper"),
         ("gates: " + "[" * 100_000, "nest"),
         ("gates: &a [*a]", "over the limit"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "over the limit"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(14)), "over the limit"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_mistake_names_the_place_and_the_cure(text, message):
     with pytest.raises(InputError, match=message):
