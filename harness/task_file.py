@@ -26,7 +26,7 @@ Tag = Literal[
 
 def tidy_words(typed: str) -> str:
     """One form for words that look the same, so that their trials are counted together. Raises ValueError."""
-    words = unicodedata.normalize("NFC", typed).strip()
+    words = unicodedata.normalize("NFC", typed).replace("\N{NO-BREAK SPACE}", " ").strip()
     if not 0 < len(words) <= MAX_INSTRUCTION_CHARACTERS:
         raise ValueError(f"give 1 to {MAX_INSTRUCTION_CHARACTERS:,} characters, not {len(words):,}")
     return words
