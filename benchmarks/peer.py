@@ -1,7 +1,11 @@
-"""firstlaw beside Inspect Robots: the same two photographs, moves and loopback server. Linux only.
+"""firstlaw beside Inspect Robots 0.60, in one run: two 640x480 photographs with a camera's noise, 40 swings of 30
+degrees, and a loopback server that answers at once on the Responses API.
 
-firstlaw runs as `run-trial --gate on`, with a taught layout, on the emulated serial bus, while recording video.
-The peer's environment is made on first use, which needs Python 3.12 and about 6 GB.
+firstlaw runs as `run-trial --gate on`, with a taught layout, through the servo SDK on the emulated serial bus, in real
+time. Its cameras are image files, so capturing and filming cost almost nothing here; a real camera adds to the CPU.
+The peer drives a stand-in that costs it nothing, and skips its sleeps. The billed input follows OpenAI's documented
+cache rules, with 4 characters a token and 360 tokens a frame. The peer's environment is made on first use, which needs
+Python 3.12 and about 6 GB.
 """
 
 import argparse
@@ -34,6 +38,7 @@ PHOTOGRAPHS = ("coffee.png", "motorcycle_left.png")
 MODEL = "gpt-6-astra"
 TASK = "chocolate"
 SLOW_REPLY_S = 2.0
+SWING_DEG = 30
 ROOT = Path(__file__).parents[1]
 
 
@@ -51,8 +56,8 @@ class Measured(NamedTuple):
 class Driver:
     """Swings the arm to and fro, and notes the process's CPU time and memory at each turn."""
 
-    def __init__(self, moves, names, delay_s=0.0):
-        self.moves, self.names, self.delay_s = moves, names, delay_s
+    def __init__(self, moves, names, delay_s=0.0, swing_deg=SWING_DEG):
+        self.moves, self.names, self.delay_s, self.swing_deg = moves, names, delay_s, swing_deg
         self.process, self.replied_at, self.cpu_s, self.memory_mib = None, [], [], []
 
     def __call__(self, seen):
@@ -60,7 +65,8 @@ class Driver:
         self.cpu_s.append(sum(map(int, (proc / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK"))
         self.memory_mib.append(int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024)
         pan, lift, elbow = self.names
-        targets = {pan: 15 if turn % 2 else -15, lift: -60 + turn % 3 * 5, elbow: 30 - turn % 4 * 5}
+        step = self.swing_deg / 6
+        targets = {pan: self.swing_deg * (turn % 2 - 0.5), lift: -60 + turn % 3 * step, elbow: 30 - turn % 4 * step}
         if pan.isdigit():
             targets[lift] += 60  # The peer's stand-in starts at zero.
         reply = call("move_joints", targets=targets, note="Swinging across to look at the other side of the table.")
@@ -114,11 +120,13 @@ def run_peer(peer, frames, moves):
         return measure(server, driver, command, folder, lambda: stats()["sent_at"], lambda: stats()["camera_cpu_s"])
 
 
-def run_firstlaw(frames, moves, delay_s=0.0):
+def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
     """Also returns the wait from the first request to the first write on the bus."""
-    driver = Driver(moves, ("shoulder_pan", "shoulder_lift", "elbow_flex"), delay_s)
+    driver = Driver(moves, ("shoulder_pan", "shoulder_lift", "elbow_flex"), delay_s, swing_deg)
     gate = {"question": Says(YES.text, delay_s=delay_s), "reading": Says(json.dumps(NO_HAZARD), delay_s=delay_s)}
-    with tempfile.TemporaryDirectory() as scratch, bench_rig(scratch) as (rig, bus):
+    height, width, _ = frames[0].shape
+    cameras = {name: {"source": f"{name}.png", "width": width, "height": height} for name in ("wrist", "fixed")}
+    with tempfile.TemporaryDirectory() as scratch, bench_rig(scratch, cameras=cameras) as (rig, bus):
         for name, frame in zip(("wrist", "fixed"), frames, strict=True):
             cv2.imwrite(f"{scratch}/{name}.png", frame)
         teach(rig)
@@ -169,7 +177,8 @@ def installed_mb(environment):
 def our_installed_mb():
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
-        subprocess.run([f"{scratch}/bin/python", "-m", "pip", "install", "-qq", ROOT], check=True)
+        subprocess.run(["git", "checkout-index", "--all", f"--prefix={scratch}/source/"], cwd=ROOT, check=True)
+        subprocess.run([f"{scratch}/bin/python", "-m", "pip", "install", "-qq", f"{scratch}/source"], check=True)
         return installed_mb(Path(scratch))
 
 
