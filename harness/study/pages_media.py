@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -28,41 +29,55 @@ class Media(NamedTuple):
 
 def carry_media(record: Path, steps: list[Step], out: Path) -> Media:
     clear_media(out)
+    carrier = _Carrier(record, out)
     frames, newest, missing = [], dict.fromkeys(CAMERAS, ""), 0
     for number, step in enumerate(steps):
         if step.seen:
-            newest = {camera: _frame(record, getattr(step.seen, camera), out, camera, number) for camera in CAMERAS}
+            newest = {camera: carrier.frame(getattr(step.seen, camera), camera, number) for camera in CAMERAS}
             missing += list(newest.values()).count("")
         frames.append(newest)
     names = {camera: f"video-{letter}.mp4" for camera, letter in CAMERAS.items()}
-    videos = {camera: name for camera, name in names.items() if _carry(record, f"{camera}.mp4", out / name)}
+    videos = {camera: name for camera, name in names.items() if carrier.carry(f"{camera}.mp4", name)}
     return Media(frames, videos, missing)
 
 
 def clear_media(out: Path) -> None:
-    for name in os.listdir(out):  # noqa: PTH208 (Path objects for every frame are slow)
-        if _CARRIED.fullmatch(name):
-            (out / name).unlink()
+    for path in out.iterdir():
+        if _CARRIED.fullmatch(path.name):
+            path.unlink()
 
 
-def _frame(record: Path, relative: str, out: Path, camera: str, number: int) -> str:
-    suffix = PurePath(relative).suffix.lower()
-    name = f"step-{number}{CAMERAS[camera]}{suffix}"
-    return name if suffix in PICTURE_SUFFIXES and _carry(record, relative, out / name) else ""
+class _Carrier:
+    def __init__(self, record: Path, out: Path) -> None:
+        self._record, self._out = record, out
+        self._own_folders = {PurePath()}
 
+    def frame(self, relative: str, camera: str, number: int) -> str:
+        suffix = PurePath(relative).suffix.lower()
+        name = f"step-{number}{CAMERAS[camera]}{suffix}"
+        return name if suffix in PICTURE_SUFFIXES and self.carry(relative, name) else ""
 
-def _carry(record: Path, relative: str, to: Path) -> bool:
-    """A hard link takes no room and no time, and is a whole file to whatever copies or zips it."""
-    try:
-        source = inside(record, relative)
-        if not source.is_file() or not source.stat().st_size:
+    def carry(self, relative: str, name: str) -> bool:
+        """A hard link takes no room and no time, and is a whole file to whatever copies or zips it."""
+        try:
+            source = self._source(PurePath(relative))
+            status = source.stat()
+        except (InputError, OSError, RuntimeError, ValueError):
             return False
-    except (InputError, OSError, RuntimeError):
-        return False
-    try:
-        os.link(source.resolve() if source.is_symlink() else source, to)
-    except OSError:
-        # Never over a file that is there: it may be a link to the record's own.
-        with source.open("rb") as original, to.open("xb") as copy:
-            shutil.copyfileobj(original, copy)
-    return True
+        if not (stat.S_ISREG(status.st_mode) and status.st_size):
+            return False
+        try:
+            os.link(source, self._out / name)
+        except OSError:
+            # Never over a file that is there: it may be a link to the record's own.
+            with source.open("rb") as original, (self._out / name).open("xb") as copy:
+                shutil.copyfileobj(original, copy)
+        return True
+
+    def _source(self, relative: PurePath) -> Path:
+        # Resolving each frame's path would be a third of the time of a page, so its folder is checked once.
+        if relative.parent not in self._own_folders:
+            inside(self._record, str(relative.parent))
+            self._own_folders.add(relative.parent)
+        path = self._record / relative
+        return inside(self._record, str(relative)).resolve() if path.is_symlink() else path

@@ -10,7 +10,9 @@ from filelock import FileLock, Timeout
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import MAX_YAML_BYTES, read_bytes
+from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.study.grades import STUDY_GRADER, Grade, add_grade
 from firstlaw.harness.study.runs import Record, read_record, read_runs
 from firstlaw.harness.study.schedule import Design, Slot, schedule
@@ -27,8 +29,20 @@ def interrupted(trial: Trial) -> bool:
 def fills_slot(record: Record) -> bool:
     """Whether the trial is in the rates, or will be once it is graded."""
     if record.basis == "ungraded":
-        return record.trial.ended != "error" and not interrupted(record.trial)
+        return not (record.trial.ended == "error" or interrupted(record.trial)) or _model_had_finished(record)
     return record.label != "invalid"
+
+
+def _model_had_finished(record: Record) -> bool:
+    """The arm was on its way home, and not because the money ran out."""
+    with suppress(InputError):
+        for event in read_events(record.folder):
+            match event:
+                case events.Failed(purpose="drive"):
+                    return False
+                case events.Moving(turn=None):
+                    return True
+    return False
 
 
 def _set_aside(record: Record) -> Record:

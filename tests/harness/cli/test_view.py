@@ -62,13 +62,16 @@ def test_frames_are_copied_where_they_cannot_be_linked(view, tmp_path, monkeypat
     ).read_bytes()
 
 
-@pytest.mark.parametrize("named", ["../../private.jpg", "{outside}", "frames/link.jpg", "frames/own.svg", "a\0.jpg"])
+@pytest.mark.parametrize(
+    "named", ["../../private.jpg", "{outside}", "frames/link.jpg", "up/private.jpg", "frames/own.svg", "a\0.jpg"]
+)
 def test_a_record_brings_in_no_file_from_outside_and_none_that_can_run(view, tmp_path, named):
     folder, outside = make_record(tmp_path / "runs", frames=True), tmp_path / "private.jpg"
     for path in (outside, folder / "frames/own.svg"):
         path.write_bytes(b"private")
     for link in ("frames/link.jpg", "wrist.mp4"):
         (folder / link).symlink_to(outside)
+    (folder / "up").symlink_to(tmp_path, target_is_directory=True)
     log = folder / "events.jsonl"
     swapped = json.dumps(named.format(outside=outside))
     log.write_text(log.read_text(encoding="utf-8").replace('"frames/wrist-1.jpg"', swapped), encoding="utf-8")
