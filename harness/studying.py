@@ -86,7 +86,9 @@ class Sitting:
         return Pause(f"The budget of ${self.budget.limit_usd:g} for this command leaves too little for a trial.{rest}")
 
     def progress(self) -> str:
-        cost = f"${self.budget.spent_usd:.2f} spent" + ("" if self.priced else " at known prices")
+        cost = f"${self.budget.spent_usd:.2f} spent"
+        if not self.priced:
+            cost = f"at least {cost}" if self.budget.spent_usd else "cost unknown"
         if not self.ran or not self._remaining:
             return cost
         return f"{cost}, about {_duration((time.monotonic() - self._began) / self.ran * self._remaining)} left"

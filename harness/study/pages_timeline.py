@@ -96,8 +96,8 @@ class Timeline:
                 self.last_reply = event
             case events.Replied(purpose="reading"):
                 self.reading = event
-            case events.Failed():
-                self.notices.append(f"The {event.purpose} request failed: {event.error}")
+            case events.Failed(purpose="drive"):  # The gate records what became of its own requests.
+                self.notices.append(f"The request of turn {event.turn} failed: {event.error}")
             case events.Notice():
                 self.notices.append(event.text)
             case events.Filming():
