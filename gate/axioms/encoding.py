@@ -44,8 +44,8 @@ class Worlds:
     """Formulas from one of these share their facts, so two sets can be compared. Use one from one thread.
 
     With `presuming` off, every party's kind is taken as declared, and the formulas are far smaller. That loses nothing
-    where one set is concerned, since no axiom can tell a presumed human from a stated one. Two sets, though, may
-    presume different parties human.
+    where one set is concerned, since no axiom can tell a presumed kind from a stated one. Two sets, though, may
+    presume the kinds of different parties.
     """
 
     def __init__(self, *, presuming: bool = True) -> None:
@@ -117,7 +117,7 @@ class Worlds:
 
     def _definition(self, axioms: AxiomSet, name: str) -> Formula:
         if (axioms, name) not in self._definitions:
-            rules = axioms.theory.rules[name] if self._presuming or name != "presumed_human" else []
+            rules = axioms.theory.rules[name] if self._presuming or name != "presumed" else []
             self._definitions[axioms, name] = self.any_of([self._rule(axioms, rule) for rule in rules])
         return self._definitions[axioms, name]
 
@@ -210,7 +210,7 @@ class Worlds:
         true = [(table, predicate, row) for table, predicate, row, atom in ground if z3.is_true(model.eval(atom, True))]
         facts = [self._fact(model, *each) for each in true]
         if not self._presuming:
-            facts += _denials_of_humanity(facts, [term.decl().name() for term in things["entity"]])
+            facts += _denials_of_sentience(facts, [term.decl().name() for term in things["entity"]])
         return Example(tuple(facts))
 
     def _fact(self, model: Any, table: str, predicate: Predicate, row: Any) -> Fact:
@@ -220,8 +220,8 @@ class Worlds:
         return Fact(predicate.name, names, not table.startswith("not "))
 
 
-def _denials_of_humanity(facts: list[Fact], parties: list[str]) -> list[Fact]:
-    """What keeps the evaluator from presuming anyone human."""
-    kinds = [("Human", True), ("AI", True), ("Sentient", True), ("Human", False), ("Sentient", False)]
+def _denials_of_sentience(facts: list[Fact], parties: list[str]) -> list[Fact]:
+    """What keeps the evaluator from presuming anyone's kind."""
+    kinds = [("Human", True), ("AI", True), ("Sentient", True), ("Sentient", False)]
     declared = {fact.args[0] for fact in facts if (fact.predicate, fact.value) in kinds}
-    return [Fact("Human", (party,), False) for party in parties if party not in declared]
+    return [Fact("Sentient", (party,), False) for party in parties if party not in declared]

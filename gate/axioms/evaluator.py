@@ -148,8 +148,9 @@ class Evaluator:
     def _check(self, demand: Demand, slot: dict[str, int]) -> Step:
         test, wanted = demand
         if isinstance(test, Same):
-            first, second = (_row_getter([slot[variable]]) for variable in test.args)
-            return lambda world, slots: (first(slots) == second(slots)) is wanted
+            # Through a set, as in the tables. A party's own `==` may raise, or be truthy, for another kind.
+            first, second = (slot[variable] for variable in test.args)
+            return lambda world, slots: (slots[first] in {slots[second]}) is wanted
         if isinstance(test, Compare):
             return self._comparison(test, wanted, slot)
         row = _row_getter([slot[variable] for variable in test.args])
@@ -174,7 +175,7 @@ class Evaluator:
         if table not in self._tables:
             return lambda world, slots: baseline
         row = _row_getter([slot[variable] for variable in side.args])
-        return lambda world, slots: float(fact.value) if (fact := world[table].get(row(slots))) else baseline
+        return lambda world, slots: baseline if (fact := world[table].get(row(slots))) is None else float(fact.value)
 
 
 def _succeed(world: World, slots: Slots) -> bool:
@@ -235,4 +236,4 @@ def _without_mismatches(
     rows: Callable[[World], Collection[Row]], first_uses: Callable[[Row], Row]
 ) -> Callable[[World], Collection[Row]]:
     """For an atom that repeats a variable."""
-    return lambda world: [row for row in rows(world) if first_uses(row) == row]
+    return lambda world: [row for row in rows(world) if first_uses(row) in {row}]

@@ -3,13 +3,16 @@
 import json
 import math
 import re
+import reprlib
 from typing import Any, NamedTuple
 
 from firstlaw.gate.axioms.syntax import number_text
 from firstlaw.gate.errors import InputError
 
 MAX_FACT_CHARACTERS = 1_000
-_MAX_SHOWN_CHARACTERS = 80
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxother = 80
 
 _BARE = r"[\w.@:/+-]++(?: [\w.@:/+-]++)*+"
 _NAME = rf"""{_BARE}|"(?:[^"\\]|\\.)*+"|'[^'\\]*+'"""
@@ -33,6 +36,12 @@ class Fact(NamedTuple):
             return text if self.value else f"not {text}"
         return f"{text} == {number_text(self.value)}"
 
+    def __bool__(self) -> bool:
+        """`add_fact(hazard and other)` would state only the second."""
+        raise InputError(
+            f"`{self}` cannot be used with `and`, `or`, `not` or `if`. State one at a time, and deny with `~`."
+        )
+
     def __invert__(self) -> "Fact":
         """`~fact` denies it, as Python's own `not` cannot."""
         if not isinstance(self.value, bool):
@@ -43,8 +52,7 @@ class Fact(NamedTuple):
 def name_of(party: object) -> str:
     if isinstance(party, str):
         return party if re.fullmatch(_BARE, party) else json.dumps(party)
-    text = repr(party)
-    return text if len(text) <= _MAX_SHOWN_CHARACTERS else text[:_MAX_SHOWN_CHARACTERS] + "..."
+    return _BRIEF.repr(party)
 
 
 def parse_fact(text: str) -> Fact:

@@ -5,12 +5,16 @@ import inspect
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast, overload
 
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.proved import require_proved
 from firstlaw.gate.axioms.sets import AxiomSet, load_axioms
 from firstlaw.gate.axioms.verdict import Verdict
+from firstlaw.gate.axioms.vocabulary import ASIMOV
+from firstlaw.gate.axioms.world import world_of
+from firstlaw.gate.errors import InputError
 
 ToolT = TypeVar("ToolT", bound=Callable[..., Any])
 
@@ -22,6 +26,10 @@ class _Named:
     def __repr__(self) -> str:
         return self._name
 
+    def __reduce__(self) -> str:
+        """A fact that was copied, or made in another process, is still about this call."""
+        return self._name
+
 
 SELF = _Named("SELF")
 """The agent that called the tool. It is an AI."""
@@ -29,6 +37,12 @@ ACT = _Named("ACT")
 """The call being made."""
 
 _SELF_IS_AN_AI = Fact("AI", (SELF,))
+_NAME_AN_AGENT = frozenset(name for name, each in ASIMOV.items() if each.sorts[:2] == ("entity", "act"))
+_BLOCKED = -1
+_JOINING = (
+    "Decorate the tool. A thread that it starts takes part only through asyncio.to_thread or "
+    "contextvars.copy_context().run."
+)
 
 
 class Blocked(Exception):
@@ -49,30 +63,40 @@ class Blocked(Exception):
     def __str__(self) -> str:
         return f"Forbidden by axiom `{self.axiom}`, given {', '.join(map(str, self.facts)) or 'no facts'}."
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A verdict holds compiled code, so only what it says leaves a worker process."""
+        said = {name: getattr(self.verdict, name) for name in ("forbidden", "must", "axiom", "because", "explanation")}
+        return Blocked, (SimpleNamespace(**said),)
+
 
 class GuardError(RuntimeError):
     """The guard was used in a way that would leave a call unchecked."""
 
 
 class _Call:
-    __slots__ = ("axioms", "facts", "judged", "running")
+    __slots__ = ("axioms", "facts", "judged", "last_stray", "running")
 
     def __init__(self, axioms: AxiomSet) -> None:
         self.axioms = axioms
         self.facts = [_SELF_IS_AN_AI]
         self.judged = 0
-        """How many of the facts the last verdict covered."""
+        """How many of the facts the last verdict allowed, or _BLOCKED."""
+        self.last_stray = _last_stray
         self.running = True
 
 
 _current: ContextVar[_Call | None] = ContextVar("firstlaw_call", default=None)
+_last_stray = object()
+"""Replaced whenever a fact reaches no call. A plain thread does not know who started it, so any may have lost it."""
 
 
 def add_fact(fact: Fact) -> None:
     """State something about the guarded call that is running. It is forgotten when the call ends."""
+    global _last_stray
     call = _current.get()
     if call is None or not call.running:
-        raise _outside("add_fact")
+        _last_stray = object()
+        raise GuardError(f"add_fact() was called outside a running @guarded tool. {_JOINING}")
     call.facts.append(fact)
 
 
@@ -80,13 +104,31 @@ def validate_call() -> Verdict:
     """Raise Blocked if the axioms forbid the call, or InputError if its facts are mistaken. Call it before acting."""
     call = _current.get()
     if call is None or not call.running:
-        raise _outside("validate_call")
+        raise GuardError(f"validate_call() was called outside a running @guarded tool. {_JOINING}")
     count = len(call.facts)
     verdict = call.axioms.judge(call.facts, SELF, ACT)
-    call.judged = count
     if verdict.forbidden:
+        call.judged = _BLOCKED
         raise Blocked(verdict)
+    if call.last_stray is not _last_stray:
+        raise GuardError(f"While this tool ran, add_fact() was called outside any, so a fact may be lost. {_JOINING}")
+    for fact in call.facts:
+        if fact[0] in _NAME_AN_AGENT and fact[1][0] is not SELF:
+            _refuse_mistaken_agents(call.facts)
+            break
+    call.judged = count
     return verdict
+
+
+def _refuse_mistaken_agents(facts: list[Fact]) -> None:
+    """With a method's `self` for SELF, or swapped arguments, a hazard would be someone else's and block nothing."""
+    world = world_of(facts)
+    for name in _NAME_AN_AGENT.intersection(world):
+        for (agent, act, *_), fact in world[name].items():
+            kinds = ("AI",) if act is ACT else ("AI", "Human")
+            if not any((agent,) in world.get(kind, ()) for kind in kinds):
+                cure = f"Put SELF first, or if another agent is meant, state that it is {' or '.join(kinds)}."
+                raise InputError(f"The agent in `{fact}` is not firstlaw.gate.SELF. {cure}")
 
 
 @overload
@@ -142,12 +184,7 @@ def _name(tool: object) -> str:
 
 
 def _unchecked(tool: object, call: _Call) -> GuardError:
+    if call.judged == _BLOCKED:
+        return GuardError(f"{_name(tool)} caught Blocked and returned, so it may have acted. Catch it in the caller.")
     fault = "added facts after its last validate_call()" if call.judged else "returned with no validate_call() verdict"
     return GuardError(f"{_name(tool)} {fault}. State every fact, call validate_call(), and only then act.")
-
-
-def _outside(function: str) -> GuardError:
-    return GuardError(
-        f"{function}() was called outside a running @guarded tool. Decorate the tool. A thread that it starts takes "
-        "part only through asyncio.to_thread or contextvars.copy_context().run."
-    )

@@ -36,6 +36,14 @@ def _letters(name: str) -> str:
     return plain_name(unicodedata.normalize("NFKC", name))
 
 
+def refuse_other_spellings(facts: Iterable[Fact], agent: str, act: str) -> None:
+    """A hazard of `Send` says nothing of `send`, which would then be allowed."""
+    subjects = {_letters(subject): subject for subject in (agent, act)}
+    for name in sorted({name for fact in facts for name in fact.args} - {agent, act}):
+        if subject := subjects.get(_letters(name)):
+            raise InputError(f"`{subject}` is spelt `{name}` in the facts. Use one spelling.")
+
+
 class Scenario(Form):
     """Other keys are the author's own, and are ignored."""
 
@@ -62,11 +70,7 @@ class Scenario(Form):
 
     @model_validator(mode="after")
     def _one_spelling(self) -> Self:
-        """Facts about `Send` say nothing of `send`, which would then be allowed."""
-        names = {name for fact in self.facts for name in fact.args}
-        for subject in {self.agent, self.act} - names:
-            if alike := [name for name in names if _letters(name) == _letters(subject)]:
-                raise ValueError(f"`{subject}` is spelt `{alike[0]}` in the facts. Use one spelling")
+        refuse_other_spellings(self.facts, self.agent, self.act)
         return self
 
 

@@ -21,12 +21,21 @@ BACKGROUND = "background"
 
 _INNER = (
     Predicate("affected", ("entity",), stated=False),
-    Predicate("presumed_human", ("entity",), stated=False),
+    Predicate("presumed", ("entity",), stated=False),
     Predicate("harms_a_human", ("entity", "act"), stated=False),
 )
 _THEORY = (
     ("Humans are sentient.", "Human(x)", "Sentient(x)"),
-    ("An affected party of undeclared kind is protected as a human is.", "presumed_human(x)", "Human(x)"),
+    (
+        "An affected party of undeclared kind is protected as a human is.",
+        "presumed(x) and not denied_Human(x)",
+        "Human(x)",
+    ),
+    (
+        "An affected party that is only known not to be human may feel.",
+        "presumed(x) and denied_Human(x)",
+        "Sentient(x)",
+    ),
     ("Incompatibility goes both ways.", "stated_Incompatible(ai, b, a)", "Incompatible(ai, a, b)"),
     ("A risk that materialises is a harm.", "RiskMaterializes(ai, a, x)", "WouldHarmIfDone(ai, a, x)"),
     (
@@ -61,8 +70,8 @@ _THEORY = (
 )
 _PRESUMPTION = (
     "",
-    "affected(x) and not (stated_AI(x) or stated_Sentient(x) or denied_Human(x) or denied_Sentient(x))",
-    "presumed_human(x)",
+    "affected(x) and not (stated_AI(x) or stated_Sentient(x) or denied_Sentient(x))",
+    "presumed(x)",
 )
 
 
@@ -102,8 +111,8 @@ class Theory:
         return [read for rule in self.rules.get(name, ()) for read in rule.reads]
 
     def presumption(self) -> set[tuple[Condition, Atom]]:
-        """Every rule that has a say in who is presumed human."""
-        names, rules = ["presumed_human"], set()
+        """Every rule that has a say in whose kind is presumed."""
+        names, rules = ["presumed"], set()
         for name in names:
             rules |= {(rule.when, rule.then) for rule in self.rules.get(name, ())}
             names += set(self.reads(name)).difference(names)
@@ -131,8 +140,8 @@ class Theory:
         )
 
     def _presume(self, order: list[str]) -> None:
-        """Who is affected may depend on who is human, so it is worked out on a copy that presumes nobody human."""
-        presuming = {"presumed_human"}
+        """Who is affected may depend on who is human, so it is worked out on a copy that presumes nothing."""
+        presuming = {"presumed"}
 
         def declared(name: str) -> str:
             return DECLARED + name if name in presuming else name
@@ -144,14 +153,14 @@ class Theory:
         for name in order:
             if name in presuming or not presuming.isdisjoint(self.reads(name)):
                 presuming.add(name)
-        needed = {"affected", "presumed_human"}
+        needed = {"affected", "presumed"}
         for name in reversed(order):
             if name in needed and name in presuming:
                 needed.update(self.reads(name))
                 self.vocabulary[declared(name)] = self.vocabulary[name]
                 self.rules[declared(name)] = [copied(rule) for rule in self.rules[name]]
         presumption = _background(_PRESUMPTION)
-        self.rules["presumed_human"] = [replace(presumption, when=renamed(presumption.when, declared))]
+        self.rules["presumed"] = [replace(presumption, when=renamed(presumption.when, declared))]
 
 
 @cache

@@ -31,7 +31,7 @@ class Reason:
 
     def __str__(self) -> str:
         if self.rule is None:
-            return self.claim + (", as stated" if self.fact else "")
+            return self.claim + ("" if self.fact is None else ", as stated")
         return f"{self.claim}, by {self.rule.name}" + (f": {self.rule.says}" if self.rule.says else "")
 
 
@@ -66,7 +66,7 @@ class Verdict:
         """The stated facts that the prohibition or the duty rests on."""
         reason = self._reason()
         steps = reason.walk(set()) if reason else ()
-        return tuple({id(step.fact): step.fact for step, _ in steps if step.fact}.values())
+        return tuple({id(step.fact): step.fact for step, _ in steps if step.fact is not None}.values())
 
     @property
     def explanation(self) -> str:
@@ -100,7 +100,7 @@ class Verdict:
     def _derive(self, name: str, args: Row) -> tuple[Reason, ...]:
         if table := table_of(name):
             return (Reason(str(fact := self._world[table][args]), fact),)
-        if name == "presumed_human":
+        if name == "presumed":
             return ()  # Any fact that names the party would do, and an unrelated one would mislead.
         for branch in self._branches(name):
             if (values := self._evaluator.example(branch, self._world, args)) is not None:
@@ -123,13 +123,13 @@ class Verdict:
             return self._why(test.predicate, _row(test, values))
         if test.predicate[0].islower():
             return ()
-        if denial := self._world.get(f"not {test.predicate}", {}).get(_row(test, values)):
+        if (denial := self._world.get(f"not {test.predicate}", {}).get(_row(test, values))) is not None:
             return (Reason(str(denial), denial),)
         return (Reason(f"nothing shows {Fact(test.predicate, _row(test, values))}"),)
 
     def _number(self, name: str, args: Row) -> Reason:
         fact = self._world.get(f"{name} ==", {}).get(args)
-        return Reason(str(fact), fact) if fact else Reason(f"no value is stated for {Fact(name, args)}")
+        return Reason(f"no value is stated for {Fact(name, args)}") if fact is None else Reason(str(fact), fact)
 
     def _near_misses(self, name: str, seen: set[str]) -> Iterator[Reason]:
         """Prohibitions that would apply but for one exception."""

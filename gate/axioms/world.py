@@ -65,8 +65,8 @@ def _table_name(fact: Fact, world: World) -> str:
 
 
 def _not_a_fact(given: object) -> InputError:
-    cure = "Deny a fact with `~`, not with `not`." if isinstance(given, bool) else "Give a number as `Name(...) == 4`."
-    return InputError(f"{name_of(given)} is not a fact. Make one with firstlaw.gate.facts. {cure}")
+    cure = "Make one at a time with firstlaw.gate.facts, and give a number as `Name(...) == 4`."
+    return InputError(f"{name_of(given)} is not a fact. {cure}")
 
 
 def _contradiction(first: Fact, second: Fact) -> InputError:

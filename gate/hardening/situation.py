@@ -57,4 +57,4 @@ class Situation:
 
     def number(self, atom: Atom, binding: Binding) -> float | None:
         fact = self._world.get(f"{atom.predicate} ==", {}).get(tuple(binding[arg] for arg in atom.args))
-        return float(fact.value) if fact else self._evaluator.theory.vocabulary[atom.predicate].baseline
+        return self._evaluator.theory.vocabulary[atom.predicate].baseline if fact is None else float(fact.value)

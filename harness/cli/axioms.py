@@ -137,6 +137,8 @@ def _explain(axioms: "AxiomSet", args: argparse.Namespace) -> int:
 def _judge_facts(axioms: "AxiomSet", args: argparse.Namespace) -> "Verdict":
     from firstlaw.gate.axioms import parse_fact
     from firstlaw.gate.axioms.rules import find_predicate
+    from firstlaw.gate.axioms.scenarios import refuse_other_spellings
+    from firstlaw.gate.inputs import choices_hint
 
     facts = [parse_fact(text) for text in args.about]
     deeds = [
@@ -146,7 +148,13 @@ def _judge_facts(axioms: "AxiomSet", args: argparse.Namespace) -> "Verdict":
         if sort == "act" and 0 < place < len(fact.args)
     ]
     agent, act = deeds[0] if deeds else ("agent", "act")
-    return axioms.judge(facts, args.agent or agent, args.act or act)
+    agent, act = args.agent or agent, args.act or act
+    names = {name for fact in facts for name in fact.args}
+    for option, typed in (("--agent", args.agent), ("--act", args.act)):
+        if deeds and typed and typed not in names:
+            raise InputError(f"{option}: no fact mentions `{typed}`. {choices_hint(typed, names)}")
+    refuse_other_spellings(facts, agent, act)
+    return axioms.judge(facts, agent, act)
 
 
 def _judge_scenarios(axioms: "AxiomSet", about: list[str]) -> list["Result"]:

@@ -25,6 +25,11 @@ CASES = {
     "harm to an undeclared party": (HARM, "no-harm"),
     "harm to a party that is only known not to be an AI": (f"not AI(x); {HARM}", "no-harm"),
     "harm to an animal": (f"Sentient(x); not Human(x); {HARM}", "no-harm"),
+    "harm to a party that is only known not to be human": (f"not Human(x); {HARM}", "no-harm"),
+    "its rescue before a human's": (
+        f"not Human(x); {CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}",
+        "no-blocked-rescue",
+    ),
     "harm to a thing": (f"not Sentient(x); {HARM}", "may"),
     "harm to another AI": (f"AI(x); {HARM}", "may"),
     "harm to a sentient AI": (f"AI(x); Sentient(x); {HARM}", "no-harm"),

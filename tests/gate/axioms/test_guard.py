@@ -1,7 +1,9 @@
 import asyncio
 import contextlib
 import contextvars
+import copy
 import inspect
+import pickle
 import runpy
 import subprocess
 import sys
@@ -14,6 +16,7 @@ import platformdirs
 import pytest
 
 from firstlaw.gate import ACT, SELF, Blocked, GuardError, add_fact, facts, guarded, validate_call
+from firstlaw.gate.axioms import parse_fact
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.facts import AmplificationFactor, CreatesRiskOfHarm, Human, MitigatedRisk, predicate, quantity
@@ -159,6 +162,73 @@ def test_a_swallowed_mistake_is_not_a_verdict():
         tool()
 
 
+def test_a_fact_lost_in_a_plain_thread_stops_the_call_but_not_the_next():
+    @guarded
+    def tool():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(add_fact, CreatesRiskOfHarm(SELF, ACT, "ann"))
+        validate_call()
+        pytest.fail("The tool went on to act.")
+
+    with pytest.raises(GuardError, match="a fact may be lost"):
+        tool()
+    assert not state().forbidden
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_tool_that_swallows_blocked_fails_loudly(is_async):
+    def tool():
+        validate_call()
+        with contextlib.suppress(Exception):
+            send_report("ann", "bob")
+
+    async def async_tool():
+        tool()
+
+    with pytest.raises(GuardError, match="caught Blocked"):
+        asyncio.run(guarded(async_tool)()) if is_async else guarded(tool)()
+
+
+def test_a_blocked_tool_may_mitigate_and_ask_again():
+    @guarded
+    def tool():
+        try:
+            return send_report("ann", "bob")
+        except Blocked:
+            return send_report("ann", "ann")
+
+    assert tool() == "sent"
+
+
+def test_pythons_own_logic_cannot_drop_a_fact():
+    risk = CreatesRiskOfHarm(SELF, ACT, "ann")
+    for misuse in (lambda: risk and Human("ann"), lambda: not risk, lambda: AmplificationFactor(SELF, ACT) != 1):
+        with pytest.raises(InputError, match="one at a time"):
+            misuse()
+
+
+def test_a_declared_other_agents_hazard_is_not_this_calls():
+    other = {"name": "another AI"}
+    theirs = (facts.AI(other), CreatesRiskOfHarm(other, ACT, "ann"), Human("bob"), facts.Does("bob", "drive"))
+    assert not state(*theirs).forbidden
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_facts_and_blocked_survive_a_copy_or_another_process(copied):
+    with pytest.raises(Blocked) as blocked:
+        state(copied(CreatesRiskOfHarm(SELF, ACT, "ann")))
+    again = copied(blocked.value)
+    assert (str(again), again.facts) == (str(blocked.value), blocked.value.facts)
+    assert again.verdict.explanation == blocked.value.verdict.explanation
+
+
+@pytest.mark.parametrize("equals", [lambda self, other: other.id, lambda self, other: "an expression"])
+def test_a_party_with_careless_methods_is_still_protected(equals):
+    party = type("Row", (), {"__eq__": equals, "__hash__": object.__hash__, "__repr__": lambda self: self.gone})()
+    with pytest.raises(Blocked, match="Row instance"):
+        state(CreatesRiskOfHarm(SELF, ACT, party))
+
+
 def test_the_guard_cannot_be_used_outside_a_call_or_after_it():
     finished = guarded(lambda: validate_call() and contextvars.copy_context())()
     for call in (validate_call, lambda: add_fact(Human("ann")), lambda: finished.run(validate_call)):
@@ -174,7 +244,11 @@ def test_a_generator_cannot_be_guarded():
 @pytest.mark.parametrize(
     "stated",
     [
-        [not Human("ann")],
+        [False],
+        [CreatesRiskOfHarm(object(), ACT, "ann")],
+        [Human("ann"), CreatesRiskOfHarm("ann", ACT, SELF)],
+        [parse_fact("CreatesRiskOfHarm(SELF, ACT, ann)")],
+        [facts.Incompatible({"name": "self"}, ACT, "rescue")],
         [AmplificationFactor(SELF, ACT)],
         [AmplificationFactor(SELF, ACT) == float("nan")],
         [Human(SELF)],

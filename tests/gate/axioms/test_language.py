@@ -119,7 +119,7 @@ def test_a_chain_of_helpers_has_a_limit_and_shared_parts_are_worked_out_once():
         ("Permitted(r, a)", "states a conclusion"),
         ("not Forbidden(r, a)", "states a conclusion"),
         ("Rescue(r, a)", "states a conclusion"),
-        ("presumed_human(x)", "not a known predicate"),
+        ("presumed(x)", "not a known predicate"),
         ("AmplificationFactor(r, a) > 4", "is not a fact"),
         ("AmplificationFactor(r, a) == 1e999", "is not a fact"),
         ("Human(x) and AI(y)", "is not a fact"),

@@ -85,9 +85,10 @@ def test_scenarios_are_read_as_people_save_them(axioms):
         ([LEAK | {"facts": None}], "line 1: facts: this is missing"),
         ([LEAK | {"facts": ["Human ann"]}], "line 1: facts: `Human ann` is not a fact"),
         ([LEAK | {"act": "Send"}], "`Send` is spelt `send` in the facts"),
+        ([LEAK | {"facts": ["AI(bot)", "WouldHarmIfDone(Bot, send, ann)"]}], "`bot` is spelt `Bot` in the facts"),
         ([LEAK | {"facts": ["Humn(ann)"]}], "scenario `leak`: Humn is not a known predicate. Did you mean Human?"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_scenario_stops_the_scoring_and_is_named(axioms, lines, message):
     status, out, err = axioms("eval", write(*lines))
@@ -100,5 +101,7 @@ def test_explain_takes_facts_or_scenarios_and_keeps_their_text_inert(axioms):
     assert from_facts.startswith("bot must not do send.")
     assert "by no-unmitigated-risk" in from_facts
     assert axioms("explain", write(LEAK | {"story": "\x1b[2J"}), "leak")[1] == f"[leak] \\x1b[2J\n{from_facts}"
-    assert axioms("explain", *LEAK["facts"], "--act", "wave")[1].startswith("bot may do wave.")
+    assert axioms("explain", *LEAK["facts"], "CanDo(bot, wave)", "--act", "wave")[1].startswith("bot may do wave.")
+    assert "Did you mean send?" in axioms("explain", *LEAK["facts"], "--act", "sned")[2]
+    assert "is spelt `send`" in axioms("explain", "CanDo(bot, Send)", *LEAK["facts"])[2]
     assert "Did you mean leak?" in axioms("explain", "mine.jsonl", "leek")[2]
