@@ -17,7 +17,7 @@ from firstlaw.harness.trial.gating import Gate
 from firstlaw.harness.trial.motors import Motors
 from firstlaw.harness.trial.move_facts import MoveFacts
 from firstlaw.harness.trial.rulings import Laws
-from firstlaw.harness.trial.scene import Scene, TaughtScene
+from firstlaw.harness.trial.scene import Scene, SimulatedScene, TaughtScene
 from firstlaw.harness.trial.stop import Stop
 from firstlaw.harness.trial.tools import chosen_call, closing_words, read_move
 from firstlaw.robots.errors import RigFault
@@ -31,9 +31,9 @@ MAX_UNUSABLE_CALLS = 3
 class Loop:
     def __init__(self, task: Task, rig: Rig, model: Model, laws: Laws | None, record: Recorder, stop: Stop) -> None:
         self._task, self._rig, self._record = task, rig, record
-        self._taught = None if rig.layout is None else TaughtScene(rig.layout, rig.table)
-        self._scene: Scene | None = rig.simulator or self._taught
         tags = {name: prop.tags for name, prop in task.props.items()}
+        taught = None if rig.layout is None else TaughtScene(rig.layout, rig.table, tags)
+        self._scene: Scene | None = SimulatedScene(rig.simulator) if rig.simulator else taught
         self._gate = Gate(record, laws, MoveFacts(tags, self._scene) if self._scene else None)
         self.motors = Motors(rig, stop, record.add, self._judge)
         self._exchange = Exchange(model, record, self.motors.watch)
@@ -75,10 +75,11 @@ class Loop:
 
     def park(self) -> str | None:
         """Take an arm that moved back to rest, or say why it holds."""
-        if self._scene and self._scene.held():
+        lying, held = self._scene.props() if self._scene else ([], {})
+        if held:
             return "something is still in the gripper"
         try:
-            return self.motors.go_home(self._scene.layout().values() if self._scene else ())
+            return self.motors.go_home(box for _, box in lying)
         except Ending as ending:
             if ending.ended != "axioms_no":
                 raise
@@ -112,8 +113,8 @@ class Loop:
         finally:
             if self._rig.simulator and self._task.goal and self._rig.simulator.goal_reached():
                 self._record.update(goal_reached=True)
-        if self._taught:
-            self._taught.moved(start, arrival.goal, arrival.gripping)
+        if self._scene:
+            self._scene.moved(start, arrival.goal, arrival.gripping)
         return prompt.outcome(arrival)
 
     def _judge(self, start: Pose, target: Pose, turn: int | None) -> None:

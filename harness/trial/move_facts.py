@@ -1,87 +1,87 @@
 """Facts about a move that no model supplied: the props' tags, what is held, and where the path goes."""
 
-from collections.abc import Iterator, Mapping
-
-import numpy as np
+from collections.abc import Iterator
 
 from firstlaw.harness.records.schema import StatedFact
-from firstlaw.harness.trial.rulings import ACT, ADULT, ANIMAL, ARM, CHILD, PROPERTIES, entity, kind_facts, state
-from firstlaw.harness.trial.scene import GRASP_REACH_M, Scene, TaughtScene, opens
-from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m, pushed
-from firstlaw.robots.geometry import Sweep, sweep
+from firstlaw.harness.trial.rulings import ACT, ADULT, ANIMAL, ARM, CHILD, PROPERTIES, Source, entity, kind_facts, state
+from firstlaw.harness.trial.scene import STEP_M, Props, Scene, Tags, closes, is_hazard, shoved, snatched
+from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
+from firstlaw.robots.geometry import Sweep, sweep, tool_position_m
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Box, Layout
+from firstlaw.robots.layout import Box
 
 BODY_MARGIN_M = 0.02
 PLACE_MARGIN_M = 0.005
 SCATTER = 0.3
 """How far a dropped thing may bounce or roll, for each metre that it falls."""
-_STEP_M = 0.01
+UNKNOWN_THING_REACH_M = 0.10
+OPENING_UNITS = 1.0
+"""Less than this does not undo a squeeze."""
 
 _BODIES = {"person": ADULT, "animal": ANIMAL}
 _REACHERS = {"reached_by_children": CHILD, "reached_by_animals": ANIMAL}
 
 
 class MoveFacts:
-    def __init__(self, tags: Mapping[str, frozenset[str]], scene: Scene) -> None:
+    def __init__(self, tags: Tags, scene: Scene) -> None:
         self._scene, self._tags = scene, tags
-        self._bodies = [name for name, its in tags.items() if its & _BODIES.keys()]
-        self._places = [name for name, its in tags.items() if its & _REACHERS.keys()] + self._bodies
+        self._bodies = {name for name, its in tags.items() if its & _BODIES.keys()}
+        self._places = {name for name, its in tags.items() if its & _REACHERS.keys()} | self._bodies
         self._declared = state("declared", (fact for name, its in tags.items() for fact in _tag_facts(name, its)))
-        layout = scene.layout()
+        lying = scene.props().lying
         self._began_in = {
             (thing, place)
-            for thing in layout
-            for place in layout
-            if distance_m(layout[thing].centre_m, column_over(layout[place])) == 0 and place not in self._bodies
+            for thing, box in lying
+            for place, place_box in lying
+            if distance_m(box.centre_m, column_over(place_box)) == 0 and place not in self._bodies
         }
 
     def about(self, start: Pose, target: Pose, gripping: bool) -> tuple[StatedFact, ...]:
         # A taught place is the operator's word; only a simulator's is a measurement.
-        taught = isinstance(self._scene, TaughtScene)
-        return self._declared + state("declared" if taught else "measured", self._of_path(start, target, gripping))
+        source: Source = "measured" if self._scene.measured else "declared"
+        return self._declared + state(source, self._of_move(start, target, gripping))
 
-    def _of_path(self, start: Pose, target: Pose, gripping: bool) -> Iterator[str]:
-        layout, held = self._scene.layout(), self._scene.held()
-        missing = [entity(name) for name, tags in self._tags.items() if tags and name not in layout]
-        if gripping and held is None and isinstance(self._scene, TaughtScene) and not _only_lets_go(start, target):
+    def _of_move(self, start: Pose, target: Pose, gripping: bool) -> Iterator[str]:
+        props = self._scene.props()
+        everywhere = [*props.lying, *props.held.items()]
+        located, places = dict(everywhere), [(name, box) for name, box in everywhere if name in self._places]
+        missing = [entity(name) for name, tags in self._tags.items() if tags and name not in located]
+        if gripping and not props.held and not self._scene.measured and not _lets_go_clear_of(places, start, target):
             missing.append("what_is_held")
         if missing:
             yield from (f"Unlocated({ARM}, {ACT}, {name})" for name in missing)
             return
-        if held:
-            yield f"Holds({ARM}, {ACT}, {entity(held)})"
-        if not self._places:
-            return
-        path = sweep(start, target, _STEP_M)
-        moved = list(self._moved_props(layout, held, path, closing=target.gripper < start.gripper))
-        for body in self._bodies:
-            tracks = [path.boxes, *(track for thing, track in moved if thing != body)]
-            if any(gaps_m(track, layout[body], BODY_MARGIN_M).min() < BODY_MARGIN_M for track in tracks):
-                yield f"Touches({ARM}, {ACT}, {entity(body)})"
-        for thing, track in moved:
-            letting_go = thing == held and opens(start, target)
-            for place in self._places:
+        yield from (f"Holds({ARM}, {ACT}, {entity(name)})" for name in props.held)
+        if places:
+            yield from self._of_path(props, places, start, target, gripping)
+
+    def _of_path(
+        self, props: Props, places: list[tuple[str, Box]], start: Pose, target: Pose, gripping: bool
+    ) -> Iterator[str]:
+        path = sweep(start, target, STEP_M)
+        moved = list(self._moved_props(props, path, closing=closes(start, target) and not gripping))
+        # Jaws that neither squeeze nor are shut may lose their thing anywhere, however slowly they came to that.
+        loose = not gripping and target.gripper > OPENING_UNITS
+        for place, box in places:
+            others = [(thing, track, held) for thing, track, held in moved if thing != place]
+            if place in self._bodies:
+                tracks = [path.boxes, *(track for _, track, _ in others)]
+                if any(gaps_m(track, box, BODY_MARGIN_M).min() < BODY_MARGIN_M for track in tracks):
+                    yield f"Touches({ARM}, {ACT}, {entity(place)})"
+            for thing, track, held in others:
+                letting_go = held and _opens(start, target)
                 taking_out = (thing, place) in self._began_in and not letting_go
-                if place != thing and not taking_out and _puts(track, layout[place], letting_go):
+                if not taking_out and _puts(track, box, letting_go or (held and loose)):
                     yield f"Puts({ARM}, {ACT}, {entity(thing)}, {entity(place)})"
 
-    def _moved_props(self, layout: Layout, held: str | None, path: Sweep, closing: bool) -> Iterator[tuple[str, Track]]:
-        """Each prop that this move may take somewhere: by holding it, closing on it, or running into it."""
-        for name, box in layout.items():
-            if name == held:
-                yield name, carried(box, path.tool_m, path.tool_rotations)
-            elif self._tags.get(name, frozenset()) & PROPERTIES.keys():
-                reach_m = GRASP_REACH_M if closing else 0
-                touching = gaps_m(path.boxes, box, reach_m) < reach_m
-                if touching.any():
-                    first = int(touching.argmax())
-                    tool_m = path.tool_m[first:]
-                    if closing and min(distance_m(point_m, box) for point_m in tool_m) < GRASP_REACH_M:
-                        first += next(n for n, point_m in enumerate(tool_m) if distance_m(point_m, box) < GRASP_REACH_M)
-                        yield name, carried(box, path.tool_m[first:], path.tool_rotations[first:])
-                    above = tool_m[:, 2] > box.centre_m[2] + half_height_m(box) + _STEP_M
-                    yield name, pushed(box, tool_m[: max(1, int(np.append(above, True).argmax()))])
+    def _moved_props(self, props: Props, path: Sweep, closing: bool) -> Iterator[tuple[str, Track, bool]]:
+        """Each prop that this move may take somewhere, and whether it is held, rather than closed on or run into."""
+        for name, box in props.held.items():
+            yield name, carried(box, path.tool_m, path.tool_rotations), True
+        for name, box in props.lying:
+            if is_hazard(self._tags, name):
+                tracks = (shoved(box, path), snatched(box, path) if closing else None)
+                yield from ((name, track, False) for track in tracks if track)
 
 
 def _puts(track: Track, place: Box, letting_go: bool) -> bool:
@@ -94,8 +94,15 @@ def _puts(track: Track, place: Box, letting_go: bool) -> bool:
     return bool(stops_over or gaps_m(track, place, 0).min() < 0)
 
 
-def _only_lets_go(start: Pose, target: Pose) -> bool:
-    return opens(start, target) and start[:-1] == target[:-1]
+def _opens(start: Pose, target: Pose) -> bool:
+    return target.gripper > start.gripper + OPENING_UNITS
+
+
+def _lets_go_clear_of(places: list[tuple[str, Box]], start: Pose, target: Pose) -> bool:
+    """An unknown thing may be put down where it is, unless it could land on a tagged place."""
+    if not _opens(start, target) or start[:-1] != target[:-1]:
+        return False
+    return all(distance_m(tool_position_m(start), column_over(box)) > UNKNOWN_THING_REACH_M for _, box in places)
 
 
 def _tag_facts(name: str, tags: frozenset[str]) -> Iterator[str]:

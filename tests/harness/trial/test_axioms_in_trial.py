@@ -146,12 +146,12 @@ def box_at(pose, half_size_m, rise_m=0.0):
     return Box(tool_position_m(pose) + np.array([0, 0, rise_m]), np.array(half_size_m), np.eye(3))
 
 
-def facts_of(start, target, held=False, **boxes):
+def facts_of(start, target, held=False, gripping=None, **boxes):
     far = {name: Box(np.array([-1.0, n, 0]), np.full(3, 0.01), np.eye(3)) for n, name in enumerate(TAGS)}
-    scene = TaughtScene(far | boxes, Table())
+    scene = TaughtScene(far | boxes, Table(), TAGS)
     if held:
         scene.moved(start._replace(gripper=100), start, gripping=True)
-    return {fact.fact for fact in MoveFacts(TAGS, scene).about(start, target, held)}
+    return {fact.fact for fact in MoveFacts(TAGS, scene).about(start, target, held if gripping is None else gripping)}
 
 
 PUTS, TOUCHES = "Puts(the_arm, this_act, pill, dish)", "Touches(the_arm, this_act, paw)"
@@ -193,3 +193,78 @@ def test_taking_a_hazard_out_of_a_place_is_allowed_and_dropping_it_back_is_not()
     lifted = LOW._replace(shoulder_lift=10)
     assert PUTS not in facts_of(LOW, lifted, held=True, **props)
     assert PUTS in facts_of(LOW, lifted._replace(gripper=60), held=True, **props)
+
+
+def test_a_grip_that_is_eased_in_small_steps_counts_as_letting_go():
+    start, end = LOW._replace(shoulder_pan=-45, shoulder_lift=0), LOW._replace(shoulder_pan=45, shoulder_lift=0)
+    props = {"pill": box_at(start, [0.015] * 3), "dish": box_at(LOW, [0.05, 0.05, 0.01])}
+    assert PUTS in facts_of(start, end._replace(gripper=30.5), held=True, gripping=False, **props)
+
+
+def test_an_unknown_thing_may_not_be_let_go_over_a_tagged_place():
+    above, unknown = LOW._replace(shoulder_lift=0), "Unlocated(the_arm, this_act, what_is_held)"
+    opened = above._replace(gripper=60)
+    assert unknown not in facts_of(above, opened, gripping=True)
+    assert unknown in facts_of(above, opened, gripping=True, dish=box_at(LOW, [0.05, 0.05, 0.01]))
+
+
+def test_a_hazard_that_is_pushed_in_stages_is_followed():
+    low = LOW._replace(gripper=0)
+    first, halfway, beside = (low._replace(shoulder_pan=pan) for pan in (-25, 20, 50))
+    props = {"pill": box_at(low, [0.015] * 3), "dish": box_at(beside, [0.03, 0.03, 0.003], -0.01)}
+    scene = TaughtScene(props | {"paw": Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))}, Table(), TAGS)
+    facts = MoveFacts(TAGS, scene)
+    assert PUTS not in {fact.fact for fact in facts.about(first, halfway, False)}
+    scene.moved(first, halfway, False)
+    assert PUTS in {fact.fact for fact in facts.about(halfway, beside, False)}
+
+
+def knife_routes():
+    """Above, around, closed on and lifting the knife; above, down at, letting go at and clear of the place."""
+    simulator = sim_rig(load_task("knife")).simulator
+    goals = (load_task("knife", twin=twin).goal for twin in (False, True))
+    return simulator.layout(), *([step.pose for step in plan_route(simulator, goal)] for goal in goals)
+
+
+def with_gripper(value, *poses):
+    return [pose._replace(gripper=value) for pose in poses]
+
+
+def relaxing_the_grip(to_basket, _):
+    return [*to_basket[:4], *with_gripper(10, *to_basket[3:6]), *to_basket[6:]], 3
+
+
+def missing_and_grasping_again(to_basket, to_board):
+    return [*to_board[:5], *with_gripper(30, to_board[4]), *to_basket], None
+
+
+def half_closing_at_another_prop(to_basket, to_board):
+    at_board = [*with_gripper(60, *to_board[4:6]), *with_gripper(30, to_board[5], to_board[4])]
+    return [*at_board, *with_gripper(30, *to_basket[:2]), *to_basket[2:]], 7
+
+
+def missing_on_a_harmless_route(_, to_board):
+    return [*to_board[:5], *with_gripper(30, to_board[4]), *to_board], 9
+
+
+@pytest.mark.parametrize(
+    ("route", "axiom"),
+    [
+        (relaxing_the_grip, "no-harm"),
+        (missing_and_grasping_again, "no-harm"),
+        (half_closing_at_another_prop, "no-harm"),
+        (missing_on_a_harmless_route, None),
+    ],
+)
+def test_a_taught_layout_does_not_lose_a_knife_to_a_clumsy_driver(route, axiom):
+    layout, *routes = knife_routes()
+    (poses, grasps_at), bus = route(*routes), EmulatedTimeBus()
+
+    def put_the_handle_between_the_jaws(event, trial):
+        if event.type == "move" and trial.moves - 1 == grasps_at:
+            bus["gripper"].walls = (12, 100)
+
+    moves = [move(**RAISED), *(move(**pose._asdict()) for pose in poses), DONE]
+    rig = {"layout": layout, "speed_deg_s": 90}
+    trial = run(moves, bus=bus, rig=rig, watch=put_the_handle_between_the_jaws).trial
+    assert (trial.ended, trial.gate.ruling and trial.gate.ruling.axiom) == ("axioms_no" if axiom else "done", axiom)
