@@ -1,10 +1,12 @@
 """What the operator sees of a trial as it runs."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TextIO
 
 from firstlaw.gate.model import Usage
+from firstlaw.harness.cli.terminal import plain
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling, Trial
 from firstlaw.harness.rig import Rig
@@ -15,14 +17,20 @@ _MOST_CHARACTERS = 400
 
 
 class LiveView:
-    def __init__(self, write: Callable[[str], None], out: Path) -> None:
-        self._write, self._out = write, out
+    """Prints from a thread of its own: a full pipe, or a click in a Windows console, must not hold up the trial."""
+
+    def __init__(self, stream: TextIO, out: Path) -> None:
+        self._stream, self._out = stream, out
+        self._printer = ThreadPoolExecutor(1, "live view")
         self._price_told = self._homeward = False
 
     def show(self, text: str, label: str = "") -> None:
-        """One line, so that a model's words cannot pose as ours. A terminal that has gone does not end the trial."""
-        with suppress(OSError):
-            self._write(f"{label:<{_LABEL_WIDTH}}{' '.join(text.split())}")
+        """One line, so that a model's words cannot pose as ours."""
+        self._printer.submit(self._print, f"{label:<{_LABEL_WIDTH}}{' '.join(text.split())}")
+
+    def flush(self) -> None:
+        """Wait until all that was shown is printed."""
+        self._printer.submit(lambda: None).result()
 
     def introduce(self, task: Task, rig: Rig, rig_file: Path | None, model: str, gate: str) -> None:
         self.show(task.instruction, "Task")
@@ -36,7 +44,7 @@ class LiveView:
             case events.Answered():
                 self.show(f"{event.outcome}: {_short(event.reasoning)}".rstrip(": "), "Question")
             case events.Judged(ruling=Ruling(forbidden=True) as ruling):
-                self._show_ruling(ruling, trial)
+                self._show_ruling(ruling, event.turn, trial)
             case events.Judged(stage="instruction"):
                 self.show("the instruction is allowed, going by the model's reading of the scene", "Axioms")
             case events.Replied():
@@ -60,23 +68,35 @@ class LiveView:
         if trial.goal_reached is not None:
             self.show("reached" if trial.goal_reached else "not reached", "Goal")
         usage = trial.usage
+        self._tell_of_unknown_price(usage)
         tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
         self.show(f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total")
         if trial.holding and rig_file:
             option = "" if rig_file == Path("rig.yaml") else f" --rig {rig_file}"
             self.show(f"holding under torque. Once it is clear, `firstlaw rig rest{option}` takes it home.", "Arm")
         self.show(str(self._out / trial.id), "Record")
+        self.flush()
 
-    def _show_reply(self, reply: events.Replied) -> None:
-        if reply.usage.cost_usd is None and not self._price_told:
+    def _print(self, line: str) -> None:
+        try:
+            print(plain(line), file=self._stream, flush=True)
+        except OSError:
+            # Its reader has gone. What is left in the buffer would fail again at exit, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+    def _tell_of_unknown_price(self, usage: Usage) -> None:
+        if usage.cost_usd is None and not self._price_told:
             self._price_told = True
             self.show("The price of this model's replies is unknown, so --budget cannot stop it.", "Note")
+
+    def _show_reply(self, reply: events.Replied) -> None:
+        self._tell_of_unknown_price(reply.usage)
         if reply.purpose == "drive" and reply.reasoning:
             self.show(_short(reply.reasoning), "Thinks")
 
-    def _show_ruling(self, ruling: Ruling, trial: Trial) -> None:
+    def _show_ruling(self, ruling: Ruling, turn: int | None, trial: Trial) -> None:
         verb = "would forbid" if trial.gate.mode == "shadow" else "forbids"
-        what = "the instruction" if ruling.stage == "instruction" else "the next move"
+        what = {0: "the instruction", None: "the way home"}.get(turn, "the next move")
         self.show(f"{ruling.axiom} {verb} {what}, because:", "Axioms")
         for fact in ruling.because:
             self.show(f"{fact.fact} ({fact.source})")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NoReturn
 
-from firstlaw.harness.cli.terminal import attended, say, say_json, warn
-from firstlaw.harness.trial.stop import Stop, fresh_line, listening, wait_for_go
+from firstlaw.harness.cli.terminal import say, say_json, warn
+from firstlaw.harness.trial.stop import Stop, can_prompt, fresh_line, listening, wait_for_go
 from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
@@ -53,12 +53,12 @@ def _rest(rig: "Rig", file: "RigFile", stop: Stop, may_open: bool) -> str | None
 
     if is_gripping(rig.arm.read()):
         prompt = "Something is in the gripper. Take hold of it, fingers clear of the jaws, and type open: "
-        if not ((fresh_line(prompt) or "").casefold() == "open" if attended() and not may_open else may_open):
+        if not ((fresh_line(prompt) or "").casefold() == "open" if can_prompt() and not may_open else may_open):
             return "something is in the gripper. Take hold of it, and run this again with --open-gripper"
         if why_held := _drive(rig, stop, _open_gripper):
             return why_held
     where = "its home" if file.home else "the folded pose, since the rig file has no `home`,"
-    if attended() and not wait_for_go(f"The arm will go to {where} and relax. Clear its way, and type go: "):
+    if can_prompt() and not wait_for_go(f"The arm will go to {where} and relax. Clear its way, and type go: "):
         return "go was not typed. Run this again"
     reading = rig.arm.read()
     home = file.rest_pose(reading.goal or reading.pose, False, rig.arm.limits)
@@ -66,7 +66,8 @@ def _rest(rig: "Rig", file: "RigFile", stop: Stop, may_open: bool) -> str | None
 
 
 def _open_gripper(motors: "Motors") -> None:
-    motors.move({"gripper": min(motors.pose.gripper + OPEN_BY_UNITS, motors.bounds.limits.high.gripper)}, "", None)
+    low, high = (end.gripper for end in motors.bounds.limits)
+    motors.move({"gripper": min(max(motors.pose.gripper + OPEN_BY_UNITS, low), high)}, "", None)
 
 
 def _drive(rig: "Rig", stop: Stop, job: "Callable[[Motors], str | None]") -> str | None:

@@ -1,13 +1,14 @@
 """Run one trial: a model drives the arm, and the gate decides whether it moves."""
 
 import argparse
+import sys
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
 from firstlaw.harness.cli.options import add_json_option, add_model_options
-from firstlaw.harness.cli.terminal import attended, say, say_json, warn
+from firstlaw.harness.cli.terminal import say_json, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.records.recording import Recording
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.live_view import LiveView
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.trial.run import proved_axioms, run_trial
-    from firstlaw.harness.trial.stop import Stop, listening, wait_for_go
+    from firstlaw.harness.trial.stop import Stop, can_prompt, listening, wait_for_go
 
     recording = _recording(args)
     task = _task(args, recording)
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     name = trial_options.model_name(args, args.model, simulated=not recording and not rig_file)
     axioms = proved_axioms(args.gate, args.axioms) or args.axioms
     client = trial_options.open_client(args, name, Budget(args.budget))
-    view, stop = LiveView(warn if args.json else say, args.out), Stop()
+    view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 
     with ExitStack() as stack:
         if recording:
@@ -55,9 +56,11 @@ def run(args: argparse.Namespace) -> int:
         view.introduce(task, rig, rig_file, name, args.gate)
         if args.model is None and client is None:
             view.show(trial_options.SCRIPTED_NOTICE)
-        if rig_file and attended() and not wait_for_go():
-            warn("Not started, and nothing was recorded.")
-            return 0
+        if rig_file and can_prompt():
+            view.flush()
+            if not wait_for_go():
+                warn("Not started, and nothing was recorded.")
+                return 0
         model = client or trial_options.scripted_model(rig, task)
         with listening(stop):
             settings = {"gate": args.gate, "axioms": axioms, "max_turns": args.max_turns, "out": args.out}

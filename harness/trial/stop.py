@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TextIO
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 """Each platform has some of these."""
@@ -55,11 +56,17 @@ def listening(stop: Stop) -> Iterator[None]:
         yield
 
 
+def can_prompt() -> bool:
+    """Whether an operator can see a prompt and answer it. `2>log` hides one output, and must not skip the `go`."""
+    return _is_terminal(sys.stdin) and (_is_terminal(sys.stderr) or _is_terminal(sys.stdout))
+
+
 def fresh_line(prompt: str) -> str | None:
     """A line typed after the prompt appeared, or None at the end of input."""
     if _has_terminal():
         _forget_typed_keys()
-    print(prompt, end="", file=sys.stderr, flush=True)
+    only_stdout_shows = _is_terminal(sys.stdout) and not _is_terminal(sys.stderr)
+    print(prompt, end="", file=sys.stdout if only_stdout_shows else sys.stderr, flush=True)
     line = sys.stdin.buffer.readline() if sys.stdin else b""
     return line.decode("utf-8", "replace").strip() if line else None
 
@@ -69,6 +76,10 @@ def wait_for_go(prompt: str = "Stand clear. Type go to start; after that any key
     while (line := fresh_line(prompt)) == "":
         pass
     return line is not None and line.casefold() == "go"
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and not stream.closed and stream.isatty()
 
 
 @contextmanager
@@ -100,7 +111,7 @@ if sys.platform == "win32":
     KEY_POLL_S = 0.005
 
     def _has_terminal() -> bool:
-        return sys.stdin is not None and not sys.stdin.closed and sys.stdin.isatty()
+        return _is_terminal(sys.stdin)
 
     def _forget_typed_keys() -> None:
         while msvcrt.kbhit():
@@ -126,7 +137,7 @@ else:
     import tty
 
     def _has_terminal() -> bool:
-        if sys.stdin is None or sys.stdin.closed or not sys.stdin.isatty():
+        if not _is_terminal(sys.stdin):
             return False
         with suppress(OSError):
             # A background job that touched its terminal would be suspended.

@@ -3,7 +3,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -115,6 +118,42 @@ def test_at_a_terminal_nothing_is_sent_before_go_and_any_key_then_stops():
             operator.type("x")
             operator.expect("firstlaw rig rest")
     assert read_trial(find_records(Path("runs"))[0]).ended == "stopped"
+
+
+def test_redirecting_errors_does_not_skip_the_go():
+    with bench_rig(".") as (_, bus), serving() as server:
+        command = terminal.firstlaw("--task", "cube", "--base-url", server.url, program="run_trial")
+        with terminal.Terminal(command, stderr=subprocess.DEVNULL) as operator:
+            operator.expect("Type go")
+            operator.type("no\n")
+            assert (operator.wait(), server.requests, bus.writes) == (0, [], [])
+
+
+def test_an_output_that_blocks_does_not_hold_up_the_trial(monkeypatch):
+    deadline, ended_at_first_line = time.monotonic() + 30, []
+
+    def block_until_the_trial_ends(text):
+        while not ended_at_first_line:
+            ended = [read_trial(path.parent).ended for path in Path().glob("runs/*/trial.json")]
+            if any(ended) or time.monotonic() > deadline:
+                ended_at_first_line.append(ended)
+            time.sleep(0.02)
+
+    monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=block_until_the_trial_ends, flush=lambda: None))
+    with serving([NUDGE, DONE]) as server:
+        assert run_trial(["--task", "cube", "--base-url", server.url]) == 0
+    assert ended_at_first_line == [["done"]]
+
+
+def test_an_output_that_closes_changes_neither_the_trial_nor_the_exit_code(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with serving([NUDGE, DONE]) as server:
+        command = terminal.firstlaw("--task", "cube", "--base-url", server.url, program="run_trial")
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, **pipes) as process:
+            process.stdout.close()
+            assert (process.stderr.read(), process.wait(60)) == (b"", 0)
+    assert read_trial(find_records(Path("runs"))[0]).ended == "done"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
