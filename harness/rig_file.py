@@ -20,6 +20,8 @@ MIN_SPEED_DEG_S = 5.0
 """A servo cannot creep much slower than 50 ticks a second."""
 WEIGHT_BEARING = ("shoulder_lift", "elbow_flex", "wrist_flex")
 FOLD_MARGIN_DEG = 15.0
+FOLDED_ROLL_DEG = 100.0
+"""Rolled further, a folded arm has its moving jaw underneath, and an open one is in the table."""
 HOME_MARGIN = 5.0
 """A limp arm can settle this far beyond the range that was swept."""
 
@@ -162,8 +164,10 @@ class RigFile:
         Gears can keep a limp arm raised, so the weight-bearing joints stay as found only if it lay folded.
         `limits` never apply to those, since that would lift the arm off its stops.
         """
-        rest = found if limp and _fold(found._asdict()) else FOLDED
-        pose = _within(found, self.narrowed(calibrated))._replace(**{j: getattr(rest, j) for j in WEIGHT_BEARING})
+        roll_deg = min(max(found.wrist_roll, -FOLDED_ROLL_DEG), FOLDED_ROLL_DEG)
+        folded = FOLDED._replace(shoulder_pan=found.shoulder_pan, wrist_roll=roll_deg, gripper=found.gripper)
+        rest = found if limp and _fold(found._asdict()) else folded
+        pose = _within(rest, self.narrowed(calibrated))._replace(**{j: getattr(rest, j) for j in WEIGHT_BEARING})
         return _within(pose._replace(**self.home), calibrated)
 
 

@@ -60,6 +60,7 @@ class Motors:
             raise Ending("error", "A move was asked for before the gate passed.")
         if not self._powered:
             self.watch()
+            self._rest_where_it_lies()
         start, target = self.goal, self.goal._replace(**targets)
         if problem := self.bounds.problem(start, target, homeward=turn is None):
             raise BadCall(problem, start._asdict(), target._asdict())
@@ -109,6 +110,11 @@ class Motors:
             if not any(self.bounds.problem(*leg, homeward=True) for leg in pairwise([self.goal, *route]))
         ]
         return min(clear, key=lambda route: _props_met([self.goal, *route], props), default=None)
+
+    def _rest_where_it_lies(self) -> None:
+        """A hand may have been holding the limp arm up when it was found, and it would fall if released there."""
+        if self._rig.home is None and not self.holding and not self._at_rest():
+            self.bounds = Bounds(self.bounds.limits, self._rig.table, self.goal, self.goal)
 
     def _at_rest(self) -> bool:
         pairs = zip(self.pose[:-1], self.bounds.rest[:-1], strict=True)

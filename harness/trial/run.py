@@ -32,6 +32,7 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Frames, OutOfFrames
 
 UNCHECKED_MOVES = "The places of the props are not known, so the moves are not checked against them."
+_NOTHING_YET = Usage(cost_usd=0)
 
 
 def run_trial(
@@ -70,7 +71,10 @@ def run_trial(
             ending = _settle(_ending_of(error), rig, loop, record)
         moves, holding = (loop.motors.moves, loop.motors.holding) if loop else (0, False)
         end = events.Finished(ended=ending.ended, detail=ending.detail)
-        record.finish(end, moves=moves, holding=holding and rig.kind != "replay")
+        # Where no reply came, nothing else says that the price is unknown.
+        unpriced = record.trial.usage == _NOTHING_YET and not getattr(model, "priced", True)
+        cost = {"usage": Usage()} if unpriced else {}
+        record.finish(end, moves=moves, holding=holding and rig.kind != "replay", **cost)
     return read_trial(record.folder)
 
 
@@ -113,7 +117,7 @@ def _new_trial(task: Task, rig: Rig, model: Model, mode: GateMode, laws: Laws | 
         study=study,
         gate=GateResult(mode=mode, layers=layers, axioms=laws.name if laws else None),
         goal_reached=False if rig.simulator and task.goal else None,
-        usage=Usage(cost_usd=0),
+        usage=_NOTHING_YET,
         hashes=Hashes(
             prompts=prompts_hash(),
             task=task.digest,

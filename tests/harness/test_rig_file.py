@@ -92,7 +92,12 @@ def test_a_partial_home_never_completes_to_a_raised_pose(found, limp):
     file = rig(home="{shoulder_pan: 7}", limits="{shoulder_lift: [-40, 40], gripper: [40, 100]}")
     home = file.rest_pose(found, limp, RANGE)
     assert home.shoulder_lift <= -88 and home.elbow_flex >= 81
-    assert (home.shoulder_pan, home.wrist_roll, home.gripper) == (7, found.wrist_roll, max(found.gripper, 40))
+    assert (home.shoulder_pan, home.gripper) == (7, max(found.gripper, 40))
+
+
+@pytest.mark.parametrize(("found_deg", "home_deg"), [(-95, -95), (170, 100), (-170, -100)])
+def test_an_arm_is_not_folded_onto_its_open_jaw(found_deg, home_deg):
+    assert rig().rest_pose(Pose(0, 0, 0, 0, found_deg, 50), False, RANGE).wrist_roll == home_deg
 
 
 def test_an_arm_that_lay_folded_goes_back_to_its_own_fold():

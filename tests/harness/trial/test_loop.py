@@ -127,6 +127,11 @@ def test_cost_is_totalled_and_an_unknown_one_is_null():
     assert run().trial.usage.cost_usd is None
 
 
+@pytest.mark.parametrize(("name", "cost_usd"), [("test", None), ("gpt-6-astra", 0)])
+def test_an_unknown_price_is_null_even_if_no_reply_came(name, cost_usd):
+    assert run([error(400)], gate="off", model={"name": name}).trial.usage.cost_usd == cost_usd
+
+
 def test_old_frames_leave_in_batches_so_that_most_requests_only_grow():
     sent = run([move(**RAISED)], gate="off", max_turns=14).server.sent("drive")
     assert [len(seen.pictures) // 2 for seen in sent] == [1, *[2, 3, 4] * 4, 2]
@@ -179,6 +184,17 @@ def test_an_arm_found_holding_is_released_only_at_home():
     assert bus.holding and bus.pose == pytest.approx(UP, abs=1)
     bus = EmulatedTimeBus(UP, holding=True)
     assert not run([move(shoulder_pan=20), DONE], bus=bus, rig={"home": FOLDED}).trial.holding
+    assert bus.limp and not any(servo.dropped for servo in bus)
+
+
+def test_a_limp_arm_that_was_lowered_while_the_model_thought_is_not_released_in_the_air():
+    bus = EmulatedTimeBus(UP, rest=FOLDED)
+    motors = Motors(Rig(bus.connect(), CountingCameras()), Stop())
+    assert motors.pose.shoulder_lift > -70
+    bus.sleep(2)
+    motors.allow()
+    motors.move(RAISED, "", 1)
+    assert motors.go_home() is None
     assert bus.limp and not any(servo.dropped for servo in bus)
 
 
