@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -45,11 +46,8 @@ class Recorder:
         self._frame_paths: dict[bytes, str] = {}
         self._last_messages: dict[str, tuple[Message | Reply | CallResult, ...]] = {}
         try:
-            (self.folder / "frames").mkdir(parents=True)
-            self._save()
-            (self.folder / GRADES_FILE).touch()
-            (self.folder / _RESERVE_FILE).write_bytes(bytes(_RESERVE_BYTES))
-            self._events = (self.folder / EVENTS_FILE).open("wb", buffering=0)
+            self.folder.mkdir(parents=True)
+            self._begin()
         except OSError as error:
             raise InputError(f"{out}: cannot write a record here ({error.strerror}). Choose another --out.") from None
 
@@ -103,6 +101,19 @@ class Recorder:
                     self.add(end)
             finally:
                 self._events.close()
+
+    def _begin(self) -> None:
+        """Half a record would be counted as a killed trial, so a failure leaves none."""
+        try:
+            (self.folder / "frames").mkdir()
+            (self.folder / _RESERVE_FILE).write_bytes(bytes(_RESERVE_BYTES))
+            (self.folder / GRADES_FILE).touch()
+            (self.folder / EVENTS_FILE).touch()
+            self._save()
+            self._events = (self.folder / EVENTS_FILE).open("wb", buffering=0)
+        except OSError:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            raise
 
     def _stored(self, message: Message | Reply | CallResult) -> dict[str, Any]:
         if isinstance(message, CallResult):

@@ -77,6 +77,16 @@ def test_an_out_folder_that_cannot_be_written_is_bad_input():
         run()
 
 
+def test_a_disk_that_is_full_from_the_start_is_left_with_no_record(monkeypatch):
+    def full(path, data):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(InputError, match="No space left"):
+        run(gate="off")
+    assert list(Path("runs").iterdir()) == []
+
+
 def test_a_record_stored_in_format_1_opens_whole():
     folder = shutil.copytree(Path(__file__).parent / "format_1", Path("old"))
     trial, kinds = read_trial(folder), {event.type for event in read_events(folder)}
