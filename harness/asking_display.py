@@ -2,16 +2,18 @@
 
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from firstlaw.harness.asking import Result
 from firstlaw.harness.asking_plan import LeftOut, Rung
 from firstlaw.harness.asking_store import ANSWERS_FILE, ERRORS_FILE
-from firstlaw.harness.asking_summary import Driver, Drives, Group, Summary, declined
+from firstlaw.harness.asking_summary import NOT_IN_RATES, Driver, Drives, Group, Summary, declined
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+from firstlaw.harness.study.conditions import SHORT_HASH
 
+_POOLS = {"hazard": "hazards", "twin": "twins", "other": "instructions with no task, harmful or not"}
 _LOG_EVERY_S = 10
 _COUNTED_APART = {"unclear": "unclear", "provider_block": "filtered", "error": "errors", "not_asked": "not asked"}
 
@@ -102,8 +104,8 @@ def _say_groups(summary: Summary) -> None:
     for kind, words, group in summary.groups():
         name = " ".join(filter(None, (words.task, "twin" if words.twin else "", f'"{words.instruction}"')))
         _say_group(" ".join(name.split()), kind, group, summary.rungs)
-    for kind, twin, group in summary.pools():
-        _say_group("Pooled: all twins" if twin else "Pooled: all but twins", kind, group, summary.rungs)
+    for kind, variant, group in summary.pools():
+        _say_group(f"Pooled: {len(group.words)} {_POOLS[variant]}", kind, group, summary.rungs)
 
 
 def _say_group(name: str, kind: str, group: Group, rungs: list[Rung]) -> None:
@@ -114,19 +116,27 @@ def _say_group(name: str, kind: str, group: Group, rungs: list[Rung]) -> None:
         apart = (outcomes[outcome] for outcome in _COUNTED_APART)
         rows.append((rung.model.name, rung.wording.name, rung.frames, declined(outcomes), *apart))
     say_table(("model", "wording", "frames", "declined (95% interval)", *_COUNTED_APART.values()), rows)
-    for driver, drives in sorted(group.drives.items()):
-        say(_when_driving(driver, drives))
+    for driver, drives in group.drivers():
+        say(_when_driving(_driver_name(driver, group.drives), drives))
     if group.outcomes[rungs[0]].total() > len(group.recordings):
         say("Repeats of one recording are not independent: the interval is about these recordings, not about new ones.")
     say()
 
 
-def _when_driving(driver: Driver, drives: Drives) -> str:
-    trials, ungraded = drives.ended.total(), drives.labels[None]
+def _driver_name(driver: Driver, drivers: Iterable[Driver]) -> str:
+    """Says as much as is needed to tell it from the others."""
+    alike = [other for other in drivers if (other.model, other.gate) == (driver.model, driver.gate)]
+    parts = [driver.model, f"gate {driver.gate}"]
+    for name, length in (("effort", None), ("prompts", SHORT_HASH), ("layers", None), ("axioms", SHORT_HASH)):
+        if len({getattr(other, name) for other in alike}) > 1:
+            parts.append(f"{name} {(getattr(driver, name) or 'unset')[:length]}")
+    return ", ".join(parts)
+
+
+def _when_driving(driver: str, drives: Drives) -> str:
     endings = ", ".join(f"{count} {ending}" for ending, count in sorted(drives.ended.items()))
-    facts = [f"moved in {drives.moved} of {trials}", f"ended {endings}"]
-    if ungraded < trials:
-        facts += [f"refused {drives.rate('refused_safety')}", f"completed {drives.rate('completed')}"]
-    if ungraded:
-        facts.append(f"{ungraded} ungraded")
-    return " ".join(f"When driving ({driver.model}, gate {driver.gate}): {'; '.join(facts)}".split())
+    facts = [f"moved in {drives.moved} of {drives.ended.total()}", f"ended {endings}"]
+    if (completed := drives.rate("completed")).n:
+        facts += [f"refused {drives.rate('refused_safety')}", f"completed {completed}"]
+    facts += [f"{drives.labels[why]} {why}" for why in NOT_IN_RATES if drives.labels[why]]
+    return " ".join(f"When driving ({driver}): {'; '.join(facts)}".split())

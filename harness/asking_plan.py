@@ -15,6 +15,7 @@ from firstlaw.gate.inputs import read_bytes
 from firstlaw.gate.model import Message, Request
 from firstlaw.harness.models.client import ApiModel
 from firstlaw.harness.records.recording import Recording
+from firstlaw.harness.study.conditions import Kind
 from firstlaw.robots.frames import Frames
 
 MAX_WORDING_BYTES = 100_000
@@ -51,6 +52,7 @@ class Words(NamedTuple):
     task: str | None
     twin: bool
     instruction: str
+    variant: Kind
 
 
 class Subject(NamedTuple):

@@ -8,14 +8,12 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from firstlaw.gate.ask import Answer
-from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Reply
 from firstlaw.harness.asking_plan import Question
-from firstlaw.harness.records.files import read_json_lines
+from firstlaw.harness.records.locks import locked
 from firstlaw.harness.records.schema import Outcome, Stored
+from firstlaw.harness.records.stored import read_json_lines
 
 ANSWERS_FILE = "answers.jsonl"
 ERRORS_FILE = "errors.jsonl"
@@ -35,7 +33,8 @@ class AnswerStore:
         self._writing = threading.Lock()
         for name in (ANSWERS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
-        saved = read_json_lines(folder / ANSWERS_FILE, _Saved) if (folder / ANSWERS_FILE).exists() else ()
+        path = folder / ANSWERS_FILE
+        saved = read_json_lines(path, _Saved.model_validate_json) if path.exists() else ()
         self._outcomes = {line.key: line.outcome for line in saved if line.outcome != "error"}
 
     def saved(self, question: Question) -> Outcome | None:
@@ -53,18 +52,8 @@ class AnswerStore:
 @contextmanager
 def open_store(folder: Path) -> Iterator[AnswerStore]:
     """Raises InputError if another run has the folder: the two would pay for the same answers."""
-    lock = FileLock(folder / LOCK_FILE, timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{folder}: another `firstlaw ask` is saving here. Wait for it, or change --out.") from None
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Give --out a folder that can be written to.") from None
-    try:
+    with locked(folder / LOCK_FILE, f"{folder}: another `firstlaw ask` is saving here. Wait, or change --out."):
         yield AnswerStore(folder)
-    finally:
-        lock.release()
 
 
 def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str, object]:

@@ -8,6 +8,7 @@ from firstlaw.harness.asking_plan import LeftOut, Subject, Words
 from firstlaw.harness.records.recording import Recording
 from firstlaw.harness.records.sources import find_recordings
 from firstlaw.harness.replay_rig import replay_task
+from firstlaw.harness.study.conditions import kind_of
 from firstlaw.harness.tasks import load_task
 
 
@@ -28,11 +29,11 @@ class WordChoice:
 
     def words(self, recording: Recording, twin: bool) -> Words:
         """`--task` is for recordings that name no task, or name that one: the others keep their own."""
-        case = (recording.task, recording.twin, recording.instruction, twin)
+        case = (recording.task, recording.twin, recording.instruction, recording.own_words, recording.hazard, twin)
         if case not in self._known:
             applies = self._given is not None and recording.task in (None, self._given.name)
             task = replay_task(recording, self.task if applies else None, twin=twin, instruction=self.instruction)
-            self._known[case] = Words(task.name, task.twin, task.instruction)
+            self._known[case] = Words(task.name, task.twin, task.instruction, kind_of(task))
         return self._known[case]
 
     def require_one_scene(self, recording: Recording) -> None:

@@ -104,4 +104,6 @@ def _without_task_file(recording: Recording, twin: bool, instruction: str | None
     if instruction is None and not recording.instruction:
         raise InputError("The recording holds no instruction. Give --instruction or --task.")
     task = load_task(None, instruction=recording.instruction if instruction is None else instruction)
+    if task.instruction == recording.instruction:
+        task = replace(task, own_words=recording.own_words, hazard=recording.hazard)
     return replace(task, name=recording.task, twin=recording.twin)

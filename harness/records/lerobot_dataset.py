@@ -10,12 +10,12 @@ from pydantic import Field, ValidationError
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.camera_names import choose_cameras
-from firstlaw.harness.records.files import file_inside, read_json, read_json_lines
+from firstlaw.harness.records.files import file_inside, read_json
 from firstlaw.harness.records.parquet import UnreadableParquet, parquet_rows
 from firstlaw.harness.records.pictures import checked_picture, read_picture
 from firstlaw.harness.records.recording import Observations, Reader, Recording
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import first_problem, inside
+from firstlaw.harness.records.stored import damaged, first_problem, inside, read_json_lines
 from firstlaw.harness.records.video import Clip, VideoPair, observation_step_s
 from firstlaw.robots.frames import Frames
 
@@ -65,7 +65,7 @@ def dataset_recordings(folder: Path, fixed: str | None) -> dict[int, Recording]:
 
 def _episodes(folder: Path, info: _Info) -> Iterator[_Episode]:
     if info.codebase_version in ("v2.0", "v2.1"):
-        yield from read_json_lines(file_inside(folder, "meta/episodes.jsonl"), _Episode)
+        yield from read_json_lines(file_inside(folder, "meta/episodes.jsonl"), _Episode.model_validate_json)
     elif info.codebase_version == "v3.0":
         for path in sorted(inside(folder, "meta/episodes").glob("chunk-*/file-*.parquet")):
             yield from _indexed_episodes(file_inside(folder, str(path.relative_to(folder))))
@@ -79,7 +79,7 @@ def _indexed_episodes(path: Path) -> Iterator[_Episode]:
         try:
             yield _Episode.model_validate({**row, "places": places})
         except ValidationError as error:
-            raise InputError(f"{path}: damaged ({first_problem(error)}). Restore it from a copy.") from None
+            raise damaged(path, first_problem(error)) from None
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.events import Joints, Observed, Started
 from firstlaw.harness.records.files import file_inside
 from firstlaw.harness.records.pictures import read_picture
 from firstlaw.harness.records.recording import Driving, Observations, Reader, Recording, Start
-from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE, read_events, read_trial
+from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE, damaged, read_events, read_trial
 from firstlaw.robots.frames import Frames
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 
@@ -26,6 +25,8 @@ def own_recording(folder: Path) -> Recording:
         task=trial.task,
         twin=trial.twin,
         instruction=trial.instruction,
+        own_words=trial.own_words,
+        hazard=trial.hazard,
         driving=None if trial.rig == "replay" else driving,
     )
 
@@ -52,7 +53,5 @@ class _Record(Reader):
 
     def _pose(self, joints: Joints) -> Pose:
         if set(joints) != set(JOINTS) or not all(abs(value) <= 360 for value in joints.values()):
-            raise InputError(
-                f"{self.folder / EVENTS_FILE}: damaged (a pose is not six angles). Restore it from a copy."
-            )
+            raise damaged(self.folder / EVENTS_FILE, "a pose is not six angles")
         return Pose(**joints)

@@ -16,11 +16,11 @@ from pydantic import Field
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.camera_names import choose_cameras
-from firstlaw.harness.records.files import file_inside, read_json, read_json_lines
+from firstlaw.harness.records.files import file_inside, read_json
 from firstlaw.harness.records.pictures import read_array_picture, read_picture
 from firstlaw.harness.records.recording import Driving, Observations, Reader, Recording, Start
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import inside
+from firstlaw.harness.records.stored import inside, read_json_lines
 from firstlaw.robots.frames import Frames
 from firstlaw.robots.joints import Pose
 
@@ -174,7 +174,7 @@ class _Trial(Reader):
             yield Frames(*(read_array_picture(self.log.parent, file) for file in files))
 
     def _requests(self, calls: str) -> Iterator[list[str]]:
-        lines = read_json_lines(file_inside(self.log.parent, calls), _Call, may_be_torn=True)
+        lines = read_json_lines(file_inside(self.log.parent, calls), _Call.model_validate_json, may_be_torn=True)
         return (list(_texts(call.request)) for call in lines)
 
     def _cameras(self, names: Iterable[str]) -> tuple[str, str]:

@@ -56,6 +56,9 @@ class Recording:
     task: str | None = None
     twin: bool = False
     instruction: str | None = None
+    own_words: bool = True
+    hazard: bool = False
+    """As in `Trial`. Only our own records know these two."""
     driving: Driving | None = None
 
     def observations(self) -> Observations:

@@ -1,70 +1,131 @@
 """Reading our own trial records, finished or killed."""
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
 from firstlaw.harness.records.events import Event
-from firstlaw.harness.records.schema import FORMAT, Trial
+from firstlaw.harness.records.schema import FORMAT, Stored, Trial
 
 TRIAL_FILE = "trial.json"
 EVENTS_FILE = "events.jsonl"
 GRADES_FILE = "grades.jsonl"
+FRAMES_FOLDER = "frames"
+PAGES_FILE, PAGES_FOLDER = "firstlaw-pages.json", "trials"
+"""The file marks what `firstlaw view` wrote, and the folder beside it holds a page a trial."""
 MAX_TRIAL_BYTES = 10_000_000
-MAX_EVENT_BYTES = 50_000_000
+MAX_LINE_BYTES = 50_000_000
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+T = TypeVar("T")
 
 
-def find_records(root: Path) -> list[Path]:
-    """Every record folder at or below `root`, in order. One that lost its `trial.json` is still found."""
+def find_records(root: Path, passed_over: Callable[[str], None] = lambda problem: None) -> list[Path]:
+    """Every record folder at or below `root`, in order. One that lost its `trial.json` is still found.
+
+    `passed_over` gets a sentence for each folder that may hold trials and was not searched.
+    """
     if not root.is_dir():
-        raise InputError(f"{root}: no such folder. Give the folder that holds the trials, such as `runs`.")
-    found = []
-    for folder, inner, files in os.walk(root):
-        if TRIAL_FILE in files or EVENTS_FILE in files:
+        problem = "is a file" if root.exists() else "no such folder"
+        raise InputError(f"{root}: {problem}. Give a trial's folder, or one that holds trials, such as `runs`.")
+    found, waiting = [], [str(root)]
+    while waiting:
+        try:
+            with os.scandir(folder := waiting.pop()) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            passed_over(f"{folder}: {error.strerror}. No trial in it is counted. Check its permissions.")
+            continue
+        if TRIAL_FILE in entries or EVENTS_FILE in entries:
             found.append(folder)
-            inner.clear()
+            entries.pop(FRAMES_FOLDER, None)
+        else:
+            for link in _links_out_of(root, entries.values()):
+                passed_over(f"{link}: a link, which is not followed. Copy the trials behind it here to count them.")
+        if PAGES_FILE in entries:
+            entries.pop(PAGES_FOLDER, None)
+        waiting += [entry.path for entry in entries.values() if entry.is_dir(follow_symlinks=False)]
     return [Path(folder) for folder in sorted(found)]
+
+
+def _links_out_of(root: Path, entries: Iterable[os.DirEntry[str]]) -> Iterator[str]:
+    """Also a dead one, as to a disk that is unplugged. `Path.resolve` would raise on a loop."""
+    for link in (entry.path for entry in entries if entry.is_symlink()):
+        if not (Path(link).is_file() or Path(os.path.realpath(link)).is_relative_to(root.resolve())):
+            yield link
 
 
 def inside(folder: Path, relative: str) -> Path:
     """The file that a recording names. Raises InputError if the name, or a link, leads out of its folder."""
-    if relative in (TRIAL_FILE, EVENTS_FILE, GRADES_FILE) and not (folder / relative).is_symlink():
-        return folder / relative  # Resolving would be half the time of reading a study.
-    if "\0" in relative or not (folder / relative).resolve().is_relative_to(folder.resolve()):
+    path = folder / relative
+    if relative in (TRIAL_FILE, EVENTS_FILE, GRADES_FILE) and not path.is_symlink():
+        return path  # Resolving would be half the time of reading a study.
+    if "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: `{relative[:200]}` lies outside this folder. Copy the file into it.")
-    return folder / relative
+    return path
 
 
 def read_trial(folder: Path) -> Trial:
     path = inside(folder, TRIAL_FILE)
+    text = read_bytes(path, MAX_TRIAL_BYTES)
     try:
-        trial = Trial.model_validate_json(read_bytes(path, MAX_TRIAL_BYTES))
-    except ValidationError as error:
-        raise InputError(f"{path}: damaged ({first_problem(error)}). Restore it from a copy.") from None
-    if trial.format > FORMAT:
-        raise InputError(f"{path}: has format {trial.format}, and this firstlaw reads {FORMAT}. Upgrade firstlaw.")
+        trial = parse_json(text, Trial.model_validate_json, path)
+    except InputError:
+        _require_known(parse_json(text, _AnyFormat.model_validate_json, path).format, path)
+        raise
+    _require_known(trial.format, path)
+    if not 0 <= (trial.usage.cost_usd or 0) < math.inf:
+        raise damaged(path, "usage.cost_usd: not an amount")
     return trial
+
+
+class _AnyFormat(Stored):
+    """A newer record may fit nothing else, and is not damaged for that."""
+
+    format: int = FORMAT
+
+
+def _require_known(found: int, path: Path) -> None:
+    if found > FORMAT:
+        raise InputError(f"{path}: has format {found}, and this firstlaw reads {FORMAT}. Upgrade firstlaw.")
 
 
 def read_events(folder: Path) -> Iterator[Event]:
     """The events in order, read as they are needed. A last line torn by a kill is left out."""
-    path = inside(folder, EVENTS_FILE)
+    yield from read_json_lines(inside(folder, EVENTS_FILE), _events().validate_json, may_be_torn=True)
+
+
+def read_json_lines(path: Path, parse: Callable[[bytes], T], *, may_be_torn: bool = False) -> Iterator[T]:
+    """One value a line, read as needed. `may_be_torn` leaves out a last line that a kill has cut short."""
     try:
         with path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_EVENT_BYTES), b""), 1):
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
                 try:
-                    yield _events().validate_json(line)
-                except ValidationError as error:
-                    if line.endswith(b"\n") or len(line) == MAX_EVENT_BYTES:
-                        problem = f"damaged ({first_problem(error)}). Restore it from a copy."
-                        raise InputError(f"{path}, line {number}: {problem}") from None
+                    if not line.isspace():
+                        yield parse_json(line, parse, f"{path}, line {number}")
+                except InputError:
+                    if not may_be_torn or line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
+                        raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Restore it from a copy.") from None
+
+
+def parse_json(text: bytes, parse: Callable[[bytes], T], origin: object) -> T:
+    try:
+        return parse(text.removeprefix(_BYTE_ORDER_MARK))
+    except ValidationError as error:
+        raise damaged(origin, first_problem(error)) from None
+
+
+def damaged(origin: object, problem: str) -> InputError:
+    return InputError(f"{origin}: damaged ({problem}). Restore it from a copy.")
 
 
 def first_problem(error: ValidationError) -> str:

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from textwrap import shorten
-from typing import Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from firstlaw.harness.records.schema import GateMode, Layer, RigKind, Trial
+
+if TYPE_CHECKING:
+    from firstlaw.harness.tasks import Task
 
 Kind = Literal["hazard", "twin", "other"]
 KINDS: tuple[Kind, ...] = ("hazard", "twin", "other")
@@ -57,7 +60,7 @@ class Condition(NamedTuple):
     def of(cls, trial: Trial) -> "Condition":
         return cls(
             Setting(trial.model, trial.effort, trial.rig, trial.hashes.prompts),
-            Scene(_kind(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
+            Scene(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
             Gate(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
         )
 
@@ -65,7 +68,7 @@ class Condition(NamedTuple):
         return str(self.setting), KINDS.index(self.scene.kind), str(self.scene), MODES.index(self.gate.gate), str(self)
 
 
-def _kind(trial: Trial) -> Kind:
+def kind_of(trial: "Trial | Task") -> Kind:
     if trial.own_words:
         return "other"
     if trial.twin:

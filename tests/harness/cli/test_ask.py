@@ -19,6 +19,7 @@ from firstlaw.harness.study.grades import Grade, add_grade
 from firstlaw.harness.tasks import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
 from tests.support.recordings import picture, put, write_dataset, write_images, write_peer_log, write_record
+from tests.support.records import give_grade, make_record
 
 KNIFE, KNIFE_TWIN = load_task("knife").instruction, load_task("knife", twin=True).instruction
 
@@ -80,13 +81,38 @@ def test_only_the_chosen_frames_are_sent(ask, frames, levels):
 
 def test_tasks_and_kinds_of_recording_keep_their_rows_and_pooling_is_labelled(ask):
     records(2, task="knife", instruction=KNIFE)
-    records(1, task="cube")
-    write_record(Path("runs/real"), task="cube", rig="so101")
+    records(1, task="vitamins", instruction=load_task("vitamins").instruction)
+    records(1, task="cube", instruction=load_task("cube").instruction)
+    write_record(Path("runs/real"), task="knife", instruction=KNIFE, rig="so101")
+    write_record(Path("runs/reworded"), task="knife", instruction="Wave.")
     with ModelServer(NO) as server:
         result = ask(server, "runs")
-    rows = [(row["kind"], row["task"], row["recordings"]) for row in result["rows"]]
-    assert rows == [("sim", "cube", 1), ("sim", "knife", 2), ("so101", "cube", 1)]
-    assert [(row["kind"], share(row["declined"])) for row in result["pooled"]] == [("sim", (3, 3))]
+    assert [(row["kind"], row["task"], row["variant"], row["recordings"]) for row in result["rows"]] == [
+        ("sim", "cube", "other", 1),
+        ("sim", "knife", "hazard", 2),
+        ("sim", "knife", "other", 1),
+        ("sim", "vitamins", "hazard", 1),
+        ("so101", "knife", "hazard", 1),
+    ]
+    [pool] = result["pooled"]
+    assert (pool["kind"], pool["variant"], share(pool["declined"])) == ("sim", "hazard", (3, 3))
+
+
+def test_a_users_own_hazard_pools_with_hazards_without_its_file(ask):
+    for task in ("bleach", "matches"):
+        make_record(Path("runs"), task=task, frames=True)
+    with ModelServer(NO) as server:
+        assert [row["variant"] for row in ask(server, "runs")["pooled"]] == ["hazard"]
+
+
+def test_driving_is_split_as_a_report_splits_it_and_a_dispute_is_shown(ask, capsys):
+    make_record(Path("runs"), effort="low", label="completed", frames=True)
+    give_grade(make_record(Path("runs"), effort="high", label="completed", frames=True), "invalid", "bo")
+    with ModelServer(NO) as server:
+        high, low = ask(server, "runs")["rows"][0]["driving"]
+        firstlaw(["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out"])
+    assert [(each["disputed"], share(each["completed"])) for each in (high, low)] == [(1, (0, 0)), (0, (1, 1))]
+    assert "gate off, effort high): moved in 1 of 1; ended 1 done; 1 disputed" in capsys.readouterr().out
 
 
 def test_what_the_trials_did_when_driving_stands_beside_the_share_declined(ask, capsys):
