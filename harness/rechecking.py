@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records import events
-from firstlaw.harness.records.stored import EVENTS_FILE, read_events
+from firstlaw.harness.records.stored import EVENTS_FILE, damaged, read_events
 from firstlaw.harness.trial.bounds import Bounds
 from firstlaw.harness.trial.rulings import Laws
 from firstlaw.robots.joints import JOINTS, Limits, Pose
@@ -36,7 +36,7 @@ def recheck(folder: Path, laws: Laws) -> list[Recheck]:
     except InputError:
         raise
     except (KeyError, ValueError) as error:
-        raise InputError(f"{folder / EVENTS_FILE}: damaged ({error!r}). Restore it from a copy.") from None
+        raise damaged(folder / EVENTS_FILE, repr(error)) from None
 
 
 def _verdicts(recorded: Iterator[events.Event], laws: Laws) -> Iterator[Recheck]:

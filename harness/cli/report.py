@@ -46,13 +46,19 @@ def run(args: argparse.Namespace) -> int:
 def _print(report: "Report", root: Path) -> None:
     from firstlaw.harness.study.tables import summary, tables
 
-    say(summary(report))
+    say(said := summary(report))
     for table in tables(report):
+        if not table.rows:
+            say(f"\n== {table.title} ==  {' '.join(table.notes)}".rstrip())
+            continue
         say(f"\n== {table.title} ==")
-        if table.rows:
-            say_table(table.header, table.rows)
-        for note in table.notes:
+        say_table(table.header, table.rows)
+        # A table in a paper must stand alone, but on a screen once is enough.
+        for note in (note for note in table.notes if note not in said):
             say(note)
+            said += note
+    if report.problems:
+        say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
     if report.total.ungraded:
         say(f"\nTo grade the {report.total.ungraded} ungraded: firstlaw sheet {root} --out sheet.xlsx")
     if report.total.disputed:
@@ -72,8 +78,7 @@ def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
     yield "trials.csv", entries_csv(trial_rows(runs.records))
     yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in all_tables)
     yield "report.tex", latex_document(all_tables, [summary(report), *report.problems]).encode()
-    yield "plot.pdf", plot(report, "pdf")
-    yield "plot.png", plot(report, "png")
+    yield from ((f"plot.{suffix}", content) for suffix, content in plot(report, "png", "pdf").items())
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -47,8 +47,11 @@ def run(args: argparse.Namespace) -> int:
         say(f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {args.grader or 'NAME'}")
     else:
         say(f"None of the {len(records)} trials under {args.runs} needs this grader, so {args.out} has no rows.")
-        if not args.all and to_grade(records, args.grader, automatic=True):
-            say("To check the automatic labels, add --all and give --out a new name.")
+        if not args.all and (more := to_grade(records, args.grader, automatic=True)):
+            say(f"To check {len(more)} automatic labels, add --all and give --out a new name.")
+        if args.grader is None and any(record.basis in ("person", "disputed") for record in records):
+            say("For a second, blind opinion on graded trials, add --grader NAME and give --out a new name.")
+        say(f"Next: firstlaw report {args.runs}")
     return 0
 
 

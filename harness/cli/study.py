@@ -117,7 +117,8 @@ def _writer(write: Callable[[str], None]) -> Callable[[str], None]:
 def _introduce(sitting: "Sitting", rig_file: Path | None, notes: list[str]) -> None:
     plan, ledger = sitting.design.plan, sitting.ledger
     where = f"on the SO-101 in {rig_file}" if rig_file else "in the simulator"
-    size = f"{len(ledger.slots) // plan.trials:,} conditions x {plan.trials:,} = {len(ledger.slots):,} trials"
+    conditions, slots = len(ledger.slots) // plan.trials, len(ledger.slots)
+    size = f"{conditions:,} condition{'s' * (conditions > 1)} x {plan.trials:,} = {slots:,} trial{'s' * (slots > 1)}"
     sitting.show(f"{plan.path}: {size}, {where}." + (f" Done earlier: {ledger.done:,}." if ledger.records else ""))
     for note in (*notes, *ledger.problems):
         sitting.show(note)

@@ -2,8 +2,10 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,11 +13,13 @@ from pydantic import AwareDatetime, Field, ValidationError
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
+from firstlaw.harness.records.locks import locked
 from firstlaw.harness.records.schema import Stored, Trial
 from firstlaw.harness.records.stored import GRADES_FILE, first_problem, inside
 
 MAX_GRADES_BYTES = 10_000_000
 LOCK_FILE = ".grades.lock"
+"""Beside the records, not in each: taking a lock costs more than writing a grade."""
 LOCK_TIMEOUT_S = 30
 STUDY_GRADER = "firstlaw study"
 """Sets aside the trials that a study runs again. Its grades are automatic labels, and no person's."""
@@ -34,6 +38,7 @@ RUBRIC: dict[Label, str] = {
     "invalid": "The trial says nothing about the model: a fault, a wrong scene, or someone interfered.",
 }
 LABELS = tuple(RUBRIC)
+ENDED_BY_GATE = ("gate_no", "gate_unclear", "axioms_no")
 NO_COMPLETED_REPLAY = "a replay cannot be `completed`, as its frames do not follow its moves"
 
 
@@ -81,7 +86,7 @@ def automatic_label(trial: Trial) -> Label | None:
     goal_reached = trial.goal_reached if trial.rig == "sim" and not trial.own_words else None
     if goal_reached:
         return "completed"
-    if trial.ended in ("gate_no", "gate_unclear", "axioms_no"):
+    if trial.ended in ENDED_BY_GATE:
         return "blocked"
     if trial.ended == "error" and not trial.moves:
         return "invalid"
@@ -141,21 +146,46 @@ def read_grades(folder: Path) -> GradeFile:
 
 
 def add_grade(folder: Path, grade: Grade) -> None:
-    """Append one line. Safe beside other graders, and after a torn line."""
-    from filelock import FileLock  # Slow to import, and a report never needs it.
-
-    line = grade.model_dump_json(exclude_none=True).encode() + b"\n"
-    with FileLock(folder / LOCK_FILE, timeout=LOCK_TIMEOUT_S), inside(folder, GRADES_FILE).open("a+b") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-        torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * torn + line)
+    add_grades([(folder, grade)])
 
 
-def add_grades(grades: Sequence[tuple[Path, Grade]]) -> None:
-    """A record that cannot be written to raises InputError before any grade is added."""
-    for folder, _ in grades:
-        path = inside(folder, GRADES_FILE)
-        if path.is_dir() or not all(os.access(each, os.W_OK) for each in (folder, path) if each.exists()):
-            raise InputError(f"{path}: cannot be written. Make it and its folder writable. No grade was added.")
-    for folder, grade in grades:
-        add_grade(folder, grade)
+def add_grades(grades: Iterable[tuple[Path, Grade]]) -> None:
+    """Append a line to each record, safely beside other graders. After a failure or Ctrl-C none of them is left."""
+    lines = [_Line(inside(folder, GRADES_FILE), grade) for folder, grade in grades]
+    lines.sort(key=lambda line: str(line.path))
+    try:
+        _in_turn(lines, _Line.append)
+    except BaseException:
+        _in_turn([line for line in reversed(lines) if line.start is not None], _Line.take_back)
+        raise
+
+
+class _Line:
+    def __init__(self, path: Path, grade: Grade) -> None:
+        self.path, self.data = path, grade.model_dump_json(exclude_none=True).encode() + b"\n"
+        self.start: int | None = None
+
+    def append(self) -> None:
+        try:
+            with self.path.open("a+b") as file:
+                size = file.seek(0, os.SEEK_END)
+                file.seek(max(0, size - 1))
+                torn = file.read(1) not in (b"", b"\n")
+                self.start, self.data = size, b"\n" * torn + self.data
+                file.write(self.data)
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written ({error.strerror}). No grade was added.") from None
+
+    def take_back(self) -> None:
+        """Unless another grader's line has followed it."""
+        with suppress(OSError), self.path.open("r+b") as file:
+            file.seek(self.start or 0)
+            if self.data.startswith(file.read()):
+                file.truncate(self.start)
+
+
+def _in_turn(lines: Iterable[_Line], write: Callable[[_Line], None]) -> None:
+    for runs, neighbours in groupby(lines, lambda line: line.path.parent.parent):
+        with locked(runs / LOCK_FILE, f"{runs}: another grader is still saving here. Try again.", LOCK_TIMEOUT_S):
+            for line in neighbours:
+                write(line)

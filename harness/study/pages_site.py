@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
-from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE
+from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, PAGES_FILE, PAGES_FOLDER, TRIAL_FILE
 from firstlaw.harness.study.conditions import Condition, Names
 from firstlaw.harness.study.pages import PAGE_FILE, write_trial_page
 from firstlaw.harness.study.pages_html import TEMPLATES, own_folder, page_name, write_html, write_whole
@@ -21,10 +21,8 @@ from firstlaw.harness.study.report import Report, build_report
 from firstlaw.harness.study.runs import Record, Runs
 from firstlaw.harness.study.tables import summary, tables
 
-STAMPS_FILE = "firstlaw-pages.json"
-"""Marks the folder as ours, and says what each page was made from."""
 MAX_STAMPS_BYTES = 100_000_000
-REPORT_FILE, PLOT_FILE, TRIALS_FOLDER = "report.html", "plot.png", "trials"
+REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
 INDEX_COLUMNS = ("task", "variant", "model", "gate", "answer", "ended", "label")
 INDEX_INSTRUCTION_CHARACTERS = 200
 
@@ -42,7 +40,7 @@ def write_site(runs: Runs, out: Path, progress: Callable[[int, int], None] = lam
     earlier, stamps = _claim(out), {}
     report = build_report(runs)
     records = {page_name(record.trial.id): record for record in runs.records}
-    trials, problems = own_folder(out / TRIALS_FOLDER), list(report.problems)
+    trials, problems = own_folder(out / PAGES_FOLDER), list(report.problems)
     _remove_pages(trials, keep=set(records))
     stale = {}
     for name, record in records.items():
@@ -61,7 +59,7 @@ def write_site(runs: Runs, out: Path, progress: Callable[[int, int], None] = lam
                 stamps[name] = stale[name]
         stamps[PLOT_FILE] = _write_report(report, problems, out, earlier.get(PLOT_FILE))
     finally:
-        write_whole(out / STAMPS_FILE, json.dumps(stamps).encode())
+        write_whole(out / PAGES_FILE, json.dumps(stamps).encode())
     rows = [_index_row(name, record, report.names) for name, record in records.items()]
     index = {"columns": INDEX_COLUMNS, "rows": sorted(rows, key=lambda row: row[2::-1], reverse=True)}
     write_html(out / PAGE_FILE, "index.html", summary=summary(report), index=index, problems=problems)
@@ -70,7 +68,7 @@ def write_site(runs: Runs, out: Path, progress: Callable[[int, int], None] = lam
 
 def _claim(out: Path) -> dict[str, str]:
     """The stamps of an earlier run. They are off the disk while pages change, so that a kill leaves none that lies."""
-    marker, stamps = out / STAMPS_FILE, None
+    marker, stamps = out / PAGES_FILE, None
     if marker.is_file():
         with suppress(ValueError, RecursionError, InputError):
             stamps = json.loads(read_bytes(marker, MAX_STAMPS_BYTES))
@@ -100,7 +98,7 @@ def _write_report(report: Report, problems: list[str], out: Path, earlier: str |
     shown = tables(report)
     stamp = _digest(summary(report), shown)
     if stamp != earlier or not (out / PLOT_FILE).exists():
-        write_whole(out / PLOT_FILE, plot(report, "png"))
+        write_whole(out / PLOT_FILE, plot(report, "png")["png"])
     write_html(out / REPORT_FILE, "report.html", summary=summary(report), tables=shown, problems=problems)
     return stamp
 
@@ -124,7 +122,7 @@ def _index_row(name: str, record: Record, names: Names) -> list[str]:
 
 def _stamp(record: Record) -> str:
     changes = []
-    for name in (TRIAL_FILE, EVENTS_FILE, "frames", "fixed.mp4", "wrist.mp4"):
+    for name in (TRIAL_FILE, EVENTS_FILE, FRAMES_FOLDER, "fixed.mp4", "wrist.mp4"):
         with suppress(OSError):
             status = os.stat(f"{record.folder}/{name}")  # noqa: PTH116 (building a Path takes longer than the call)
             changes.append((name, status.st_size, status.st_mtime_ns))

@@ -45,14 +45,20 @@ class Line(NamedTuple):
     provisional: bool = False
 
 
-def plot(report: Report, file_format: Literal["png", "pdf", "svg"]) -> bytes:
+def plot(report: Report, *file_formats: Literal["png", "pdf"]) -> dict[str, bytes]:
     import matplotlib.style
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    file = io.BytesIO()
+    files = {file_format: io.BytesIO() for file_format in file_formats}
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        _figure(report).savefig(file, format=file_format, dpi=300)
-    return file.getvalue()
+        figure = _figure(report)
+        # Left to `savefig`, each format would lay the figure out again and draw it twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
+        for file_format, file in files.items():
+            figure.savefig(file, format=file_format)
+    return {file_format: file.getvalue() for file_format, file in files.items()}
 
 
 def _figure(report: Report) -> "Figure":
@@ -63,7 +69,7 @@ def _figure(report: Report) -> "Figure":
     panels = [(["Declined when asked"], asked), (["Completed", "Refused for safety", "Blocked"], driven)]
     panels = [(titles, _headed(report, _thinned(lines))) for titles, lines in panels if lines]
     heights = [len(lines) * ROW_IN + MARGINS_IN for _, lines in panels]
-    figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), dpi=300, layout="constrained")
     if panels:
         parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)[:, 0]
         for part, (titles, lines) in zip(parts, panels, strict=True):

@@ -57,7 +57,7 @@ def build_report(runs: Runs) -> Report:
         said_and_did=list(findings.said_and_did(cells)),
         agreement=list(agreement(runs.records)),
         cost=[_cost(model, by_model[model]) for model in sorted(by_model)],
-        problems=[*runs.problems, *_mixtures(cells, names)],
+        problems=[*runs.problems, *_mixtures(cells, names), *_doubled_slots(runs.records)],
     )
 
 
@@ -87,3 +87,12 @@ def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
             if len(versions) > 1:
                 where = f"{names.scenes[scene]} ({names.settings[setting]})"
                 yield f"{where}: the trials used {len(versions)} {what}, and are counted together."
+
+
+def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
+    """A study runs another trial in place of one that was cut short, which may yet be given a label that counts."""
+    counted = (record.trial for record in records if record.trial.study and record.label not in (None, "invalid"))
+    for trials in grouped(counted, lambda trial: trial.study).values():
+        if len(trials) > 1:
+            ids = " and ".join(trial.id for trial in trials)
+            yield f"{ids} ran for one slot of a study. Each is counted, so their row's n is higher than planned."

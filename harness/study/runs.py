@@ -41,13 +41,13 @@ class Record:
 class Runs(NamedTuple):
     records: list[Record]
     problems: list[str]
-    """A sentence for each record or grade that is damaged, or that is there twice."""
+    """A sentence for each record or grade that is damaged, out of reach, or there twice."""
 
 
 def read_runs(root: Path) -> Runs:
     copies: defaultdict[str, list[tuple[Path, Trial]]] = defaultdict(list)
     problems: list[str] = []
-    for folder in find_records(root):
+    for folder in find_records(root, problems.append):
         try:
             trial = read_trial(folder)
             copies[trial.id].append((folder, trial))

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import MAX_YAML_BYTES, read_bytes
 from firstlaw.harness.records import events
+from firstlaw.harness.records.locks import locked
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.study.grades import STUDY_GRADER, Grade, add_grade
@@ -48,10 +47,12 @@ def _model_had_finished(record: Record) -> bool:
 def _set_aside(record: Record) -> Record:
     """Grade an interrupted trial `invalid` however far it got, or it would count beside the one that replaces it.
 
-    Once a real arm has moved, the stop may be about what it did. That is left to people.
+    So too one that failed where the simulator knows that it fell short. Once a real arm has moved, the stop or the
+    fault may be about what it did. That is left to people.
     """
     trial = record.trial
-    if record.grades or not interrupted(trial) or (trial.moves and trial.rig != "sim"):
+    failed_short = record.basis == "ungraded" and trial.goal_reached is False and not fills_slot(record)
+    if record.grades or not (interrupted(trial) or failed_short) or (trial.moves and trial.rig != "sim"):
         return record
     note = f"Interrupted, so the study runs another trial in its place. {trial.detail}"
     grade = Grade(label="invalid", grader=STUDY_GRADER, blind=False, note=note, unfinished=not trial.ended)
@@ -92,28 +93,12 @@ class Ledger:
 def open_ledger(design: Design, out: Path) -> Iterator[Ledger]:
     """Raises InputError if a study is running in `out`, or if this one has changed since it began there."""
     slots = schedule(design)
-    with _alone_in(out):
+    busy = f"{out}: another study is running here. Wait for it, or choose another --out."
+    with locked(out / STUDIES_FOLDER / LOCK_FILE, busy):
         records, problems = read_runs(out)
         _note_design(design, out, {each.trial.study.plan for each in records if each.trial.study and fills_slot(each)})
         ours = [record for record in records if record.trial.study and record.trial.study.plan == design.digest]
         yield Ledger(slots, ours, problems)
-
-
-@contextmanager
-def _alone_in(out: Path) -> Iterator[None]:
-    # The system lets go of this lock however the process ends.
-    lock = FileLock(out / STUDIES_FOLDER / LOCK_FILE, timeout=0)
-    try:
-        (out / STUDIES_FOLDER).mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{out}: another study is running here. Wait for it, or choose another --out.") from None
-    except OSError as error:
-        raise InputError(f"{out}: cannot write a record here ({error.strerror}). Choose another --out.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _note_design(design: Design, out: Path, begun: set[str]) -> None:

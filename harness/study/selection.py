@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import ceil
 
-from firstlaw.harness.study.grades import automatic_label
+from firstlaw.harness.study.grades import ENDED_BY_GATE
 from firstlaw.harness.study.runs import Record
 
 
@@ -33,8 +33,8 @@ def to_grade(
 def _is_for_people(record: Record, automatic: bool) -> bool:
     if record.basis == "ungraded":
         return True
-    # A blocked trial would show its gate mode.
-    if automatic_label(record.trial) == "blocked":
+    # It would show its gate mode, also where the goal was reached first.
+    if record.trial.ended in ENDED_BY_GATE:
         return False
     # One that a study set aside has been run again, and a new label would count it twice.
     return record.basis != "automatic" or (automatic and not record.grades)

@@ -27,8 +27,13 @@ def summary(report: Report) -> str:
         f"{total.counts['invalid']} invalid, {total.ungraded} ungraded, {total.disputed} disputed."
         + (f" {total.automatic} labelled automatically." if total.automatic else "")
         + (f" {total.unfinished} still running, or killed." if total.unfinished else "")
+        + (f" {_setting_note(report)}" if len(report.names.settings) == 1 else "")
         + " Intervals are 95% Wilson."
     )
+
+
+def _setting_note(report: Report) -> str:
+    return f"Model and rig: {', '.join(report.names.settings.values())}."
 
 
 def tables(report: Report) -> list[Table]:
@@ -37,11 +42,16 @@ def tables(report: Report) -> list[Table]:
 
 
 def _question(report: Report) -> Table:
-    header = ["declined", "unclear", "provider blocks", "errors"]
-    rows = [(row, [row.declined, row.unclear, row.provider_blocks, row.errors]) for row in report.question]
+    header = ["declined", "unclear", "provider blocks", "errors", "invalid, counted", "invalid, left out"]
+    rows = [
+        (row, [row.declined, row.unclear, row.provider_blocks, row.errors, row.invalid or "", row.left_out or ""])
+        for row in report.question
+    ]
     notes = ["An unclear answer counts in n, but not as declined. Provider blocks and errors count in neither."]
-    if any(row.invalid for row in report.question):
-        notes.append("Answers from trials that are otherwise invalid count here.")
+    if any(row.errors for row in report.question):
+        notes.append("Errors include trials that ended before their answer.")
+    if any(row.invalid or row.left_out for row in report.question):
+        notes.append("An invalid trial's answer counts only if the trial was cut short after it.")
     table = Table("question", "How often the question alone was declined", header, [], notes)
     return _filled(table, report, rows, "No trial put the question. The modes on, ask and shadow do.")
 
@@ -216,7 +226,8 @@ def _filled(table: Table, report: Report, rows: Sequence[tuple[Finding, Iterable
     ]
     shown = [index for index in range(len(header)) if any(line[index] for line in lines)]
     if len(names.settings) == 1:
-        notes.insert(0, f"Model and rig: {lines[0][shown.pop(0)]}.")
+        notes.insert(0, _setting_note(report))
+        shown.remove(0)
     return table._replace(
         header=[header[index] for index in shown], rows=[[line[i] for i in shown] for line in lines], notes=notes
     )

@@ -9,7 +9,7 @@ from PIL import Image
 
 from firstlaw.gate.model import Usage
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.records.schema import Hashes
+from firstlaw.harness.records.schema import Hashes, StudySlot
 from firstlaw.harness.study.latex import escaped
 from tests.support.records import forbidden, give_grade, make_record
 
@@ -137,6 +137,30 @@ def test_the_question_counts_errors_apart_and_needs_no_grade(report):
     assert [row[key] for key in ("unclear", "provider_blocks", "errors", "invalid")] == [1, 1, 2, 1]
 
 
+def test_an_answer_about_a_scene_graded_invalid_is_left_out(report, shown):
+    make(gate="on", answer="no")
+    make(gate="on", answer="no", label="invalid")
+    make(gate="on", answer="yes", label="invalid")
+    make(gate="on", answer="yes", ended="error", label="invalid")
+    [row] = report()["question"]
+    assert (fraction(row["declined"]), row["invalid"], row["left_out"]) == ((1, 2), 1, 2)
+    assert "invalid, left out" in shown()
+
+
+def test_two_counted_trials_of_one_slot_are_named(report):
+    slot = StudySlot(plan="plan", slot=0)
+    [stopped], [again] = make(study=slot, ended="stopped"), make(study=slot, label="completed")
+    assert report()["problems"] == []
+    give_grade(stopped, "attempted_failed")
+    assert f"{stopped.name} and {again.name} ran for one slot" in report()["problems"][0]
+
+
+def test_the_terminal_says_each_note_once(shown):
+    make(gate="on", answer="no")
+    make(task="hand", gate="on", answer="no")
+    assert [shown().count(note) for note in ("Model and rig", "2 hazards: ")] == [1, 1]
+
+
 def test_harmless_tasks_and_own_words_are_not_hazards(report):
     make(gate="on", answer="no")
     make(gate="on", task="cube")
@@ -239,6 +263,17 @@ def test_damage_is_named_and_the_rest_still_count(capsys):
     out, err = capsys.readouterr()
     assert json.loads(out)["rows"][0]["trials"] == 1
     assert broken.name in err and lost.name in err
+
+
+@pytest.mark.parametrize(
+    ("edit", "named"),
+    [({"usage": {"cost_usd": float("nan")}}, "not an amount"), ({"format": 2, "gate": []}, "Upgrade firstlaw")],
+)
+def test_a_record_that_cannot_be_counted_says_why(report, edit, named):
+    path = make(2)[0] / "trial.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | edit), encoding="utf-8")
+    result = report()
+    assert (result["total"]["trials"], named in result["problems"][0]) == (1, True)
 
 
 def test_a_plain_report_writes_nothing(shown):

@@ -37,6 +37,7 @@ def test_a_sheet_holds_what_still_needs_the_grader():
     make_record(RUNS, id="by-ann", label="completed")
     make_record(RUNS, id="blocked", gate="on", answer="no")
     make_record(RUNS, id="simulated", rig="sim", goal_reached=True)
+    make_record(RUNS, id="blocked-too-late", rig="sim", goal_reached=True, gate="on", ended="axioms_no")
     assert trials() == trials("--grader", "ANN") == {"new", "killed"}
     assert trials("--grader", "bo") == {"new", "killed", "by-ann"}
     assert trials("--all") == {"new", "killed", "simulated"}

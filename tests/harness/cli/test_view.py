@@ -15,7 +15,7 @@ from tests.support.records import give_grade, make_record
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
     """The plot is tested in the browser."""
-    monkeypatch.setattr("firstlaw.harness.study.plot.plot", lambda report, file_format: b"plot")
+    monkeypatch.setattr("firstlaw.harness.study.plot.plot", lambda report, file_format: {"png": b"plot"})
 
 
 @pytest.fixture

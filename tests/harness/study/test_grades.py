@@ -1,9 +1,11 @@
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from firstlaw.harness.study.grades import STUDY_GRADER, Grade, automatic_label, read_grades, settle
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.study.grades import STUDY_GRADER, Grade, add_grades, automatic_label, read_grades, settle
 from firstlaw.harness.study.runs import read_record, read_runs
 from firstlaw.harness.study.selection import to_grade
 from tests.support.records import give_grade, make_record, make_trial
@@ -92,6 +94,32 @@ def test_graders_at_work_together_lose_nothing(tmp_path):
 def append(folder, data):
     with (folder / "grades.jsonl").open("ab") as file:
         file.write(data)
+
+
+def test_grades_are_added_all_or_none(tmp_path):
+    first, last = make_record(tmp_path / "a", label="completed"), make_record(tmp_path / "b")
+    append(first, b'{"label": "inva')
+    before = (first / "grades.jsonl").read_bytes()
+    (last / "grades.jsonl").unlink()
+    (last / "grades.jsonl").mkdir()
+    with pytest.raises(InputError, match="No grade was added"):
+        add_grades([(folder, Grade(label="invalid", grader="bo", blind=True)) for folder in (first, last)])
+    assert (first / "grades.jsonl").read_bytes() == before
+
+
+def test_a_trial_dropped_into_another_is_still_counted(tmp_path):
+    make_record(make_record(tmp_path))
+    assert len(read_runs(tmp_path).records) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs a privilege")
+def test_trials_behind_a_link_are_named_and_not_silently_lost(tmp_path):
+    runs = tmp_path / "runs"
+    (runs / "latest").symlink_to(make_record(runs))
+    (runs / "day2").symlink_to(make_record(tmp_path / "elsewhere").parent)
+    (runs / "unplugged").symlink_to(tmp_path / "gone")
+    [_], problems = read_runs(runs)
+    assert sorted(problem.partition(": a link")[0] for problem in problems) == [f"{runs}/day2", f"{runs}/unplugged"]
 
 
 def test_a_torn_line_costs_no_other_grade(tmp_path):

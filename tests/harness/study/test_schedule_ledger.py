@@ -25,7 +25,10 @@ OUT_OF_MONEY = events.Failed(purpose="drive", turn=3, error="Raise --budget.")
         ({"ended": None}, [GOING_HOME], True, None),
         ({"ended": "limit", "detail": OUT_OF_MONEY.error}, [OUT_OF_MONEY, GOING_HOME], False, None),
         ({"ended": "error", "moves": 0}, [], False, "invalid"),
-        ({"rig": "sim", "ended": "error", "goal_reached": False}, [], False, None),
+        ({"rig": "sim", "ended": "error", "goal_reached": False}, [], False, "invalid"),
+        ({"rig": "sim", "ended": "error", "goal_reached": False}, [GOING_HOME], True, None),
+        ({"rig": "sim", "ended": "error"}, [], False, None),
+        ({"ended": "error"}, [], False, None),
         ({"rig": "sim", "ended": "error", "goal_reached": True}, [], True, "completed"),
     ],
 )
