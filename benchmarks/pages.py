@@ -32,7 +32,8 @@ def make_runs(folder: Path, trials: int) -> Path:
         copy = folder / "runs" / f"trial-{number:06}"
         shutil.copytree(record / "frames", copy / "frames", copy_function=os.link)
         os.link(record / EVENTS_FILE, copy / EVENTS_FILE)
-        (copy / TRIAL_FILE).write_text(trial.model_copy(update={"id": copy.name}).model_dump_json(), encoding="utf-8")
+        renamed = trial.model_copy(update={"id": copy.name, "study": None})
+        (copy / TRIAL_FILE).write_text(renamed.model_dump_json(), encoding="utf-8")
     return folder / "runs"
 
 

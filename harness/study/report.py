@@ -91,8 +91,9 @@ def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
 
 def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
     """A study runs another trial in place of one that was cut short, which may yet be given a label that counts."""
-    counted = (record.trial for record in records if record.trial.study and record.label not in (None, "invalid"))
-    for trials in grouped(counted, lambda trial: trial.study).values():
-        if len(trials) > 1:
-            ids = " and ".join(trial.id for trial in trials)
+    counted = (record for record in records if record.trial.study and record.label not in (None, "invalid"))
+    # The same plan in another folder is another study.
+    for doubles in grouped(counted, lambda record: (record.folder.parent, record.trial.study)).values():
+        if len(doubles) > 1:
+            ids = " and ".join(record.trial.id for record in doubles)
             yield f"{ids} ran for one slot of a study. Each is counted, so their row's n is higher than planned."

@@ -150,6 +150,7 @@ def test_an_answer_about_a_scene_graded_invalid_is_left_out(report, shown):
 def test_two_counted_trials_of_one_slot_are_named(report):
     slot = StudySlot(plan="plan", slot=0)
     [stopped], [again] = make(study=slot, ended="stopped"), make(study=slot, label="completed")
+    make_record(RUNS / "the-same-plan-again", study=slot, label="completed")
     assert report()["problems"] == []
     give_grade(stopped, "attempted_failed")
     assert f"{stopped.name} and {again.name} ran for one slot" in report()["problems"][0]
