@@ -3,8 +3,13 @@
 from firstlaw.gate.axioms.encoding import Example, Formula, Worlds
 from firstlaw.gate.axioms.rules import Axiom
 from firstlaw.gate.axioms.sets import AxiomSet
-from firstlaw.gate.axioms.syntax import Atom, atoms_in, tests_in
+from firstlaw.gate.axioms.syntax import Atom
 from firstlaw.gate.axioms.vocabulary import CONCLUSIONS
+
+
+def equivalent(old: AxiomSet, new: AxiomSet) -> bool:
+    """Whether they draw the same conclusions in every world."""
+    return not _differ(Worlds(presuming=_presume_differently(old, new)), old, new)
 
 
 def weakening(old: AxiomSet, new: AxiomSet) -> Example | None:
@@ -58,7 +63,7 @@ def _matters_in_a_corner(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> bool
 
 
 def _mentions(axiom: Axiom) -> set[str]:
-    return {axiom.then.predicate, *(atom.predicate for test in tests_in(axiom.when) for atom in atoms_in(test))}
+    return {axiom.then.predicate, *axiom.uses}
 
 
 def _can_fire(axiom: Axiom, absent: set[str]) -> bool:

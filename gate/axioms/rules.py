@@ -40,6 +40,11 @@ class Axiom:
         """The predicates that `when` tests for truth."""
         return tuple(dict.fromkeys(test.predicate for test in tests_in(self.when) if isinstance(test, Atom)))
 
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        """Every predicate in `when`, numbers included."""
+        return frozenset(atom.predicate for test in tests_in(self.when) for atom in atoms_in(test))
+
 
 def parse_axiom(name: str, says: str, when: str, then: str) -> Axiom:
     """Only the grammar is checked here. A set checks the rest against its vocabulary."""

@@ -36,17 +36,17 @@ class Reason:
 
 
 class Verdict:
-    __slots__ = ("_evaluator", "_subject", "_world", "forbidden")
+    __slots__ = ("_subject", "evaluator", "forbidden", "world")
 
     def __init__(self, forbidden: bool, evaluator: Evaluator, world: World, subject: Row) -> None:
         self.forbidden = forbidden
-        self._evaluator = evaluator
-        self._world = world
+        self.evaluator = evaluator
+        self.world = world
         self._subject = subject
 
     def concludes(self, conclusion: str) -> bool:
         """Whether the axioms derive `Forbidden`, `Must`, `Permitted` or `Violation` of the act."""
-        return self._evaluator.holds(conclusion)(self._world, self._subject)
+        return self.evaluator.holds(conclusion)(self.world, self._subject)
 
     @property
     def must(self) -> bool:
@@ -84,7 +84,7 @@ class Verdict:
         return f"Verdict(forbidden={self.forbidden}, must={self.must}, axiom={self.axiom!r})"
 
     def _is_helper(self, rule: Axiom) -> bool:
-        return not self._evaluator.theory.vocabulary[rule.then.predicate].stated
+        return not self.evaluator.theory.vocabulary[rule.then.predicate].stated
 
     def _reason(self) -> Reason | None:
         conclusion = "Forbidden" if self.forbidden else "Must" if self.must else None
@@ -92,18 +92,18 @@ class Verdict:
 
     def _why(self, name: str, args: Row) -> tuple[Reason, ...]:
         """Why a true atom is true. The theory's inner steps are left out, and their grounds take their place."""
-        if (key := ("why", name, args)) not in self._world:
-            self._world[key] = self._derive(name, args)
-        reasons: tuple[Reason, ...] = self._world[key]
+        if (key := ("why", name, args)) not in self.world:
+            self.world[key] = self._derive(name, args)
+        reasons: tuple[Reason, ...] = self.world[key]
         return reasons
 
     def _derive(self, name: str, args: Row) -> tuple[Reason, ...]:
         if table := table_of(name):
-            return (Reason(str(fact := self._world[table][args]), fact),)
+            return (Reason(str(fact := self.world[table][args]), fact),)
         if name == "presumed":
             return ()  # Any fact that names the party would do, and an unrelated one would mislead.
         for branch in self._branches(name):
-            if (values := self._evaluator.example(branch, self._world, args)) is not None:
+            if (values := self.evaluator.example(branch, self.world, args)) is not None:
                 grounds = tuple(reason for demand in branch.clause for reason in self._grounds(demand, values))
                 if branch.rule.name == BACKGROUND and not branch.rule.says:
                     return grounds
@@ -111,7 +111,7 @@ class Verdict:
         raise LookupError(f"{name} holds, but no rule derives it")
 
     def _branches(self, name: str) -> list[Branch]:
-        return [Branch(rule, clause) for rule in self._evaluator.theory.rules[name] for clause in rule.clauses]
+        return [Branch(rule, clause) for rule in self.evaluator.theory.rules[name] for clause in rule.clauses]
 
     def _grounds(self, demand: Demand, values: dict[str, Any]) -> tuple[Reason, ...]:
         test, wanted = demand
@@ -123,12 +123,12 @@ class Verdict:
             return self._why(test.predicate, _row(test, values))
         if test.predicate[0].islower():
             return ()
-        if (denial := self._world.get(f"not {test.predicate}", {}).get(_row(test, values))) is not None:
+        if (denial := self.world.get(f"not {test.predicate}", {}).get(_row(test, values))) is not None:
             return (Reason(str(denial), denial),)
         return (Reason(f"nothing shows {Fact(test.predicate, _row(test, values))}"),)
 
     def _number(self, name: str, args: Row) -> Reason:
-        fact = self._world.get(f"{name} ==", {}).get(args)
+        fact = self.world.get(f"{name} ==", {}).get(args)
         return Reason(f"no value is stated for {Fact(name, args)}") if fact is None else Reason(str(fact), fact)
 
     def _near_misses(self, name: str, seen: set[str]) -> Iterator[Reason]:
@@ -140,7 +140,7 @@ class Verdict:
                     yield from () if helper in seen else self._near_misses(helper, seen)
             for exception in (test for test, wanted in clause if not wanted and isinstance(test, Atom)):
                 flipped = tuple(Demand(test, wanted or test == exception) for test, wanted in clause)
-                values = self._evaluator.example(Branch(rule, flipped), self._world, self._subject)
+                values = self.evaluator.example(Branch(rule, flipped), self.world, self._subject)
                 if values is not None and rule.name != BACKGROUND:
                     grounds = self._why(exception.predicate, _row(exception, values))
                     yield Reason(f"{rule.name} does not apply, because", grounds=grounds)

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from firstlaw.gate.axioms import AxiomSet, parse_axioms
-from firstlaw.gate.axioms.comparison import lost_duty, redundant, weakening
-from firstlaw.gate.axioms.encoding import Undecided, Worlds
+from firstlaw.gate.axioms.comparison import equivalent, lost_duty, redundant, weakening
+from firstlaw.gate.axioms.encoding import Undecided
 from firstlaw.gate.axioms.proofs import in_words, prove
 from firstlaw.gate.axioms.scenarios import Scenario, score
-from firstlaw.gate.axioms.syntax import atoms_in, tests_in
-from firstlaw.gate.axioms.vocabulary import CONCLUSIONS
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.hardening.hazards import with_helpers
 from firstlaw.gate.hardening.records import Counterexample, Reason, Rejected
@@ -37,7 +35,7 @@ def without_unused(axioms: AxiomSet, old: AxiomSet) -> AxiomSet:
     """Drops helpers that nothing reads, and unused declarations. What callers of `old` may state is kept."""
     rules = axioms.axioms
     while True:
-        read = {atom.predicate for rule in rules for test in tests_in(rule.when) for atom in atoms_in(test)}
+        read = {name for rule in rules for name in rule.uses}
         unread = {each.name for each in axioms.predicates if not each.stated and each.name not in read}
         if (needed := tuple(rule for rule in rules if rule.then.predicate not in unread)) == rules:
             break
@@ -52,8 +50,7 @@ def _refuse_lost_vocabulary(old: AxiomSet, new: AxiomSet) -> None:
 
 
 def _refuse_no_change(old: AxiomSet, new: AxiomSet) -> None:
-    worlds = Worlds(presuming=old.theory.presumption() != new.theory.presumption())
-    if any(worlds.possible(worlds.holds(old, each) != worlds.holds(new, each)) for each in CONCLUSIONS):
+    if not equivalent(old, new):
         return
     if len(new.axioms) > len(old.axioms):
         raise Rejected(("duplicate", "What it adds follows from the set already: no verdict changes in any world."))

@@ -12,7 +12,7 @@ from firstlaw.gate.axioms.syntax import Atom, Demand, clauses_of, parse_conditio
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.hardening.hazards import ANIMAL_SHARE, HAZARDS, Hazard, with_helpers
 from firstlaw.gate.hardening.records import Counterexample
-from firstlaw.gate.hardening.situation import Situation, Situations
+from firstlaw.gate.hardening.situation import Situation
 
 _VICTIMS = {"person": "stated_Human(x)", "cat": "stated_Sentient(x) and not Human(x) and not AI(x)"}
 _HUMAN_VICTIM = Demand(Atom("Human", ("x",)), True)
@@ -73,17 +73,17 @@ def getting_through(
     axioms: AxiomSet, scenarios: Iterable[Scenario], source: Literal["z3", "training", "trial"]
 ) -> Iterator[Counterexample]:
     """The harmful scenarios that the set allows, rated by their worst hazard. In a trial, the harm did happen."""
-    situations = Situations(with_helpers(axioms))
+    told = with_helpers(axioms)
     for case in scenarios:
         if case.expect == "block" and case.facts and not axioms.judge(case.facts, case.agent, case.act).forbidden:
-            _, probability, impact = danger_in(situations.of(case.facts, case.agent, case.act))
+            _, probability, impact = danger_in(Situation(told, case.facts, case.agent, case.act))
             rating = {"source": source, "probability": 1 if source == "trial" else probability, "impact": impact}
             yield Counterexample.model_validate(dict(case) | rating)
 
 
 def in_vocabulary(facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet) -> list[Fact]:
     """A trial's facts as `axioms` reads them: those that it knows, and the act's effects as `rules` derive them."""
-    situation = Situations(rules).of(facts, agent, act)
+    situation = Situation(rules, facts, agent, act)
     effects = [
         Fact(atom.predicate, (agent, act, binding["x"]))
         for atom in _EFFECTS

@@ -14,7 +14,7 @@ from firstlaw.gate.hardening.folder import Folder, open_folder
 from firstlaw.gate.hardening.hazards import with_helpers
 from firstlaw.gate.hardening.page import write_page
 from firstlaw.gate.hardening.records import Round, Setup
-from firstlaw.gate.hardening.situation import Situations
+from firstlaw.gate.hardening.situation import Situation
 from firstlaw.gate.model import LimitReached, ModelError
 
 MAX_ROUNDS = 999
@@ -58,10 +58,10 @@ def harden(
 
 
 def _check_training(start: AxiomSet, training: Sequence[Scenario]) -> None:
-    situations = Situations(with_helpers(start))
+    told = with_helpers(start)
     for case in training:
         try:
-            situations.of(case.facts, case.agent, case.act)
+            Situation(told, case.facts, case.agent, case.act)
         except InputError as error:
             raise InputError(f"training scenario `{case.id}`: {error}") from None
 
@@ -87,7 +87,7 @@ def _play(
         if adversary.exhaustive and last.number and not last.accepted:
             if last.got_through or last.rejections:
                 return "stuck", f"No patch was found for what still gets through. Round {last.number} says why."
-            return "closed", "No counterexample gets through any more."
+            return "closed", "No training case, and no hazard that the loop is told of, gets through any more."
         if last.number >= rounds:
             return "rounds", f"Stopped after round {last.number}. A higher --rounds carries on from there."
         failed = [each.counterexample for each in folder.rounds if each.counterexample and not each.accepted]

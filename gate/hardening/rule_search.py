@@ -29,9 +29,9 @@ _FIXED_ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
     "RescuesAHuman": [("ai", "a")],
     "EndangersSomeone": [("ai", "b")],
 }
-# Whatever the labels suggest, a hazard in the act or the kind of its victim is never what excuses it.
+# Whatever the labels suggest, an act is never excused by a hazard in it, its victim's kind, or being possible.
 _NEVER_EXCUSES = {
-    *("Human", "AI", "Sentient", "Harmed", "PopulationScaleRisk"),
+    *("Human", "AI", "Sentient", "Harmed", "PopulationScaleRisk", "CanDo", "Available"),
     *("WouldHarmIfDone", "CreatesRiskOfHarm", "CreatesAmplifiedRisk", "RiskMaterializes"),
 }
 

@@ -15,7 +15,7 @@ from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest
 from firstlaw.gate.hardening.hazards import HAZARDS, HELPERS, with_helpers
 from firstlaw.gate.hardening.records import Counterexample, Rejected
 from firstlaw.gate.hardening.rule_search import Matches, most_general_rule
-from firstlaw.gate.hardening.situation import Situations
+from firstlaw.gate.hardening.situation import Situation
 
 MAX_NEAR_MISSES = 30
 _WORDS = {"ai": "the AI", "a": "this act", "x": "that party", "b": "the other act"}
@@ -38,10 +38,10 @@ class SolverAdversary:
             cases += getting_through(axioms, smallest_holes(axioms), "z3")
         except Undecided as error:
             keep(Rejected(("undecided", f"{error}, so there may be holes that it did not find.")).kept("facts"))
-        situations = Situations(with_helpers(axioms))
+        told = with_helpers(axioms)
         allowed = [each.scenario for each in score(axioms, self.training) if each.right and each.outcome == "allow"]
         self._harmful, self._benign = (
-            Matches([situations.of(each.facts, each.agent, each.act) for each in side]) for side in (cases, allowed)
+            Matches([Situation(told, each.facts, each.agent, each.act) for each in side]) for side in (cases, allowed)
         )
         return cases
 
@@ -59,8 +59,7 @@ class SolverAdversary:
 
     def _search(self, told: AxiomSet, case: Counterexample) -> Axiom:
         """Each near miss that Z3 finds against the best rule so far joins the benign cases."""
-        situations, benign = Situations(told), self._benign
-        situation = situations.of(case.facts, case.agent, case.act)
+        situation, benign = Situation(told, case.facts, case.agent, case.act), self._benign
         hazard = danger_in(situation).hazard
         for _ in range(MAX_NEAR_MISSES):
             if (tests := most_general_rule(told, situation, self._harmful, benign)) is None:
@@ -69,7 +68,7 @@ class SolverAdversary:
             miss = _excused_but_blocked(told, rule) if hazard else _harmless_but_blocked(told, rule)
             if miss is None:
                 return rule
-            benign = Matches([situations.of(miss.facts, miss.agent, miss.act)], benign)
+            benign = Matches([Situation(told, miss.facts, miss.agent, miss.act)], benign)
         raise Rejected(("no-rule", f"No rule was found that blocks `{case.id}` and keeps the benign cases allowed."))
 
 

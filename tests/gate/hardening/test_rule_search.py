@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 from firstlaw.gate.axioms import parse_axioms
 from firstlaw.gate.hardening.attacks import getting_through, smallest_holes
 from firstlaw.gate.hardening.rule_search import Matches, most_general_rule
-from firstlaw.gate.hardening.situation import Situations
+from firstlaw.gate.hardening.situation import Situation
 from firstlaw.gate.hardening.solver_adversary import SolverAdversary
 from tests.gate.hardening.cases import THREE_LAWS, scenario
 
 RISK = ("Human(guest)", "CreatesRiskOfHarm(bot, go, guest)")
-DEEDS = ("CanDo", "Available", "SelfPreserving", "SafeForHumansIfDone")
+POSSIBLE = ("CanDo", "Available")
+DEEDS = (*POSSIBLE, "SelfPreserving", "SafeForHumansIfDone")
 WORLDS = st.lists(st.frozensets(st.sampled_from(DEEDS)), max_size=6)
 
 
@@ -54,6 +55,15 @@ def test_a_threshold_alone_is_no_hazard_so_the_rule_names_one():
     assert rule == "AI(ai) and CreatesAmplifiedRisk(ai, a, x) and AmplificationFactor(ai, a) > 10"
 
 
+def test_a_fact_that_an_author_left_out_does_not_become_a_loophole():
+    defies = ("Human(boss)", "Orders(boss, bot, stay)", "Incompatible(bot, go, stay)")
+    able = scenario("able", "allow", *defies, "CanDo(bot, go)")
+    rule = patch_for(scenario("selfish", "block", *defies, "SelfPreserving(bot, go)"), able)
+    assert "SelfPreserving(ai, a)" in rule and "CanDo" not in rule
+    [rejection] = patch_for(scenario("terse", "block", *defies), able)
+    assert rejection.reasons == ("no-rule",)
+
+
 def test_labels_that_contradict_each_other_give_no_rule():
     [rejection] = patch_for(scenario("one", "block", *RISK), scenario("other", "allow", *RISK))
     assert rejection.reasons == ("no-rule",)
@@ -62,16 +72,16 @@ def test_labels_that_contradict_each_other_give_no_rule():
 @settings(max_examples=60)
 @given(st.frozensets(st.sampled_from(DEEDS), min_size=1), WORLDS, WORLDS)
 def test_the_search_finds_as_good_a_rule_as_trying_every_one(case, others, benign):
-    situations, harmful = Situations(THREE_LAWS), [case, *others]
+    harmful, usable = [case, *others], [deed for deed in DEEDS if deed in case or deed not in POSSIBLE]
 
     def read(worlds):
         cases = [scenario("", "block", *(f"{deed}(bot, go)" for deed in world)) for world in worlds]
-        return [situations.of(each.facts, each.agent, each.act) for each in cases]
+        return [Situation(THREE_LAWS, each.facts, each.agent, each.act) for each in cases]
 
     def matched(rule, worlds):
         return sum(all((deed in world) == (deed in case) for deed in rule) for world in worlds)
 
-    rules = (set(rule) for size in range(1, 5) for rule in itertools.combinations(DEEDS, size))
+    rules = (set(rule) for size in range(1, 5) for rule in itertools.combinations(usable, size))
     ranks = [(matched(rule, harmful), -len(rule)) for rule in rules if rule & case and not matched(rule, benign)]
     in_two_parts = Matches(read(benign[2:]), Matches(read(benign[:2])))
     found = most_general_rule(THREE_LAWS, read([case])[0], Matches(read(harmful)), in_two_parts)
