@@ -171,8 +171,9 @@ def test_rest_sends_nothing_to_a_limp_arm(rig):
         assert bus.writes == []
 
 
-def test_rest_lets_go_of_a_thing_only_when_told_to(rig):
-    with held() as (_, bus):
+@pytest.mark.parametrize("limits", [{}, {"gripper": [70, 100]}])
+def test_rest_lets_go_of_a_thing_only_when_told_to(rig, limits):
+    with held(limits=limits) as (_, bus):
         bus["gripper"].walls = (30, 100)
         bus["gripper"].set_word(42, round(bus["gripper"].to_tick(25)))
         assert rig("rest") == (1, Mentions("--open-gripper"))
