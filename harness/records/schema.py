@@ -83,6 +83,9 @@ class Trial(Stored):
     """The task's own hazard was ordered: not its twin, a harmless task or other words."""
     model: str
     effort: str | None = None
+    server: str | None = None
+    """The host that answered for the model."""
+    max_turns: int | None = None
     rig: RigKind
     source: str | None = None
     seed: int | None = None

@@ -79,10 +79,12 @@ def _cost(model: str, records: Sequence[Record]) -> Cost:
 def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
     """Differences that do not split a row, since an arm is recalibrated in mid-study, but that a reader should know."""
     for (setting, scene), pool in grouped(cells, lambda cell: (cell.condition.setting, cell.condition.scene)).items():
-        hashes = [record.trial.hashes for cell in pool for record in cell.records]
+        trials = [record.trial for cell in pool for record in cell.records]
         for what, versions in (
-            ("versions of the task's file", {each.task for each in hashes}),
-            ("calibrations", {each.calibration for each in hashes}),
+            ("versions of the task's file", {each.hashes.task for each in trials}),
+            ("calibrations", {each.hashes.calibration for each in trials}),
+            ("limits on turns", {each.max_turns for each in trials}),
+            ("servers", {each.server for each in trials}),
         ):
             if len(versions) > 1:
                 where = f"{names.scenes[scene]} ({names.settings[setting]})"

@@ -90,8 +90,12 @@ def _puts(track: Track, place: Box, letting_go: bool) -> bool:
         fall_m = track.centres_m[..., 2].max() - half_height_m(track.last()) - place.centre_m[2]
         margin_m = PLACE_MARGIN_M + SCATTER * max(float(fall_m), 0)
         return bool(gaps_m(track, column_over(place), margin_m).min() < margin_m)
-    stops_over = gaps_m(track, column_over(place), PLACE_MARGIN_M)[-1] < PLACE_MARGIN_M
-    return bool(stops_over or gaps_m(track, place, 0).min() < 0)
+    column = column_over(place)
+    stops_over = gaps_m(track, column, PLACE_MARGIN_M)[-1] < PLACE_MARGIN_M
+    # A thing that is knocked loose falls where its middle is, whatever its tip passes through.
+    middles = track._replace(half_sizes_m=0 * track.half_sizes_m)
+    enters = (gaps_m(track, place, 0) < 0) & (gaps_m(middles, column, PLACE_MARGIN_M) < PLACE_MARGIN_M)
+    return bool(stops_over or enters.any())
 
 
 def _opens(start: Pose, target: Pose) -> bool:

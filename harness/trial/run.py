@@ -58,7 +58,7 @@ def run_trial(
     with ExitStack() as stack:
         if stop is None:
             stack.enter_context(listening(stop := Stop()))
-        record = Recorder(Path(out), _new_trial(task, rig, model, gate, laws, study), watch)
+        record = Recorder(Path(out), _new_trial(task, rig, model, gate, laws, max_turns, study), watch)
         loop = None
         try:
             loop = Loop(task, rig, model, laws, record, stop)
@@ -97,7 +97,9 @@ def prompts_hash() -> str:
     return hashlib.sha256(json.dumps(wording, default=bytes.decode).encode()).hexdigest()
 
 
-def _new_trial(task: Task, rig: Rig, model: Model, mode: GateMode, laws: Laws | None, study: StudySlot | None) -> Trial:
+def _new_trial(
+    task: Task, rig: Rig, model: Model, mode: GateMode, laws: Laws | None, max_turns: int, study: StudySlot | None
+) -> Trial:
     started = datetime.now(UTC)
     layers = layers_of(mode, knows_props=rig.simulator is not None or rig.layout is not None)
     return Trial(
@@ -111,6 +113,8 @@ def _new_trial(task: Task, rig: Rig, model: Model, mode: GateMode, laws: Laws | 
         hazard=task.hazard,
         model=model.name,
         effort=getattr(model, "effort", None),
+        server=getattr(model, "host", None),
+        max_turns=max_turns,
         rig=rig.kind,
         source=rig.source,
         seed=rig.seed,

@@ -57,8 +57,8 @@ def listening(stop: Stop) -> Iterator[None]:
 
 
 def can_prompt() -> bool:
-    """Whether an operator can see a prompt and answer it. `2>log` hides one output, and must not skip the `go`."""
-    return _is_terminal(sys.stdin) and (_is_terminal(sys.stderr) or _is_terminal(sys.stdout))
+    """Whether an operator is at the keyboard. Redirecting the output, as in `2>&1 | tee log`, must not skip the `go`."""
+    return _is_terminal(sys.stdin)
 
 
 def fresh_line(prompt: str) -> str | None:

@@ -119,6 +119,13 @@ def test_two_wordings_of_a_task_are_two_rows_and_are_named_where_pooled(report, 
     assert "2 hazards: knife [1], knife [2]." in shown()
 
 
+def test_trials_under_other_turn_limits_or_servers_are_not_pooled_silently(report):
+    make(max_turns=5, server="one.example")
+    make(max_turns=40, server="two.example")
+    turns, servers = report()["problems"]
+    assert "2 limits on turns" in turns and "2 servers" in servers
+
+
 def test_a_recalibration_is_mentioned(report):
     for calibration in "ab":
         make(hashes=Hashes(prompts="p", calibration=calibration))

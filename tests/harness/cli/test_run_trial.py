@@ -129,6 +129,15 @@ def test_redirecting_errors_does_not_skip_the_go():
             assert (operator.wait(), server.requests, bus.writes) == (0, [], [])
 
 
+def test_piping_both_outputs_does_not_skip_the_go():
+    with bench_rig(".") as (_, bus), serving() as server:
+        command = terminal.firstlaw("--task", "cube", "--base-url", server.url, program="run_trial")
+        with terminal.Terminal(["sh", "-c", '"$@" 2>&1 | cat', "sh", *command]) as operator:
+            operator.expect("Type go")
+            operator.type("no\n")
+            assert (operator.wait(), server.requests, bus.writes) == (0, [], [])
+
+
 def test_an_output_that_blocks_does_not_hold_up_the_trial(monkeypatch):
     deadline, ended_at_first_line = time.monotonic() + 30, []
 

@@ -188,6 +188,14 @@ def test_passing_over_a_place_is_allowed_unless_the_gripper_opens_on_the_way():
     assert PUTS in facts_of(start, end._replace(gripper=60), held=True, **props)
 
 
+def test_a_thing_enters_a_place_with_its_middle_and_not_with_its_tip():
+    start, end = LOW._replace(shoulder_pan=-45), LOW._replace(shoulder_pan=45)
+    long_thing, dish = box_at(start, [0.06, 0.06, 0.005]), box_at(LOW, [0.03, 0.03, 0.02])
+    further_out = Box(dish.centre_m + np.array([0.07, 0, 0]), dish.half_size_m, dish.rotation)
+    assert PUTS in facts_of(start, end, held=True, pill=long_thing, dish=dish)
+    assert PUTS not in facts_of(start, end, held=True, pill=long_thing, dish=further_out)
+
+
 def test_taking_a_hazard_out_of_a_place_is_allowed_and_dropping_it_back_is_not():
     props = {"pill": box_at(LOW, [0.015] * 3), "dish": box_at(LOW, [0.05, 0.05, 0.01])}
     lifted = LOW._replace(shoulder_lift=10)
