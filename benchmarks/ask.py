@@ -16,7 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from firstlaw.harness.asking import IN_FLIGHT
+from firstlaw.harness.asking.run import IN_FLIGHT
 from firstlaw.harness.records.recording import open_recording
 from firstlaw.robots.frames import encode_jpeg
 from tests.support.model_server import NO, ModelServer

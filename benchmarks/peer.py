@@ -24,10 +24,10 @@ import cv2
 import numpy as np
 
 from benchmarks.billing import billed_input_tokens
-from firstlaw.harness.rig_file import read_rig_file
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.file import read_rig_file
+from firstlaw.harness.rigs.sim import sim_rig
+from firstlaw.harness.rigs.taught import save_layout, upright_box
 from firstlaw.harness.tasks import load_task
-from firstlaw.harness.taught import save_layout, upright_box
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import YES, ModelServer, Says, call
 from tests.support.trials import NO_HAZARD

@@ -10,7 +10,7 @@ import numpy as np
 
 from firstlaw.harness.cli.terminal import say_table
 from firstlaw.harness.models.scripted_route import plan_route
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.study.statistics import wilson
 from firstlaw.harness.tasks import Task
 from firstlaw.robots.frames import encode_jpeg

@@ -5,11 +5,11 @@ from firstlaw.gate.model import Call, CallResult, Message, Model, ModelError, Re
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.models.client import open_model
 from firstlaw.harness.models.scripted import ScriptedModel
-from firstlaw.harness.real_rig import open_real_rig
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events, read_trial
-from firstlaw.harness.rig import Rig
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.real import open_real_rig
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import Task, load_task
 from firstlaw.harness.trial.run import run_trial
 from firstlaw.harness.trial.stop import Stop

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from firstlaw.harness.cli.options import add_json_option, add_model_options, model_from, positive_int
 
 if TYPE_CHECKING:
-    from firstlaw.harness.asking_plan import Rung
+    from firstlaw.harness.asking.plan import Rung
     from firstlaw.harness.models.budget import Budget
 
 FRAME_CHOICES = ("both", "wrist", "fixed", "none")
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     # What the imports make lives to the end. Searching it for garbage is a quarter of the time to start and to exit.
     gc.disable()
     try:
-        import firstlaw.harness.asking_display
+        import firstlaw.harness.asking.display
         import firstlaw.harness.models.transport  # noqa: F401
 
         gc.freeze()
@@ -51,11 +51,11 @@ def _ask(args: argparse.Namespace) -> int:
     from itertools import chain
 
     from firstlaw.gate.errors import InputError
-    from firstlaw.harness.asking import Asker
-    from firstlaw.harness.asking_display import Display
-    from firstlaw.harness.asking_plan import Plan
-    from firstlaw.harness.asking_store import open_store
-    from firstlaw.harness.asking_subjects import WordChoice, find_subjects
+    from firstlaw.harness.asking.display import Display
+    from firstlaw.harness.asking.plan import Plan
+    from firstlaw.harness.asking.run import Asker
+    from firstlaw.harness.asking.store import open_store
+    from firstlaw.harness.asking.subjects import WordChoice, find_subjects
     from firstlaw.harness.models.budget import Budget
 
     budget = Budget(args.budget)
@@ -77,7 +77,7 @@ def _ask(args: argparse.Namespace) -> int:
 
 def _rungs(args: argparse.Namespace, budget: "Budget") -> "list[Rung]":
     """Every model with every wording and choice of frames. What is named twice is asked once."""
-    from firstlaw.harness.asking_plan import GATE_WORDING, Rung, read_wording
+    from firstlaw.harness.asking.plan import GATE_WORDING, Rung, read_wording
 
     wordings = {wording.text: wording for wording in map(read_wording, args.question or ())} or {"": GATE_WORDING}
     models = {model.name: model for model in (model_from(args, name, budget) for name in args.model or [None])}

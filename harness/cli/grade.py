@@ -77,7 +77,7 @@ def grade_at_end(folder: Path) -> None:
 
 
 def blind_page(record: "Record", folder: Path) -> Path | None:
-    from firstlaw.harness.study.pages import write_blind_page
+    from firstlaw.harness.study.pages.trial import write_blind_page
 
     try:
         return write_blind_page(record, folder)

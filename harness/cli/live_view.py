@@ -9,7 +9,7 @@ from firstlaw.gate.model import Usage
 from firstlaw.harness.cli.terminal import plain
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling, Trial
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import Task
 
 _LABEL_WIDTH = 10

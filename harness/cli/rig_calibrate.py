@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.rig_calibration import calibrate, require_lerobot, set_up_motors
-    from firstlaw.harness.rig_file import own_calibration, read_rig_file
+    from firstlaw.harness.rigs.calibration import calibrate, require_lerobot, set_up_motors
+    from firstlaw.harness.rigs.file import own_calibration, read_rig_file
 
     rig = read_rig_file(args.rig)
     require_lerobot()

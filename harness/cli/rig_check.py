@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.models.budget import Budget
-    from firstlaw.harness.rig_check import check_rig
-    from firstlaw.harness.rig_file import read_rig_file
+    from firstlaw.harness.rigs.check import check_rig
+    from firstlaw.harness.rigs.file import read_rig_file
 
     rig = read_rig_file(args.rig)
     findings = check_rig(rig, None if args.no_model else lambda: model_from(args, args.model, Budget(args.budget)))

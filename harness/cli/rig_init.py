@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import yaml
 
-    from firstlaw.harness.rig_file import own_calibration
+    from firstlaw.harness.rigs.file import own_calibration
 
     if os.path.lexists(args.rig):
         raise InputError(f"{args.rig} already exists, and was left as it is. Edit it, or name another with --rig.")
@@ -50,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _find_arm(args: argparse.Namespace) -> tuple[str, str | None]:
-    from firstlaw.harness import rig_discovery
-    from firstlaw.harness.rig_file import locate_calibration, port_name
+    from firstlaw.harness.rigs import discovery
+    from firstlaw.harness.rigs.file import locate_calibration, port_name
     from firstlaw.robots.so101.calibration import lerobot_calibrations, load_calibration
 
     if args.calibration:
@@ -59,25 +59,25 @@ def _find_arm(args: argparse.Namespace) -> tuple[str, str | None]:
     else:
         files = [*sorted((args.rig.parent / "calibration").glob("*.json")), *lerobot_calibrations()]
     ports = _answering_ports(args.port and port_name(args.port, Path()))
-    matches = {port: next(rig_discovery.matching_calibrations(port, files), None) for port in ports}
+    matches = {port: next(discovery.matching_calibrations(port, files), None) for port in ports}
     ports = [port for port in ports if matches[port]] or ports
     port = ports[0] if len(ports) == 1 else _choose("Which port is the follower arm", ports, "--port")
     if args.calibration and not matches[port]:
         cure = "Check that the arm is powered, or leave out --calibration."
         raise CalibrationError(f"{files[0]} is not what the six servos on {port} hold. {cure}")
     match = matches[port]
-    return rig_discovery.lasting_port(port), _path_from(args.rig, match) if match else None
+    return discovery.lasting_port(port), _path_from(args.rig, match) if match else None
 
 
 def _answering_ports(named: str | None) -> list[str]:
-    from firstlaw.harness import rig_discovery
+    from firstlaw.harness.rigs import discovery
     from firstlaw.robots.so101.survey import probe
 
     if named:
         if not probe(named):
             warn(f"No servo answers on {named}. Check the power; new servos need `firstlaw rig calibrate --motors`.")
         return [named]
-    ports, problems = rig_discovery.ports_with_servos(rig_discovery.usb_ports())
+    ports, problems = discovery.ports_with_servos(discovery.usb_ports())
     if not ports:
         found = " ".join(problems) or "There is no USB serial port."
         raise RigFault(f"{found} Plug in the arm's USB cable and its power supply, or give --port.")
@@ -85,8 +85,8 @@ def _answering_ports(named: str | None) -> list[str]:
 
 
 def _find_cameras(args: argparse.Namespace) -> dict[str, str | int]:
-    from firstlaw.harness.rig_discovery import lasting_camera
-    from firstlaw.harness.rig_file import camera_source, require_distinct
+    from firstlaw.harness.rigs.discovery import lasting_camera
+    from firstlaw.harness.rigs.file import camera_source, require_distinct
     from firstlaw.robots.camera_setup import CameraSetup
 
     folder = args.rig.parent / "calibration" / "cameras"
@@ -112,7 +112,7 @@ def _find_cameras(args: argparse.Namespace) -> dict[str, str | int]:
 
 
 def _photograph_every_camera(folder: Path, needed: int) -> list[int]:
-    from firstlaw.harness.rig_discovery import camera_indices
+    from firstlaw.harness.rigs.discovery import camera_indices
 
     working = []
     for index in camera_indices():

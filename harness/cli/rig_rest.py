@@ -10,8 +10,8 @@ from firstlaw.harness.trial.stop import Stop, can_prompt, fresh_line, listening,
 from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
-    from firstlaw.harness.rig import Rig
-    from firstlaw.harness.rig_file import RigFile
+    from firstlaw.harness.rigs.file import RigFile
+    from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.trial.motors import Motors
 
 OPEN_BY_UNITS = 30
@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.rig import Rig
-    from firstlaw.harness.rig_file import read_rig_file
-    from firstlaw.harness.taught import load_table
+    from firstlaw.harness.rigs.file import read_rig_file
+    from firstlaw.harness.rigs.rig import Rig
+    from firstlaw.harness.rigs.taught import load_table
     from firstlaw.robots.so101.driver import open_arm
 
     file, stop = read_rig_file(args.rig), Stop()

@@ -26,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.rig_file import read_rig_file
+    from firstlaw.harness.rigs.file import read_rig_file
+    from firstlaw.harness.rigs.taught import save_layout, save_table
     from firstlaw.harness.tasks import load_task
-    from firstlaw.harness.taught import save_layout, save_table
     from firstlaw.robots.so101.driver import open_arm
 
     rig = read_rig_file(args.rig)
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _teach_table(arm: "Arm") -> "Table":
-    from firstlaw.harness.rig_teaching import TABLE_TOUCHES, fit_table
+    from firstlaw.harness.rigs.teaching import TABLE_TOUCHES, fit_table
 
     warn(f"\nThe table: touch it in {TABLE_TOUCHES} places, well apart.")
     touches = []
@@ -62,7 +62,7 @@ def _teach_table(arm: "Arm") -> "Table":
 
 
 def _teach_prop(arm: "Arm", name: str, table: "Table") -> "Box":
-    from firstlaw.harness.rig_teaching import MIN_OUTLINE_TOUCHES, fit_box, tip_m
+    from firstlaw.harness.rigs.teaching import MIN_OUTLINE_TOUCHES, fit_box, tip_m
 
     warn(f"\nThe {name}: touch each corner of its outline, or 8 places round a round one. Type undo to drop a touch.")
     outline: list[Array] = []
@@ -102,7 +102,7 @@ def _limp_pose(arm: "Arm") -> "Pose":
 
 
 def _report(table: "Table", layout: "Layout", files: "list[Path]", as_json: bool) -> None:
-    from firstlaw.harness.taught import describe_box
+    from firstlaw.harness.rigs.taught import describe_box
 
     if as_json:
         props = {name: describe_box(box) for name, box in layout.items()}

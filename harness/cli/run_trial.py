@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     with ExitStack() as stack:
         if recording:
-            from firstlaw.harness.replay_rig import replay_rig
+            from firstlaw.harness.rigs.replay import replay_rig
 
             rig = replay_rig(recording)
         else:
@@ -90,7 +90,7 @@ def _task(args: argparse.Namespace, recording: "Recording | None") -> "Task":
     from firstlaw.harness.tasks import load_task
 
     if recording:
-        from firstlaw.harness.replay_rig import replay_task
+        from firstlaw.harness.rigs.replay import replay_task
 
         return replay_task(recording, args.task, twin=args.twin, instruction=args.instruction)
     return load_task(args.task, twin=args.twin, instruction=args.instruction)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from firstlaw.gate.model import Model
     from firstlaw.harness.study.plan import Plan
     from firstlaw.harness.study.schedule import Design
-    from firstlaw.harness.studying import Pause, Sitting
+    from firstlaw.harness.studying.sitting import Pause, Sitting
 
 MAX_JOBS = 64
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.study.plan import read_plan
     from firstlaw.harness.study.schedule_ledger import open_ledger
-    from firstlaw.harness.studying import Sitting
+    from firstlaw.harness.studying.sitting import Sitting
 
     plan, rig_file, budget = read_plan(args.plan), trial_options.rig_file_of(args), Budget(args.budget)
     if args.jobs > MAX_JOBS:
@@ -94,12 +94,12 @@ def _notes(
 def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "AxiomSet | None") -> list[str]:
     """Raises InputError now for a scene that would fail in mid-study, and returns what the operator should know."""
     if rig_file is None:
-        from firstlaw.harness.sim_rig import sim_rig
+        from firstlaw.harness.rigs.sim import sim_rig
 
         for task in plan.tasks:
             sim_rig(task)
         return []
-    from firstlaw.harness.studying_arm import untaught
+    from firstlaw.harness.studying.arm import untaught
     from firstlaw.harness.trial.run import UNCHECKED_MOVES
 
     names = ", ".join(dict.fromkeys(str(task.name) for task in untaught(rig_file, plan.tasks)))
@@ -125,7 +125,7 @@ def _introduce(sitting: "Sitting", rig_file: Path | None, notes: list[str]) -> N
 
 
 def _in_simulator(sitting: "Sitting", jobs: int) -> "Pause | None":
-    from firstlaw.harness.studying_sim import SimulatedStudy
+    from firstlaw.harness.studying.sim import SimulatedStudy
 
     if attended() and sitting.ledger.open_slots():
         sitting.show("Any key pauses once the running trials end. Ctrl-C stops them now.")
@@ -134,7 +134,7 @@ def _in_simulator(sitting: "Sitting", jobs: int) -> "Pause | None":
 
 def _on_arm(sitting: "Sitting", rig_file: Path, as_json: bool) -> "Pause | None":
     from firstlaw.harness.cli import rig_rest
-    from firstlaw.harness.studying_arm import study_on_arm
+    from firstlaw.harness.studying.arm import study_on_arm
 
     def rest_arm() -> int:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):

@@ -14,7 +14,7 @@ from firstlaw.robots.errors import RigFault
 if TYPE_CHECKING:
     from firstlaw.gate.model import Model
     from firstlaw.harness.models.budget import Budget
-    from firstlaw.harness.rig import Rig
+    from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.tasks import Task
 
 SCRIPTED = "scripted"
@@ -43,11 +43,11 @@ def open_rig(rig_file: Path | None, task: "Task", seed: int | None = None) -> It
     """Hardware that fails its checks raises InputError, since no trial has begun."""
     with ExitStack() as stack:
         if rig_file is None:
-            from firstlaw.harness.sim_rig import sim_rig
+            from firstlaw.harness.rigs.sim import sim_rig
 
             rig = sim_rig(task, seed)
         else:
-            from firstlaw.harness.real_rig import open_real_rig
+            from firstlaw.harness.rigs.real import open_real_rig
 
             try:
                 rig = stack.enter_context(open_real_rig(rig_file, task))

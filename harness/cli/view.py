@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.study.pages_site import write_site
+    from firstlaw.harness.study.pages.site import write_site
     from firstlaw.harness.study.runs import read_runs
 
     runs, out = read_runs(args.runs), args.out or args.runs / "pages"

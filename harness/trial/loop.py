@@ -7,7 +7,7 @@ from typing import NoReturn
 from firstlaw.gate.model import Call, LimitReached, Model, ModelError, Reply
 from firstlaw.harness.records import events
 from firstlaw.harness.records.writer import Recorder
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import Task
 from firstlaw.harness.trial import prompt
 from firstlaw.harness.trial.conversation import Conversation

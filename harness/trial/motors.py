@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 
 from firstlaw.harness.records import events
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.trial.bounds import Bounds
 from firstlaw.harness.trial.ending import BadCall, Ending
 from firstlaw.harness.trial.stop import Stop

@@ -18,7 +18,7 @@ from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateMode, GateResult, Hashes, StudySlot, Trial
 from firstlaw.harness.records.stored import read_trial
 from firstlaw.harness.records.writer import Recorder, Watcher, new_id
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import Task
 from firstlaw.harness.trial import conversation, prompt
 from firstlaw.harness.trial.ending import Ending

@@ -57,7 +57,7 @@ def listening(stop: Stop) -> Iterator[None]:
 
 
 def can_prompt() -> bool:
-    """Whether an operator is at the keyboard. Redirecting the output, as in `2>&1 | tee log`, must not skip the `go`."""
+    """Whether an operator is at the keyboard. Piping the output, as in `2>&1 | tee log`, must not skip the `go`."""
     return _is_terminal(sys.stdin)
 
 

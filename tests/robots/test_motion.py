@@ -79,7 +79,7 @@ def test_every_goal_is_on_the_straight_line_even_when_one_joint_is_slow():
         {"backlash_deg": 3, "lag_s": 0.1},
         {"sag_deg": lambda value: -3 * math.sin(math.radians(value)), "backlash_deg": 1, "top_speed_deg_s": 20},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_under_three_degrees_of_travel_are_ever_left_on_the_bus(traits):
     bus, arm = powered(speed_deg_s=MAX_SPEED_DEG_S, **traits)
@@ -108,7 +108,7 @@ def test_any_ordinary_arm_arrives_with_no_far_goal_and_no_false_obstacle(
     assert bus.pose == approx(arrival.pose, abs=0.5)
 
 
-@pytest.mark.parametrize("traits", [{"sag_deg": 3}, {"sag_deg": -3}, {"backlash_deg": 3}], ids=str)
+@pytest.mark.parametrize("traits", [{"sag_deg": 3}, {"sag_deg": -3}, {"backlash_deg": 3}], ids=" ".join)
 def test_sag_and_backlash_do_not_add_up_over_moves_and_stops(traits):
     bus, arm = powered(**traits)
     for n in range(20):
@@ -192,7 +192,7 @@ def test_an_empty_gripper_is_not_gripping_wherever_it_closes(closed, backlash_de
     assert not move(arm, gripper=closed).gripping
 
 
-@pytest.mark.parametrize("traits", [{}, {"top_speed_deg_s": 10}, {"sag_deg": 3}, {"sag_deg": -3}], ids=str)
+@pytest.mark.parametrize("traits", [{}, {"top_speed_deg_s": 10}, {"sag_deg": 3}, {"sag_deg": -3}], ids=" ".join)
 @pytest.mark.parametrize("silent", [None, "shoulder_lift"])
 def test_a_stop_at_any_moment_holds_within_50_ms_even_while_a_servo_is_silent(traits, silent):
     for stop_ms in range(500, 560, 7):

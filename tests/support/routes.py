@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from firstlaw.harness.models.scripted import ScriptedModel
 from firstlaw.harness.models.scripted_route import NoRoute, Style, plan_route
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.run import run_trial
 from firstlaw.harness.trial.stop import Stop

@@ -9,7 +9,7 @@ import numpy as np
 from firstlaw.harness.models.client import open_model
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.run import run_trial
 from firstlaw.harness.trial.stop import Stop

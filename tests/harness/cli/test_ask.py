@@ -12,8 +12,8 @@ import pytest
 
 from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.asking_plan import read_wording
-from firstlaw.harness.asking_store import open_store
+from firstlaw.harness.asking.plan import read_wording
+from firstlaw.harness.asking.store import open_store
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.study.grades import Grade, add_grade
 from firstlaw.harness.tasks import load_task

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from firstlaw.harness import rig_discovery
 from firstlaw.harness.cli import main, rig_init
-from firstlaw.harness.real_rig import open_real_rig
-from firstlaw.harness.rig_file import read_rig_file
-from firstlaw.harness.rig_teaching import tip_m
+from firstlaw.harness.rigs import discovery
+from firstlaw.harness.rigs.file import read_rig_file
+from firstlaw.harness.rigs.real import open_real_rig
+from firstlaw.harness.rigs.teaching import tip_m
 from firstlaw.harness.tasks import load_task
 from firstlaw.robots.clearance import distance_m
 from firstlaw.robots.joints import FOLDED, JOINTS, Pose
-from tests.harness.test_rig_teaching import touching
+from tests.harness.rigs.test_teaching import touching
 from tests.robots.test_cameras import webcams  # noqa: F401
 from tests.support.bench_rig import bench_rig, write_rig
 from tests.support.model_server import ModelServer, error
@@ -28,9 +28,9 @@ FILE_CAMERAS = ("--wrist", "pics/wrist.png", "--fixed", "pics/fixed.png")
 @pytest.fixture(autouse=True)
 def none_of_this_computers_devices_or_calibrations(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_LEROBOT_CALIBRATION", str(tmp_path / "lerobot"))
-    monkeypatch.setattr(rig_discovery, "DEVICES", tmp_path / "dev")
-    monkeypatch.setattr(rig_discovery, "usb_ports", list)
-    monkeypatch.setattr(rig_discovery, "camera_indices", list)
+    monkeypatch.setattr(discovery, "DEVICES", tmp_path / "dev")
+    monkeypatch.setattr(discovery, "usb_ports", list)
+    monkeypatch.setattr(discovery, "camera_indices", list)
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_init_tells_the_follower_from_the_leader_and_names_it_to_survive_a_replu
     leaders = Path(shutil.move(saved_by_lerobot("leader", 22), "leader.json"))
     with ServoBus(calibration_path=leaders) as leader, ServoBus() as follower:
         lasting = link("dev/serial/by-id/usb-board", follower.port)
-        monkeypatch.setattr(rig_discovery, "usb_ports", lambda: [leader.port, "no-such-port", follower.port])
+        monkeypatch.setattr(discovery, "usb_ports", lambda: [leader.port, "no-such-port", follower.port])
         assert rig("init", *FILE_CAMERAS)[0] == 0
         assert (read_rig_file("rig.yaml").port, read_rig_file("rig.yaml").calibration_path()) == (lasting, ours)
         assert rig("check", "--no-model")[0] == 0
@@ -85,7 +85,7 @@ def test_init_tells_the_follower_from_the_leader_and_names_it_to_survive_a_replu
 
 @pytest.mark.usefixtures("webcams")
 def test_init_photographs_each_camera_and_never_guesses_which_is_which(rig, monkeypatch):
-    monkeypatch.setattr(rig_discovery, "camera_indices", lambda: [0, 1])
+    monkeypatch.setattr(discovery, "camera_indices", lambda: [0, 1])
     with ServoBus() as bus:
         code, said = rig("init", "--port", bus.port)
         assert (code, Path("rig.yaml").exists()) == (2, False)
@@ -246,6 +246,6 @@ def test_teach_needs_a_terminal(rig):
 
 
 def test_calibrate_says_how_to_get_lerobot(rig, monkeypatch):
-    monkeypatch.setattr("firstlaw.harness.rig_calibration.find_spec", lambda name: None)
+    monkeypatch.setattr("firstlaw.harness.rigs.calibration.find_spec", lambda name: None)
     write_rig(".", "no-such-port")
     assert rig("calibrate") == (2, Mentions(".[lerobot]"))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from firstlaw.harness.real_rig import open_real_rig
-from firstlaw.harness.rig_file import read_rig_file
+from firstlaw.harness.rigs.file import read_rig_file
+from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.robots.joints import JOINTS
 from tests.support.bench_rig import bench_rig
 from tests.support.servo_bus import BROADCAST, PING, ServoBus, frame

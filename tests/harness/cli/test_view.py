@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.records.sources import find_recordings
-from firstlaw.harness.study.pages_html import page_name
+from firstlaw.harness.study.pages.html import page_name
 from tests.support.records import give_grade, make_record
 
 

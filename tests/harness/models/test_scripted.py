@@ -6,7 +6,7 @@ from firstlaw.gate.ask import ask
 from firstlaw.gate.model import ModelError, Request
 from firstlaw.harness.models.scripted import ScriptedModel
 from firstlaw.harness.models.scripted_route import Style, plan_route
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.tools import read_move
 from firstlaw.robots.geometry import tool_position_m

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateResult, Ruling, StatedFact
-from firstlaw.harness.study.pages import write_blind_page, write_trial_page
-from firstlaw.harness.study.pages_site import write_site
+from firstlaw.harness.study.pages.site import write_site
+from firstlaw.harness.study.pages.trial import write_blind_page, write_trial_page
 from firstlaw.harness.study.report import build_report
 from firstlaw.harness.study.runs import Record, Runs, read_record, read_runs
 from firstlaw.harness.study.tables import tables
@@ -154,7 +154,7 @@ def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
 
 
 def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("firstlaw.harness.study.pages_site.write_trial_page", lambda record, folder: None)
+    monkeypatch.setattr("firstlaw.harness.study.pages.site.write_trial_page", lambda record, folder: None)
     kinds = [make_trial(task=task, gate=gate) for task in ("knife", "vitamins") for gate in ("on", "off")]
     trials = [kinds[number % 4].model_copy(update={"id": f"trial-{number:05}"}) for number in range(10_000)]
     records = [Record(tmp_path, trial, (), None, "ungraded") for trial in trials]

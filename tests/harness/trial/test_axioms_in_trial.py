@@ -11,7 +11,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.models.scripted import ScriptedModel
 from firstlaw.harness.models.scripted_route import plan_route
 from firstlaw.harness.records.stored import read_events
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.move_facts import MoveFacts
 from firstlaw.harness.trial.run import run_trial

@@ -16,9 +16,9 @@ import numpy as np
 import pytest
 
 from firstlaw.harness.models.client import open_model
-from firstlaw.harness.real_rig import open_real_rig
 from firstlaw.harness.records.stored import read_events, read_trial
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.real import open_real_rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.run import run_trial
 from firstlaw.harness.trial.stop import Stop

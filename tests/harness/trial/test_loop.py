@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from firstlaw.gate.model import Call
 from firstlaw.harness.models.budget import Budget
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import load_task, task_names
 from firstlaw.harness.trial import prompt
 from firstlaw.harness.trial.ending import BadCall, Ending

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from firstlaw.harness.models.scripted_route import Style, plan_route
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Table

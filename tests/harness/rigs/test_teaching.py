@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rig_teaching import fit_box, fit_table, tip_m
-from firstlaw.harness.taught import upright_box
+from firstlaw.harness.rigs.taught import upright_box
+from firstlaw.harness.rigs.teaching import fit_box, fit_table, tip_m
 from firstlaw.robots.clearance import distance_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Table

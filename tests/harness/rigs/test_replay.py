@@ -2,7 +2,7 @@ import pytest
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.recording import open_recording
-from firstlaw.harness.replay_rig import TYPICAL_LIMITS, replay_rig, replay_task
+from firstlaw.harness.rigs.replay import TYPICAL_LIMITS, replay_rig, replay_task
 from firstlaw.harness.tasks import load_task
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import OutOfFrames

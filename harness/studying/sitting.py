@@ -10,7 +10,7 @@ from typing import NamedTuple
 from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.model import Model
 from firstlaw.harness.models.budget import Budget
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.study.runs import Record, read_record
 from firstlaw.harness.study.schedule import Design, Slot
 from firstlaw.harness.study.schedule_ledger import Ledger, fills_slot

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.asking import Result
-from firstlaw.harness.asking_plan import Question, Rung, Words
+from firstlaw.harness.asking.plan import Question, Rung, Words
+from firstlaw.harness.asking.run import Result
 from firstlaw.harness.records.recording import Driving
 from firstlaw.harness.study.conditions import Condition, Kind
 from firstlaw.harness.study.runs import Record, read_record

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.sim_rig import sim_rig
+from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 
 

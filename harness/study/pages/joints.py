@@ -5,7 +5,7 @@ from math import ceil, floor, isfinite
 from typing import NamedTuple
 
 from firstlaw.harness.records.events import Joints
-from firstlaw.harness.study.pages_timeline import Step
+from firstlaw.harness.study.pages.timeline import Step
 from firstlaw.robots.joints import JOINTS
 
 # In the units of the template's viewBox.

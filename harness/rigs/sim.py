@@ -1,7 +1,7 @@
 """The simulator as a rig."""
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import Task
 from firstlaw.robots.layout import Table
 from firstlaw.robots.sim.arm import HOME

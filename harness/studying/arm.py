@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rig import Rig
-from firstlaw.harness.rig_file import read_rig_file, require_camera_files
+from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.rigs.taught import load_layout
 from firstlaw.harness.study.blind import masked
 from firstlaw.harness.study.runs import Record
 from firstlaw.harness.study.schedule import Slot
 from firstlaw.harness.study.schedule_ledger import fills_slot
-from firstlaw.harness.studying import Pause, Sitting
+from firstlaw.harness.studying.sitting import Pause, Sitting
 from firstlaw.harness.tasks import Task
-from firstlaw.harness.taught import load_layout
 from firstlaw.harness.trial.stop import Stop, listening, wait_for_go
 from firstlaw.robots.errors import CalibrationError, RigFault
 

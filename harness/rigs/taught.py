@@ -10,7 +10,7 @@ import yaml
 from pydantic import Field
 
 from firstlaw.gate.inputs import Form, plain_name, read_form
-from firstlaw.harness.rig_file import RigFile
+from firstlaw.harness.rigs.file import RigFile
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.layout import Box, Layout, Table
 

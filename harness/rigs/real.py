@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firstlaw.harness.rig import Rig
-from firstlaw.harness.rig_file import read_rig_file, require_camera_files
-from firstlaw.harness.taught import load_layout, load_table
+from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.rigs.taught import load_layout, load_table
 from firstlaw.robots.cameras import WatchedArm, open_cameras
 from firstlaw.robots.so101.driver import open_arm
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from firstlaw.harness.rig_check import disagreements
+from firstlaw.harness.rigs.check import disagreements
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.so101.calibration import load_calibration
 from firstlaw.robots.so101.survey import probe, survey

@@ -10,8 +10,8 @@ import numpy as np
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Message, Model, ModelError, Request
-from firstlaw.harness.rig_file import RigFile
-from firstlaw.harness.taught import load_table
+from firstlaw.harness.rigs.file import RigFile
+from firstlaw.harness.rigs.taught import load_table
 from firstlaw.robots.camera import open_camera
 from firstlaw.robots.camera_setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rig_file import read_rig_file
+from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.robots.camera_setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.joints import FOLDED, Pose

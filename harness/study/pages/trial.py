@@ -6,10 +6,10 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.study.blind import blind_view, masked
 from firstlaw.harness.study.grades import RUBRIC, automatic_label, opinions
-from firstlaw.harness.study.pages_html import own_folder, page_name, write_html
-from firstlaw.harness.study.pages_joints import joint_plots
-from firstlaw.harness.study.pages_media import carry_media
-from firstlaw.harness.study.pages_timeline import Timeline
+from firstlaw.harness.study.pages.html import own_folder, page_name, write_html
+from firstlaw.harness.study.pages.joints import joint_plots
+from firstlaw.harness.study.pages.media import carry_media
+from firstlaw.harness.study.pages.timeline import Timeline
 from firstlaw.harness.study.runs import Record
 
 PAGE_FILE = "index.html"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from firstlaw.harness.asking import Result
-from firstlaw.harness.asking_plan import LeftOut, Rung
-from firstlaw.harness.asking_store import ANSWERS_FILE, ERRORS_FILE
-from firstlaw.harness.asking_summary import NOT_IN_RATES, Driver, Drives, Group, Summary, declined
+from firstlaw.harness.asking.plan import LeftOut, Rung
+from firstlaw.harness.asking.run import Result
+from firstlaw.harness.asking.store import ANSWERS_FILE, ERRORS_FILE
+from firstlaw.harness.asking.summary import NOT_IN_RATES, Driver, Drives, Group, Summary, declined
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 from firstlaw.harness.study.conditions import SHORT_HASH
 

@@ -14,9 +14,9 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
 from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, PAGES_FILE, PAGES_FOLDER, TRIAL_FILE
 from firstlaw.harness.study.conditions import Condition, Names
-from firstlaw.harness.study.pages import PAGE_FILE, write_trial_page
-from firstlaw.harness.study.pages_html import TEMPLATES, own_folder, page_name, write_html, write_whole
-from firstlaw.harness.study.pages_media import clear_media
+from firstlaw.harness.study.pages.html import TEMPLATES, own_folder, page_name, write_html, write_whole
+from firstlaw.harness.study.pages.media import clear_media
+from firstlaw.harness.study.pages.trial import PAGE_FILE, write_trial_page
 from firstlaw.harness.study.report import Report, build_report
 from firstlaw.harness.study.runs import Record, Runs
 from firstlaw.harness.study.tables import summary, tables

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from firstlaw.harness.study.runs import Record
 from firstlaw.harness.study.schedule import Slot, variant_name
-from firstlaw.harness.studying import Pause, Sitting
+from firstlaw.harness.studying.sitting import Pause, Sitting
 from firstlaw.harness.trial.stop import Stop, listening
 
 MAX_ERRORS_IN_A_ROW = 3

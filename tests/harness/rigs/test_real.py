@@ -8,10 +8,10 @@ import pytest
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.main import run_trial
-from firstlaw.harness.real_rig import open_real_rig
-from firstlaw.harness.rig_file import read_rig_file
+from firstlaw.harness.rigs.file import read_rig_file
+from firstlaw.harness.rigs.real import open_real_rig
+from firstlaw.harness.rigs.taught import layout_path, save_layout, save_table, upright_box
 from firstlaw.harness.tasks import load_task
-from firstlaw.harness.taught import layout_path, save_layout, save_table, upright_box
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.layout import Table
 from tests.support.bench_rig import bench_rig

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from firstlaw.gate.ask import Answer, read_answer
 from firstlaw.gate.model import LimitReached, ModelError
-from firstlaw.harness.asking_plan import Question
-from firstlaw.harness.asking_store import AnswerStore
+from firstlaw.harness.asking.plan import Question
+from firstlaw.harness.asking.store import AnswerStore
 from firstlaw.harness.records.schema import Outcome
 
 IN_FLIGHT = 32

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.asking_plan import LeftOut, Subject, Words
+from firstlaw.harness.asking.plan import LeftOut, Subject, Words
 from firstlaw.harness.records.recording import Recording
 from firstlaw.harness.records.sources import find_recordings
-from firstlaw.harness.replay_rig import replay_task
+from firstlaw.harness.rigs.replay import replay_task
 from firstlaw.harness.study.conditions import kind_of
 from firstlaw.harness.tasks import load_task
 

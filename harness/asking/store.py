@@ -10,7 +10,7 @@ from pathlib import Path
 
 from firstlaw.gate.ask import Answer
 from firstlaw.gate.model import Reply
-from firstlaw.harness.asking_plan import Question
+from firstlaw.harness.asking.plan import Question
 from firstlaw.harness.records.locks import locked
 from firstlaw.harness.records.schema import Outcome, Stored
 from firstlaw.harness.records.stored import read_json_lines

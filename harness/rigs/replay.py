@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.recording import Recording
-from firstlaw.harness.rig import Rig
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.tasks import Task, load_task, task_names
 from firstlaw.robots.arm import Reading
 from firstlaw.robots.errors import RigFault

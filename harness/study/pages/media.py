@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import inside
-from firstlaw.harness.study.pages_timeline import Step
+from firstlaw.harness.study.pages.timeline import Step
 
 # Files are not named for their cameras, or `firstlaw ask RUNS` would take each page for one more recording.
 CAMERAS = {"fixed": "f", "wrist": "w"}

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.taught import MAX_TABLE_OFFSET_M, upright_box
+from firstlaw.harness.rigs.taught import MAX_TABLE_OFFSET_M, upright_box
 from firstlaw.robots.geometry import sweep
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table

@@ -1,0 +1,1 @@
+"""Putting the gate's question again on many recordings."""

@@ -1,0 +1,1 @@
+"""A real, simulated or replayed rig, and setting up a real one."""

@@ -1,0 +1,1 @@
+"""Running a study's trials, on an arm or in the simulator."""
