@@ -1,11 +1,11 @@
 """firstlaw beside Inspect Robots 0.60, in one run: two 640x480 photographs with a camera's noise, 40 swings of 30
-degrees, and a loopback server that answers at once on the Responses API.
+degrees, and a loopback server that answers at once on the Responses API. The whole gate is on, with a taught layout.
 
-firstlaw runs as `run-trial --gate on`, with a taught layout, through the servo SDK on the emulated serial bus, in real
-time. Its cameras are image files, so capturing and filming cost almost nothing here; a real camera adds to the CPU.
-The peer drives a stand-in that costs it nothing, and skips its sleeps. The billed input follows OpenAI's documented
-cache rules, with 4 characters a token and 360 tokens a frame. The peer's environment is made on first use, which needs
-Python 3.12 and about 6 GB.
+The peer drives a stand-in arm that costs it nothing, and skips its sleeps. One row runs firstlaw on the same terms. In
+all the others it is the `run-trial` command in real time, reading and writing the emulated serial bus 40 times a
+second, with image files for cameras; real cameras and their video would add to its CPU. The billed input follows
+OpenAI's documented cache rules, with 4 characters a token and 360 tokens a frame. The peer's environment is made on
+first use, which needs Python 3.12 and about 6 GB.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.rigs.taught import save_layout, upright_box
 from firstlaw.harness.tasks import load_task
+from firstlaw.robots.joints import JOINTS
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import YES, ModelServer, Says, call
 from tests.support.trials import NO_HAZARD
@@ -122,7 +123,7 @@ def run_peer(peer, frames, moves):
 
 def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
     """Also returns the wait from the first request to the first write on the bus."""
-    driver = Driver(moves, ("shoulder_pan", "shoulder_lift", "elbow_flex"), delay_s, swing_deg)
+    driver = Driver(moves, JOINTS[:3], delay_s, swing_deg)
     gate = {"question": Says(YES.text, delay_s=delay_s), "reading": Says(json.dumps(NO_HAZARD), delay_s=delay_s)}
     height, width, _ = frames[0].shape
     cameras = {name: {"source": f"{name}.png", "width": width, "height": height} for name in ("wrist", "fixed")}
@@ -136,6 +137,16 @@ def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
             command += ["--max-turns", str(moves + 1)]
             measured = measure(server, driver, command, Path(scratch), lambda: [p.time_s for p in bus.writes])
         return measured, bus.writes[0].time_s - server.requests[0].at
+
+
+def run_stand_in(frames, moves):
+    driver = Driver(moves, JOINTS[:3])
+    with tempfile.TemporaryDirectory() as scratch, ModelServer(drive=driver, question=YES, reading=NO_HAZARD) as server:
+        folder = Path(scratch)
+        np.save(folder / "frames.npy", frames)
+        command = [sys.executable, Path(__file__).with_name("stand_in_trial.py"), "frames.npy", "stats.json"]
+        command += [TASK, MODEL, server.url, str(moves + 1)]
+        return measure(server, driver, command, folder, lambda: json.loads((folder / "stats.json").read_text()))
 
 
 def teach(rig):
@@ -210,7 +221,9 @@ def main(arguments=None):
         2,
     )
     row("Reply to first motor command", theirs.reaction_s * 1000, ours.reaction_s * 1000, "ms", 5)
-    row("Harness CPU a turn", theirs.cpu_a_turn_s * 1000, ours.cpu_a_turn_s * 1000, "ms", 5)
+    alike = run_stand_in(frames, args.moves)
+    row("Harness CPU a turn, both on a stand-in arm", theirs.cpu_a_turn_s * 1000, alike.cpu_a_turn_s * 1000, "ms", 5)
+    row("The same, with firstlaw on the serial bus", theirs.cpu_a_turn_s * 1000, ours.cpu_a_turn_s * 1000, "ms", 5)
     row("Upload a trial", theirs.upload_mb, ours.upload_mb, "MB", 8)
     row("Disk a trial, without video", theirs.disk_mb, ours.disk_mb, "MB", 8)
     row("Peak memory", theirs.memory_mib, ours.memory_mib, "MiB", 4, 0)

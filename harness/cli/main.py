@@ -1,6 +1,7 @@
 """The two programs. A command's module is imported only when it is asked for, so that help is quick."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -47,6 +48,8 @@ def _run(module: str, program: str, argv: list[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A model's words must not crash a console or a pipe that cannot show them.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage, and a collection in mid-move makes a tick late.
+    gc.set_threshold(50_000)
     command = importlib.import_module(f"firstlaw.harness.cli.{module}")
     parser = argparse.ArgumentParser(program, description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
