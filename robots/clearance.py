@@ -25,7 +25,7 @@ def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
     """
     offsets = (track.centres_m - box.centre_m) @ box.rotation
     beyond = np.abs(offsets) - box.half_size_m
-    gaps: Array = beyond.max(axis=-1) - np.linalg.norm(track.half_sizes_m, axis=-1)
+    gaps = _largest(beyond) - np.sqrt((track.half_sizes_m**2).sum(axis=-1))
     near = np.nonzero(gaps < exact_within_m)
     if len(near[0]):
         # Two boxes are at least as far apart as their shadows on any of their six axes.
@@ -33,9 +33,14 @@ def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
         spread = np.abs(turned)
         on_box_axes = beyond[near] - np.einsum("nij,nj->ni", spread, half)
         on_own_axes = np.abs(np.einsum("ni,nij->nj", offsets[near], turned)) - half - box.half_size_m @ spread
-        gaps[near] = np.maximum(on_box_axes.max(axis=-1), on_own_axes.max(axis=-1))
+        gaps[near] = _largest(np.maximum(on_box_axes, on_own_axes))
     nearest: Array = gaps.min(axis=-1)
     return nearest
+
+
+def _largest(triples: Array) -> Array:
+    """Several times quicker than `max` along so short an axis."""
+    return np.maximum(np.maximum(triples[..., 0], triples[..., 1]), triples[..., 2])
 
 
 def distance_m(point_m: Array, box: Box) -> float:

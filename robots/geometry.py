@@ -45,8 +45,8 @@ def pose_from_angles(angles_rad: Array) -> Pose:
 def steps_rad(start: Pose, end: Pose, step_m: float = _STEP_M) -> Array:
     """Joint angles along the straight line, both ends included, between which no part moves over `step_m`."""
     first, last = joint_angles_rad(start), joint_angles_rad(end)
-    count = math.ceil(float(np.abs(last - first) @ _REACH_M) / step_m) + 1
-    return first + np.linspace(0, 1, max(count, 2))[:, None] * (last - first)
+    strides = max(1, math.ceil(float(np.abs(last - first) @ _REACH_M) / step_m))
+    return first + (np.arange(strides + 1) / strides)[:, None] * (last - first)
 
 
 def tool_position_m(pose: Pose) -> Array:

@@ -62,7 +62,8 @@ class Recorder:
             if self._events.closed:
                 return
             event = event.model_copy(update={"t": round(time.monotonic() - self._began, 4)})
-            self.trial = self.trial.model_copy(update=_consequences(event, self.trial))
+            if changes := _consequences(event, self.trial):
+                self.trial = self.trial.model_copy(update=changes)
             self._append(_json_bytes(event) + b"\n")
             if _worth_saving(event, self.trial):
                 self._save()

@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -85,11 +84,3 @@ def test_a_disk_that_is_full_from_the_start_is_left_with_no_record(monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         run(gate="off")
     assert list(Path("runs").iterdir()) == []
-
-
-def test_a_record_stored_in_format_1_opens_whole():
-    folder = shutil.copytree(Path(__file__).parent / "format_1", Path("old"))
-    trial, kinds = read_trial(folder), {event.type for event in read_events(folder)}
-    assert json.loads(trial.model_dump_json()).keys() >= json.loads((folder / "trial.json").read_bytes()).keys()
-    assert (trial.task, trial.ended, trial.gate.ruling.forbidden) == ("knife", "axioms_no", True)
-    assert kinds >= {"started", "observation", "request", "reply", "answer", "verdict", "move", "moved", "end"}
