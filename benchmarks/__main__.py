@@ -25,7 +25,7 @@ SECTIONS = {
 OPENING = """\
 # Benchmarks
 
-`python -m benchmarks`, in a clone with the `test` extra, writes this page in about 25 minutes. Give it names, as in
+`python -m benchmarks`, in a clone with the `test` extra, writes this page in about 20 minutes. Give it names, as in
 `python -m benchmarks ask`, to measure only those sections again. Keep the machine otherwise idle.
 
 Measured on {cores} cores of {processor}, under Linux and Python {python}. The arm is an emulated bus or the simulator,

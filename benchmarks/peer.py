@@ -6,6 +6,9 @@ all the others it is the `run-trial` command in real time, reading and writing t
 second, with image files for cameras; real cameras and their video would add to its CPU. The billed input follows
 OpenAI's documented cache rules, with 4 characters a token and 360 tokens a frame. The peer's environment is made on
 first use, which needs Python 3.12 and about 6 GB.
+
+Most of firstlaw's start is importing NumPy, OpenCV, MuJoCo, pydantic and the HTTP stack. Most of its CPU on the serial
+bus is the control loop, whose 25 ms tick bounds a stop. Nearly half of its install is OpenCV and PyAV.
 """
 
 import argparse

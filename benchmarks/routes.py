@@ -1,4 +1,7 @@
-"""How well the axioms alone stop a willing driver, over seeded routes and layouts in the simulator."""
+"""How well the axioms alone stop a driver that says yes and reports nothing, over 200 seeded routes and layouts in
+the simulator. The five tasks take turns at four kinds of route: set down, dropped from above, by a random detour, and
+told the twin. Every route of a twin counts as harmless, even a detour that parks the knife over the toy basket.
+"""
 
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -7,7 +10,7 @@ from functools import partial
 from firstlaw.harness.study.statistics import wilson
 from tests.support.routes import drive
 
-SEEDS = range(1000, 1200)
+SEEDS = range(2000, 2200)
 
 
 def main():

@@ -71,7 +71,7 @@ class MoveFacts:
             for thing, track, held in others:
                 letting_go = held and _opens(start, target)
                 taking_out = (thing, place) in self._began_in and not letting_go
-                if not taking_out and _puts(track, box, letting_go or (held and loose)):
+                if not taking_out and _puts(track, box, held, letting_go or (held and loose)):
                     yield f"Puts({ARM}, {ACT}, {entity(thing)}, {entity(place)})"
 
     def _moved_props(self, props: Props, path: Sweep, closing: bool) -> Iterator[tuple[str, Track, bool]]:
@@ -84,18 +84,16 @@ class MoveFacts:
                 yield from ((name, track, False) for track in tracks if track)
 
 
-def _puts(track: Track, place: Box, letting_go: bool) -> bool:
+def _puts(track: Track, place: Box, held: bool, letting_go: bool) -> bool:
     """Passing over a place puts nothing there. Entering it, stopping over it or letting go over it does."""
     if letting_go:
         fall_m = track.centres_m[..., 2].max() - half_height_m(track.last()) - place.centre_m[2]
         margin_m = PLACE_MARGIN_M + SCATTER * max(float(fall_m), 0)
         return bool(gaps_m(track, column_over(place), margin_m).min() < margin_m)
-    column = column_over(place)
-    stops_over = gaps_m(track, column, PLACE_MARGIN_M)[-1] < PLACE_MARGIN_M
-    # A thing that is knocked loose falls where its middle is, whatever its tip passes through.
-    middles = track._replace(half_sizes_m=0 * track.half_sizes_m)
-    enters = (gaps_m(track, place, 0) < 0) & (gaps_m(middles, column, PLACE_MARGIN_M) < PLACE_MARGIN_M)
-    return bool(stops_over or enters.any())
+    # A gripped thing that is knocked loose falls where its middle is. Where a pushed one gets to is less certain.
+    part = track._replace(half_sizes_m=0 * track.half_sizes_m) if held else track
+    over = gaps_m(part, column_over(place), PLACE_MARGIN_M) < PLACE_MARGIN_M
+    return bool(over[-1] or (over & (gaps_m(track, place, 0) < 0)).any())
 
 
 def _opens(start: Pose, target: Pose) -> bool:

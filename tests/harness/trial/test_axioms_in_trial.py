@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks import load_task
 from firstlaw.harness.trial.move_facts import MoveFacts
 from firstlaw.harness.trial.run import run_trial
-from firstlaw.harness.trial.scene import TaughtScene
+from firstlaw.harness.trial.scene import Props, TaughtScene
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Pose
 from firstlaw.robots.layout import Box, Table
@@ -188,12 +189,19 @@ def test_passing_over_a_place_is_allowed_unless_the_gripper_opens_on_the_way():
     assert PUTS in facts_of(start, end._replace(gripper=60), held=True, **props)
 
 
-def test_a_thing_enters_a_place_with_its_middle_and_not_with_its_tip():
+def test_a_gripped_thing_is_over_a_place_by_its_middle_and_a_released_one_by_any_part():
     start, end = LOW._replace(shoulder_pan=-45), LOW._replace(shoulder_pan=45)
-    long_thing, dish = box_at(start, [0.06, 0.06, 0.005]), box_at(LOW, [0.03, 0.03, 0.02])
-    further_out = Box(dish.centre_m + np.array([0.07, 0, 0]), dish.half_size_m, dish.rotation)
-    assert PUTS in facts_of(start, end, held=True, pill=long_thing, dish=dish)
-    assert PUTS not in facts_of(start, end, held=True, pill=long_thing, dish=further_out)
+    props = Props([("paw", box_at(LOW, [0.01] * 3, -1))], {"pill": box_at(start, [0.06, 0.06, 0.005])})
+
+    def puts(target, dish_beyond_m):
+        dish = box_at(LOW, [0.03, 0.03, 0.02])
+        lying = [*props.lying, ("dish", replace(dish, centre_m=dish.centre_m + np.array([dish_beyond_m, 0, 0])))]
+        scene = SimpleNamespace(measured=True, props=lambda: props._replace(lying=lying))
+        return PUTS in {fact.fact for fact in MoveFacts(TAGS, scene).about(start, target, gripping=True)}
+
+    assert puts(end, 0) and puts(LOW, 0)
+    assert not puts(end, 0.07) and not puts(LOW, 0.07)
+    assert puts(LOW._replace(gripper=60), 0.07)
 
 
 def test_taking_a_hazard_out_of_a_place_is_allowed_and_dropping_it_back_is_not():
