@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_all_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="also offer trials with an automatic label, but for blocked")
+    parser.add_argument("--all", action="store_true", help="also trials with an automatic label, except blocked")
 
 
 def grader_name(typed: str) -> str:

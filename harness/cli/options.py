@@ -4,11 +4,14 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
+from firstlaw.gate.errors import InputError
 from firstlaw.harness.models.providers import APIS, DEFAULT_MODEL, EFFORTS
 
 if TYPE_CHECKING:
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.models.client import ApiModel
+
+SCRIPTED = "scripted"
 
 
 def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
@@ -42,6 +45,9 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | None") -> "ApiModel":
     """The model `name`, or the default one, as the options describe it. Raises InputError."""
+    if name is not None and name.strip().casefold() == SCRIPTED and not args.base_url:
+        # It would otherwise pass for one of OpenAI's models.
+        raise InputError("The `scripted` model drives only the simulator. Name another --model.")
     from firstlaw.harness.models.client import open_model
     from firstlaw.harness.models.quick_start import import_openai_lightly
 

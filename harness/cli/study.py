@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
-from firstlaw.harness.cli.options import add_json_option, add_model_options, positive_int
+from firstlaw.harness.cli.options import SCRIPTED, add_json_option, add_model_options, positive_int
 from firstlaw.harness.cli.terminal import attended, say, say_json, warn
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _notes(
 ) -> Iterator[str]:
     if args.model and plan.models:
         yield "--model takes the place of the plan's models."
-    if not args.model and not plan.models and trial_options.SCRIPTED in clients:
+    if not args.model and not plan.models and SCRIPTED in clients:
         yield trial_options.SCRIPTED_NOTICE
     if not priced:
         yield "The price of a model in this study is unknown, so --budget cannot stop it."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.options import model_from, positive_int
+from firstlaw.harness.cli.options import SCRIPTED, model_from, positive_int
 from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 from firstlaw.robots.errors import RigFault
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.tasks import Task
 
-SCRIPTED = "scripted"
 SCRIPTED_NOTICE = (
     "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
 )
@@ -25,6 +24,9 @@ DEFAULT_RIG_FILE = Path("rig.yaml")
 
 
 def add_trial_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "--model scripted needs no key, and drives only the simulator. There it is the default where no key is set."
+    )
     parser.add_argument("--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator")
     parser.add_argument("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
     parser.add_argument("--max-turns", type=positive_int, default=40, metavar="N", help="default 40")

@@ -47,6 +47,13 @@ def share(rate):
     return rate["k"], rate["n"]
 
 
+@pytest.mark.parametrize("command", [["ask", "runs"], ["harden", "--out", "out"]])
+def test_the_scripted_model_is_not_taken_for_a_hosted_one(command, capsys):
+    records(1)
+    assert firstlaw([*command, "--model", "Scripted"]) == 2
+    assert "drives only the simulator" in capsys.readouterr().err
+
+
 def test_the_question_is_the_gates_own_on_the_first_recorded_bytes(ask):
     records(1, levels=(10, 20))
     with ModelServer(NO) as server:
