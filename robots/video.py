@@ -94,8 +94,8 @@ class _Writer:
         self._stream = self._container.add_stream("libx264", rate=round(1 / FRAME_PERIOD_S), options=_ENCODER)
         # H.264 halves the colour planes, so both sides must be even.
         self._size = (max(2, first.shape[1] // 2 * 2), max(2, first.shape[0] // 2 * 2))
-        self._stream.width, self._stream.height = self._size
-        self._stream.pix_fmt = "yuv420p"
+        self._stream.codec_context.width, self._stream.codec_context.height = self._size
+        self._stream.codec_context.pix_fmt = "yuv420p"
         self._stream.time_base = self._stream.codec_context.time_base = MILLISECOND
         self._image: Image | None = None
         self._keyframe: bytes | None = None

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -59,16 +59,18 @@ class _Video:
         self._clip = clip
         self._path = file_inside(clip.folder, clip.name)
         self._errors = (av.FFmpegError, OSError, IndexError, OverflowError)
+        # Before version 19, which has no such option, PyAV refuses a title that is not UTF-8.
+        lenient: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
         try:
             file = files.enter_context(self._path.open("rb"))
-            opened = av.open(file, "r", container_options=_PLAIN_VIDEO_ONLY, metadata_errors="ignore")
+            opened = av.open(file, "r", container_options=_PLAIN_VIDEO_ONLY, **lenient)
             self._container = files.enter_context(opened)
             self._stream = self._container.streams.video[0]
         except self._errors:
             raise self._damaged() from None
         if self._stream.codec_context is None or not self._stream.time_base:
             raise self._damaged()
-        require_small(self._stream.width, self._stream.height, str(self._path))
+        require_small(self._stream.codec_context.width, self._stream.codec_context.height, str(self._path))
         self._stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         self._stream.codec_context.thread_count = 1  # Threads would decode ahead.
         self._tick_s = float(self._stream.time_base)

@@ -42,6 +42,14 @@ def test_any_numbering_is_read_in_numeric_order(numbers, padding, separator):
         assert levels_in(open_recording(write_images(Path(folder), *names))) == list(range(len(names)))
 
 
+def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path):
+    for name in ("wrist.mkv", "fixed.mkv"):
+        path = write_video(tmp_path / name, [40])
+        assert b"Lavf" in path.read_bytes()  # The name of the program that wrote it.
+        path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert levels_in(open_recording(tmp_path)) == pytest.approx([40, 40], abs=3)
+
+
 def test_stray_files_are_passed_over(tmp_path):
     strays = ["._wrist_0.png", "laptop_0.png", "top_secret.png", "wrist_0.txt", "Thumbs.db", "__MACOSX/wrist_0.png"]
     assert levels_in(open_recording(write_images(tmp_path, "wrist_0.png", "fixed_0.png", *strays))) == [0, 1]
