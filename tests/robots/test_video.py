@@ -26,7 +26,7 @@ with video.filming(lambda: {picture}, pathlib.Path("wrist.mp4")):
 
 def frames(path):
     with av.open(str(path)) as container:
-        assert container.streams.video[0].codec.name == "h264"
+        assert container.streams.video[0].codec_context.name == "h264"
         return [(frame.time, frame.to_ndarray(format="bgr24")) for frame in container.decode(video=0)]
 
 

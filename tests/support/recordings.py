@@ -66,7 +66,7 @@ def write_video(path, levels, fps=10, rotation=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mpeg4", rate=fps, options={"g": "4", "qmin": "1", "qmax": "1"})
-        stream.width, stream.height = 32, 24
+        stream.codec_context.width, stream.codec_context.height = 32, 24
         if rotation:
             stream.set_display_rotation(rotation)
         for level in levels:

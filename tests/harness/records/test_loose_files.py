@@ -5,6 +5,7 @@ import tempfile
 import zlib
 from pathlib import Path
 
+import av
 import PIL.Image
 import pytest
 from hypothesis import given, settings
@@ -153,6 +154,7 @@ def test_numbered_pairs_of_videos_are_a_recording_each(tmp_path):
     assert [level for each in again for level in levels_in(each)] == pytest.approx([90, 180, 100, 200], abs=3)
 
 
+@pytest.mark.skipif(not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write a rotation")
 def test_a_phone_video_is_turned_upright(tmp_path):
     write_video(tmp_path / "wrist.mp4", [10], rotation=90)
     write_video(tmp_path / "fixed.mp4", [10])
