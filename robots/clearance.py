@@ -44,7 +44,13 @@ def _largest(triples: Array) -> Array:
 
 
 def distance_m(point_m: Array, box: Box) -> float:
-    return float(np.linalg.norm(np.maximum(np.abs((point_m - box.centre_m) @ box.rotation) - box.half_size_m, 0)))
+    return float(distances_m(point_m, box))
+
+
+def distances_m(points_m: Array, box: Box) -> Array:
+    beyond_m = np.maximum(np.abs((points_m - box.centre_m) @ box.rotation) - box.half_size_m, 0)
+    distances: Array = np.linalg.norm(beyond_m, axis=-1)
+    return distances
 
 
 def half_height_m(box: Box) -> float:

@@ -1,12 +1,11 @@
 """What the operator sees of a trial as it runs."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TextIO
 
 from firstlaw.gate.model import Usage
-from firstlaw.harness.cli.terminal import plain
+from firstlaw.harness.cli.terminal import abandon, plain
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling, Trial
 from firstlaw.harness.rigs.rig import Rig
@@ -81,8 +80,7 @@ class LiveView:
         try:
             print(plain(line), file=self._stream, flush=True)
         except OSError:
-            # Its reader has gone. What is left in the buffer would fail again at exit, and change the exit code.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            abandon(self._stream)
 
     def _tell_of_unknown_price(self, usage: Usage) -> None:
         if usage.cost_usd is None and not self._price_told:

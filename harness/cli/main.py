@@ -4,11 +4,10 @@ import argparse
 import gc
 import importlib
 import io
-import os
 import sys
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.terminal import warn
+from firstlaw.harness.cli.terminal import abandon, warn
 from firstlaw.robots.errors import CalibrationError, RigFault
 
 COMMANDS = {
@@ -60,8 +59,7 @@ def _run(module: str, program: str, argv: list[str] | None) -> int:
         warn(f"{program}: {error}")
         return 2
     except BrokenPipeError:
-        # As after `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon(sys.stdout)  # As after `| head`.
         return 1
     except (RigFault, OSError) as error:
         warn(f"{program}: {error}")

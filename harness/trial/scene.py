@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from firstlaw.harness.trial.rulings import PROPERTIES
-from firstlaw.robots.clearance import Track, carried, distance_m, gaps_m, half_height_m, pushed
+from firstlaw.robots.clearance import Track, carried, distance_m, distances_m, gaps_m, half_height_m, pushed
 from firstlaw.robots.geometry import Sweep, sweep
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Box, Layout, Table
@@ -126,8 +126,7 @@ def closes(start: Pose, end: Pose) -> bool:
 
 def snatched(box: Box, path: Sweep) -> Track | None:
     """Where the box goes if the jaws take it as soon as it is within their reach."""
-    beyond_m = np.maximum(np.abs((path.tool_m - box.centre_m) @ box.rotation) - box.half_size_m, 0)
-    near = np.linalg.norm(beyond_m, axis=1) < GRASP_REACH_M
+    near = distances_m(path.tool_m, box) < GRASP_REACH_M
     first = int(near.argmax())
     return carried(box, path.tool_m[first:], path.tool_rotations[first:]) if near[first] else None
 
