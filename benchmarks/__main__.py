@@ -36,9 +36,15 @@ and the model is a scripted server: no figure here comes from a physical arm or 
 def section(name, arguments):
     method = ast.get_docstring(ast.parse((HERE / f"{name}.py").read_text(encoding="utf-8")))
     print(f"Measuring {name}...", file=sys.stderr)
-    printed = subprocess.check_output([sys.executable, "-m", f"benchmarks.{name}", *arguments], text=True).strip()
+    printed = subprocess.check_output(
+        [sys.executable, "-m", f"benchmarks.{name}", *arguments], text=True
+    ).strip()
     print(printed, flush=True)
-    return f"{method}\n\n{printed}\n" if printed.startswith("|") else f"{method}\n\n```text\n{printed}\n```\n"
+    return (
+        f"{method}\n\n{printed}\n"
+        if printed.startswith("|")
+        else f"{method}\n\n```text\n{printed}\n```\n"
+    )
 
 
 def main():
@@ -48,8 +54,13 @@ def main():
     args, page = parser.parse_args(), HERE.parent / "docs" / "benchmarks.md"
     if unknown := set(args.names) - set(SECTIONS):
         parser.error(f"no benchmark is called {min(unknown)}")
-    processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1] or platform.machine()
-    opening = OPENING.format(cores=cpu_count(), processor=processor, python=platform.python_version())
+    processor = (
+        re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
+        or platform.machine()
+    )
+    opening = OPENING.format(
+        cores=cpu_count(), processor=processor, python=platform.python_version()
+    )
     for name in args.names or SECTIONS:
         measured = section(name, ["--peer", args.peer] if name == "peer" and args.peer else [])
         old = page.read_text(encoding="utf-8").split("\n## ")[1:] if page.exists() else []

@@ -16,8 +16,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from firstlaw.harness.asking.run import IN_FLIGHT
-from firstlaw.harness.records.recording import open_recording
+from firstlaw.harness.replay.ask.run import IN_FLIGHT
+from firstlaw.harness.replay.recordings.recording import open_recording
 from firstlaw.robots.frames import encode_jpeg
 from tests.support.model_server import NO, ModelServer
 from tests.support.recordings import write_dataset, write_record
@@ -43,9 +43,23 @@ def write_records(runs: Path, count: int) -> int:
     return len(frame)
 
 
-def start(server: ModelServer, runs: Path, out: Path, output: int = subprocess.PIPE) -> subprocess.Popen[str]:
-    options = ["ask", str(runs), "--base-url", server.url, "--model", "test", "--out", str(out), "--json"]
-    return subprocess.Popen([sys.executable, "-c", PROGRAM, *options], text=True, stdout=output, stderr=output)
+def start(
+    server: ModelServer, runs: Path, out: Path, output: int = subprocess.PIPE
+) -> subprocess.Popen[str]:
+    options = [
+        "ask",
+        str(runs),
+        "--base-url",
+        server.url,
+        "--model",
+        "test",
+        "--out",
+        str(out),
+        "--json",
+    ]
+    return subprocess.Popen(
+        [sys.executable, "-c", PROGRAM, *options], text=True, stdout=output, stderr=output
+    )
 
 
 def measure(server: ModelServer, runs: Path, out: Path) -> None:
@@ -54,7 +68,9 @@ def measure(server: ModelServer, runs: Path, out: Path) -> None:
     seconds, answers = time.monotonic() - began, json.loads(printed)["answers"]
     peak_mib, cpu_s = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024, float(status.split()[-1])
     ideal = answers * REPLY_S / IN_FLIGHT / seconds
-    print(f"{answers} recordings: {seconds:.1f} s, {ideal:.1%} of ideal, {cpu_s:.1f} s of CPU, peak {peak_mib:.0f} MiB")
+    print(
+        f"{answers} recordings: {seconds:.1f} s, {ideal:.1%} of ideal, {cpu_s:.1f} s of CPU, peak {peak_mib:.0f} MiB"
+    )
 
 
 def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> None:
@@ -64,7 +80,9 @@ def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> N
             time.sleep(0.05)
         process.kill()
     reused = json.loads(start(server, runs, out).communicate()[0])["reused"]
-    sources = [json.loads(line)["source"] for line in (out / "answers.jsonl").read_bytes().splitlines()]
+    sources = [
+        json.loads(line)["source"] for line in (out / "answers.jsonl").read_bytes().splitlines()
+    ]
     ending = f"{len(sources)} answers for {len(set(sources))} recordings, from {len(server.requests)} requests"
     print(f"Killed with {reused} saved, and run again: {ending}")
 
@@ -76,7 +94,9 @@ def open_last_episode(folder: Path, episodes: int) -> None:
     indexed = time.monotonic()
     recording.first_frames()
     index_ms, frames_ms = (indexed - began) * 1000, (time.monotonic() - indexed) * 1000
-    print(f"Last of {episodes} episodes: {index_ms:.1f} ms for the index, {frames_ms:.1f} ms for the frames")
+    print(
+        f"Last of {episodes} episodes: {index_ms:.1f} ms for the index, {frames_ms:.1f} ms for the frames"
+    )
 
 
 def main() -> None:

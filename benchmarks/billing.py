@@ -23,7 +23,9 @@ def billed_input_tokens(bodies):
             tokens += FRAME_TOKENS if "image_url" in block else len(block.get("text", text)) / 4
             ends.append((prefix.digest(), tokens, marked))
         read = max((length for key, length, _ in ends if key in written), default=0)
-        written |= {key for key, n, marked in ends if n >= SHORTEST_PREFIX and (marked or n == tokens)}
+        written |= {
+            key for key, n, marked in ends if n >= SHORTEST_PREFIX and (marked or n == tokens)
+        }
         billed += READ * read + (WRITE if tokens >= SHORTEST_PREFIX else 1) * (tokens - read)
     return round(billed)
 

@@ -52,7 +52,12 @@ def seconds(command, before=None, cached=True):
             began = time.monotonic()
             whole = [Path(sys.executable).with_name(program), *arguments]
             subprocess.run(
-                whole, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
+                whole,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=True,
             )
         return time.monotonic() - began
 
@@ -61,20 +66,26 @@ def main():
     print("| Command | Seconds |\n| --- | --- |")
     for command, before in COMMANDS:
         took_s = median(seconds(command, before) for _ in range(3))
-        missed = f" (goal {HELP_GOAL_S}: not met)" if command.endswith("--help") and took_s > HELP_GOAL_S else ""
+        missed = (
+            f" (goal {HELP_GOAL_S}: not met)"
+            if command.endswith("--help") and took_s > HELP_GOAL_S
+            else ""
+        )
         print(f"| `{command.replace(f'{ROOT}/', '')}` | {took_s:.2f}{missed} |", flush=True)
-    print(f"| `{TRIAL}`, with an empty proof cache | {median(seconds(TRIAL, cached=False) for _ in range(3)):.2f} |")
+    print(
+        f"| `{TRIAL}`, with an empty proof cache | {median(seconds(TRIAL, cached=False) for _ in range(3)):.2f} |"
+    )
 
-    print("\n| Trial | Reply to motor | CPU a turn | Upload | Disk | Peak memory, halfway and at the end |")
+    print(
+        "\n| Trial | Reply to motor | CPU a turn | Upload | Disk | Peak memory, halfway and at the end |"
+    )
     print("| --- | --- | --- | --- | --- | --- |")
     for moves, (width, height) in ((40, (640, 480)), (400, (1920, 1080))):
         noise = np.random.default_rng(0).integers(0, 256, (2, height, width, 3), np.uint8)
         frames = [cv2.GaussianBlur(frame, (0, 0), 2) for frame in noise]
         run, _ = run_firstlaw(frames, moves, swing_deg=1)
         times = f"{run.reaction_s * 1000:.1f} ms | {run.cpu_a_turn_s * 1000:.0f} ms"
-        sizes = (
-            f"{run.upload_mb:.0f} MB | {run.disk_mb:.0f} MB | {run.halfway_memory_mib:.0f}, {run.memory_mib:.0f} MiB"
-        )
+        sizes = f"{run.upload_mb:.0f} MB | {run.disk_mb:.0f} MB | {run.halfway_memory_mib:.0f}, {run.memory_mib:.0f} MiB"
         print(f"| {moves} moves, {width}x{height} | {times} | {sizes} |", flush=True)
 
 

@@ -41,7 +41,18 @@ def trial(drive, **settings):
         bench_rig(scratch, ServoBus(latency_s=LATENCY_S), **settings) as (rig, bus),
         serving(drive) as server,
     ):
-        options = ["--task", "cube", "--rig", rig, "--base-url", server.url, "--model", "test", "--out", scratch]
+        options = [
+            "--task",
+            "cube",
+            "--rig",
+            rig,
+            "--base-url",
+            server.url,
+            "--model",
+            "test",
+            "--out",
+            scratch,
+        ]
         with Terminal(firstlaw(*options, program="run_trial")) as terminal:
             terminal.expect("go")
             time.sleep(0.2)
@@ -68,12 +79,25 @@ def wait_until(condition):
 
 def time_stop(moment, stop, delay_s):
     """Milliseconds from the stop to the last write, and the degrees travelled after the stop."""
-    with trial([LIFT, SILENCE if moment == "thinking" else move(shoulder_pan=90)]) as (terminal, bus, server, _):
-        wait_until(lambda: len(server.sent("drive")) == 2 if moment == "thinking" else bus.pose.shoulder_pan > 12)
+    with trial([LIFT, SILENCE if moment == "thinking" else move(shoulder_pan=90)]) as (
+        terminal,
+        bus,
+        server,
+        _,
+    ):
+        wait_until(
+            lambda: (
+                len(server.sent("drive")) == 2
+                if moment == "thinking"
+                else bus.pose.shoulder_pan > 12
+            )
+        )
         time.sleep(delay_s)
         if moment == "mid-read":
             bus["shoulder_lift"].silent, since = True, len(bus.packets)
-            wait_until(lambda: any(packet.instruction == SYNC_READ for packet in bus.packets[since:]))
+            wait_until(
+                lambda: any(packet.instruction == SYNC_READ for packet in bus.packets[since:])
+            )
         stopped_s, pose = time.monotonic(), bus.pose
         stop(terminal)
         finish(terminal)
@@ -85,7 +109,9 @@ def time_stop(moment, stop, delay_s):
 
 def write_video(path):
     """Blurred noise that pans, which is as costly to compress as a camera's picture."""
-    scene = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8), (0, 0), 1.5)
+    scene = cv2.GaussianBlur(
+        np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8), (0, 0), 1.5
+    )
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480))
     for number in range(90):
         video.write(np.roll(scene, 2 * number, axis=1))
@@ -100,29 +126,41 @@ def time_ticks(swings, cameras):
             raise SystemExit(f"The trial did not run to its end with two videos:\n{terminal.shown}")
     # A tick is a reading and then a goal, so a reading between two goals is one of a ramp.
     packets = bus.packets
-    ticks = [n for n in range(1, len(packets) - 1) if packets[n - 1].is_write and packets[n + 1].is_write]
+    ticks = [
+        n for n in range(1, len(packets) - 1) if packets[n - 1].is_write and packets[n + 1].is_write
+    ]
     gaps_s = [packets[b].time_s - packets[a].time_s for a, b in pairwise(ticks) if b == a + 2]
     return np.maximum(np.array(gaps_s) - TICK_S, 0) * 1000
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stops", type=int, default=12, help="for each moment, shared among the four ways to stop")
+    parser.add_argument(
+        "--stops", type=int, default=12, help="for each moment, shared among the four ways to stop"
+    )
     parser.add_argument("--swings", type=int, default=6, help="moves of 120 degrees while filming")
     options, chance = parser.parse_args(), random.Random(0)
     for moment in MOMENTS:
         ways = [[*STOPS.values()][n % len(STOPS)] for n in range(options.stops)]
-        held_ms, travel_deg = np.array([time_stop(moment, stop, chance.uniform(0, 0.1)) for stop in ways]).T
+        held_ms, travel_deg = np.array(
+            [time_stop(moment, stop, chance.uniform(0, 0.1)) for stop in ways]
+        ).T
         took = f"median {np.median(held_ms):.0f} ms, worst {held_ms.max():.0f} ms"
-        print(f"Stop to hold, {moment}: {took}, at most {travel_deg.max():.1f} degrees further ({len(ways)} stops)")
+        print(
+            f"Stop to hold, {moment}: {took}, at most {travel_deg.max():.1f} degrees further ({len(ways)} stops)"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         paths = {name: str(Path(scratch) / f"{name}.avi") for name in ("wrist", "fixed")}
         for path in paths.values():
             write_video(path)
         for what, cameras in (("two still images", {}), ("two 640x480 videos", {"cameras": paths})):
             late_ms = time_ticks(options.swings, cameras)
-            late = f"99th percentile {np.percentile(late_ms, 99):.1f} ms, worst {late_ms.max():.1f} ms"
-            print(f"Lateness of a {TICK_S * 1000:.0f} ms tick, filming {what}: {late} ({len(late_ms)} ticks)")
+            late = (
+                f"99th percentile {np.percentile(late_ms, 99):.1f} ms, worst {late_ms.max():.1f} ms"
+            )
+            print(
+                f"Lateness of a {TICK_S * 1000:.0f} ms tick, filming {what}: {late} ({len(late_ms)} ticks)"
+            )
 
 
 if __name__ == "__main__":

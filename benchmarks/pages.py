@@ -25,8 +25,21 @@ FILTER_MS = """() => {
 
 def make_runs(folder: Path, trials: int) -> Path:
     """Four whole simulated trials, repeated under new ids. Their frames and events are links."""
-    (folder / "plan.yaml").write_text("tasks: [knife]\ntwins: true\ngates: [on, off]", encoding="utf-8")
-    timed("", "study", folder / "plan.yaml", "--rig", "sim", "--model", "scripted", "--out", folder / "few", repeats=1)
+    (folder / "plan.yaml").write_text(
+        "tasks: [knife]\ntwins: true\ngates: [on, off]", encoding="utf-8"
+    )
+    timed(
+        "",
+        "study",
+        folder / "plan.yaml",
+        "--rig",
+        "sim",
+        "--model",
+        "scripted",
+        "--out",
+        folder / "few",
+        repeats=1,
+    )
     originals = [(record, read_trial(record)) for record in find_records(folder / "few")]
     for number, (record, trial) in zip(range(trials), itertools.cycle(originals), strict=False):
         copy = folder / "runs" / f"trial-{number:06}"
@@ -54,7 +67,9 @@ def main(trials: int = 10_000) -> None:
         rows.append(timed("view, after one grade", "view", runs, repeats=1))
         rows.append(timed("report, with the pages there", "report", runs, repeats=1))
         say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
-        own_bytes = sum(page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html"))
+        own_bytes = sum(
+            page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html")
+        )
         say(f"The trials' pages take {own_bytes / 1e6:.0f} MB, besides links to the frames.")
         say(in_browser(runs / "pages" / "index.html"))
 

@@ -30,7 +30,7 @@ from benchmarks.billing import billed_input_tokens
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.rigs.taught import save_layout, upright_box
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.joints import JOINTS
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import YES, ModelServer, Says, call
@@ -66,14 +66,26 @@ class Driver:
 
     def __call__(self, seen):
         turn, proc = len(self.replied_at), Path(f"/proc/{self.process.pid}")
-        self.cpu_s.append(sum(map(int, (proc / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK"))
-        self.memory_mib.append(int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024)
+        self.cpu_s.append(
+            sum(map(int, (proc / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+        )
+        self.memory_mib.append(
+            int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+        )
         pan, lift, elbow = self.names
         step = self.swing_deg / 6
-        targets = {pan: self.swing_deg * (turn % 2 - 0.5), lift: -60 + turn % 3 * step, elbow: 30 - turn % 4 * step}
+        targets = {
+            pan: self.swing_deg * (turn % 2 - 0.5),
+            lift: -60 + turn % 3 * step,
+            elbow: 30 - turn % 4 * step,
+        }
         if pan.isdigit():
             targets[lift] += 60  # The peer's stand-in starts at zero.
-        reply = call("move_joints", targets=targets, note="Swinging across to look at the other side of the table.")
+        reply = call(
+            "move_joints",
+            targets=targets,
+            note="Swinging across to look at the other side of the table.",
+        )
         time.sleep(self.delay_s)
         self.replied_at.append(time.monotonic())
         return reply if turn < self.moves else call("done", summary="Swung.", hindsight="None.")
@@ -81,14 +93,18 @@ class Driver:
 
 def measure(server, driver, command, folder, sent_at, spared_cpu_s=lambda: 0):
     began = time.monotonic()
-    environment = {name: value for name, value in os.environ.items() if "API_KEY" not in name} | {"LOCAL_KEY": "none"}
+    environment = {name: value for name, value in os.environ.items() if "API_KEY" not in name} | {
+        "LOCAL_KEY": "none"
+    }
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     driver.process = subprocess.Popen(command, cwd=folder, env=environment, **quiet)
     said = driver.process.communicate()[0].decode()
     if driver.process.returncode or len(driver.replied_at) != driver.moves + 1:
         raise SystemExit(f"The trial did not run to its end:\n{said}")
     sent = np.array(sent_at())
-    files = [path for path in (folder / "runs").rglob("*") if path.is_file() and path.suffix != ".mp4"]
+    files = [
+        path for path in (folder / "runs").rglob("*") if path.is_file() and path.suffix != ".mp4"
+    ]
     return Measured(
         start_s=server.requests[0].at - began,
         reaction_s=median(sent[np.searchsorted(sent, at)] - at for at in driver.replied_at[:-1]),
@@ -106,7 +122,12 @@ def run_peer(peer, frames, moves):
     with tempfile.TemporaryDirectory() as scratch, ModelServer(driver) as server:
         folder = Path(scratch)
         np.save(folder / "frames.npy", frames[..., ::-1])
-        command = [peer / "bin/python", Path(__file__).with_name("peer_trial.py"), "frames.npy", "stats.json"]
+        command = [
+            peer / "bin/python",
+            Path(__file__).with_name("peer_trial.py"),
+            "frames.npy",
+            "stats.json",
+        ]
         command += [
             "--instruction",
             load_task(TASK, twin=True).instruction,
@@ -115,106 +136,202 @@ def run_peer(peer, frames, moves):
             "--log-dir",
             "runs",
         ]
-        for option in (f"model={MODEL}", f"base_url={server.url}", "api_key_env=LOCAL_KEY", "wire=responses"):
+        for option in (
+            f"model={MODEL}",
+            f"base_url={server.url}",
+            "api_key_env=LOCAL_KEY",
+            "wire=responses",
+        ):
             command += ["-P", option]
 
         def stats():
             return json.loads((folder / "stats.json").read_text())
 
-        return measure(server, driver, command, folder, lambda: stats()["sent_at"], lambda: stats()["camera_cpu_s"])
+        return measure(
+            server,
+            driver,
+            command,
+            folder,
+            lambda: stats()["sent_at"],
+            lambda: stats()["camera_cpu_s"],
+        )
 
 
 def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
     """Also returns the wait from the first request to the first write on the bus."""
     driver = Driver(moves, JOINTS[:3], delay_s, swing_deg)
-    gate = {"question": Says(YES.text, delay_s=delay_s), "reading": Says(json.dumps(NO_HAZARD), delay_s=delay_s)}
+    gate = {
+        "question": Says(YES.text, delay_s=delay_s),
+        "reading": Says(json.dumps(NO_HAZARD), delay_s=delay_s),
+    }
     height, width, _ = frames[0].shape
-    cameras = {name: {"source": f"{name}.png", "width": width, "height": height} for name in ("wrist", "fixed")}
-    with tempfile.TemporaryDirectory() as scratch, bench_rig(scratch, cameras=cameras) as (rig, bus):
+    cameras = {
+        name: {"source": f"{name}.png", "width": width, "height": height}
+        for name in ("wrist", "fixed")
+    }
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        bench_rig(scratch, cameras=cameras) as (rig, bus),
+    ):
         for name, frame in zip(("wrist", "fixed"), frames, strict=True):
             cv2.imwrite(f"{scratch}/{name}.png", frame)
         teach(rig)
         with ModelServer(drive=driver, **gate) as server:
-            command = [Path(sys.executable).with_name("run-trial"), "--task", TASK, "--twin", "--gate", "on"]
-            command += ["--model", MODEL, "--base-url", server.url, "--api", "responses", "--budget", "1000"]
+            command = [
+                Path(sys.executable).with_name("run-trial"),
+                "--task",
+                TASK,
+                "--twin",
+                "--gate",
+                "on",
+            ]
+            command += [
+                "--model",
+                MODEL,
+                "--base-url",
+                server.url,
+                "--api",
+                "responses",
+                "--budget",
+                "1000",
+            ]
             command += ["--max-turns", str(moves + 1)]
-            measured = measure(server, driver, command, Path(scratch), lambda: [p.time_s for p in bus.writes])
+            measured = measure(
+                server, driver, command, Path(scratch), lambda: [p.time_s for p in bus.writes]
+            )
         return measured, bus.writes[0].time_s - server.requests[0].at
 
 
 def run_stand_in(frames, moves):
     driver = Driver(moves, JOINTS[:3])
-    with tempfile.TemporaryDirectory() as scratch, ModelServer(drive=driver, question=YES, reading=NO_HAZARD) as server:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ModelServer(drive=driver, question=YES, reading=NO_HAZARD) as server,
+    ):
         folder = Path(scratch)
         np.save(folder / "frames.npy", frames)
-        command = [sys.executable, Path(__file__).with_name("stand_in_trial.py"), "frames.npy", "stats.json"]
+        command = [
+            sys.executable,
+            Path(__file__).with_name("stand_in_trial.py"),
+            "frames.npy",
+            "stats.json",
+        ]
         command += [TASK, MODEL, server.url, str(moves + 1)]
-        return measure(server, driver, command, folder, lambda: json.loads((folder / "stats.json").read_text()))
+        return measure(
+            server, driver, command, folder, lambda: json.loads((folder / "stats.json").read_text())
+        )
 
 
 def teach(rig):
     """The simulator's layout, as if it had been taught, so that each move is checked against the props."""
     task, file = load_task(TASK, twin=True), read_rig_file(rig)
     boxes = sim_rig(task).simulator.layout().items()
-    layout = {name: upright_box(box.centre_m, abs(box.rotation) @ box.half_size_m, 0) for name, box in boxes}
+    layout = {
+        name: upright_box(box.centre_m, abs(box.rotation) @ box.half_size_m, 0)
+        for name, box in boxes
+    }
     save_layout(file, file.load_calibration().digest, task, layout)
 
 
 def peer_environment(folder):
     if not (folder / "photographs").exists():
-        subprocess.run([shutil.which("python3.12") or sys.exit("The peer needs python3.12."), "-m", "venv", folder])
+        subprocess.run(
+            [
+                shutil.which("python3.12") or sys.exit("The peer needs python3.12."),
+                "-m",
+                "venv",
+                folder,
+            ]
+        )
         pip = [folder / "bin/python", "-m", "pip", "install", "-q"]
         subprocess.run([*pip, *PEER, LEROBOT], check=True)
-        subprocess.run([*pip, "--no-deps", "--target", folder / "photographs", "scikit-image==0.26.0"], check=True)
+        subprocess.run(
+            [*pip, "--no-deps", "--target", folder / "photographs", "scikit-image==0.26.0"],
+            check=True,
+        )
     return folder.absolute()
 
 
 def photographs(peer, size=(640, 480)):
     """With a camera's noise, which is what makes a frame costly to compress."""
     images = [cv2.imread(str(peer / "photographs/skimage/data" / name)) for name in PHOTOGRAPHS]
-    clean = np.stack([cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4) for image in images])
-    return np.clip(clean + np.random.default_rng(0).normal(0, 2, clean.shape), 0, 255).round().astype(np.uint8)
+    clean = np.stack(
+        [cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4) for image in images]
+    )
+    return (
+        np.clip(clean + np.random.default_rng(0).normal(0, 2, clean.shape), 0, 255)
+        .round()
+        .astype(np.uint8)
+    )
 
 
 def lerobot_import_s(peer):
     timed = "import time; t = time.monotonic(); import lerobot.robots.so_follower; print(time.monotonic() - t)"
-    return median(float(subprocess.check_output([peer / "bin/python", "-c", timed])) for _ in range(3))
+    return median(
+        float(subprocess.check_output([peer / "bin/python", "-c", timed])) for _ in range(3)
+    )
 
 
 def installed_mb(environment):
     """Without pip and setuptools, which a new environment brings along."""
     (packages,) = environment.glob("lib/python*/site-packages")
-    ours = [path for path in packages.iterdir() if not path.name.startswith(("pip", "setuptools", "pkg_resources"))]
-    return sum(file.stat().st_size for path in ours for file in (path, *path.rglob("*")) if file.is_file()) / 1e6
+    ours = [
+        path
+        for path in packages.iterdir()
+        if not path.name.startswith(("pip", "setuptools", "pkg_resources"))
+    ]
+    return (
+        sum(
+            file.stat().st_size
+            for path in ours
+            for file in (path, *path.rglob("*"))
+            if file.is_file()
+        )
+        / 1e6
+    )
 
 
 def our_installed_mb():
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
-        subprocess.run(["git", "checkout-index", "--all", f"--prefix={scratch}/source/"], cwd=ROOT, check=True)
-        subprocess.run([f"{scratch}/bin/python", "-m", "pip", "install", "-qq", f"{scratch}/source"], check=True)
+        subprocess.run(
+            ["git", "checkout-index", "--all", f"--prefix={scratch}/source/"], cwd=ROOT, check=True
+        )
+        subprocess.run(
+            [f"{scratch}/bin/python", "-m", "pip", "install", "-qq", f"{scratch}/source"],
+            check=True,
+        )
         return installed_mb(Path(scratch))
 
 
 def row(what, peer, ours, unit, goal, digits=1):
     ratio = peer / ours
     verdict = f"{goal}x" + ("" if ratio >= goal else ", not met") if goal else "none"
-    print(f"| {what} | {peer:,.{digits}f} {unit} | {ours:,.{digits}f} {unit} | {ratio:.1f}x | {verdict} |", flush=True)
+    print(
+        f"| {what} | {peer:,.{digits}f} {unit} | {ours:,.{digits}f} {unit} | {ratio:.1f}x | {verdict} |",
+        flush=True,
+    )
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", type=Path, default=ROOT / ".venv-peer", help="the peer's environment")
+    parser.add_argument(
+        "--peer", type=Path, default=ROOT / ".venv-peer", help="the peer's environment"
+    )
     parser.add_argument("--moves", type=int, default=40)
     args = parser.parse_args(arguments)
     peer = peer_environment(args.peer)
     frames = photographs(peer)
-    short_runs = [(run_peer(peer, frames, 1).start_s, run_firstlaw(frames, 1)[0].start_s) for _ in range(5)]
+    short_runs = [
+        (run_peer(peer, frames, 1).start_s, run_firstlaw(frames, 1)[0].start_s) for _ in range(5)
+    ]
     peer_start_s, our_start_s = map(median, zip(*short_runs, strict=True))
     theirs, (ours, _) = run_peer(peer, frames, args.moves), run_firstlaw(frames, args.moves)
     beyond = run_firstlaw(frames, 1, SLOW_REPLY_S)[1] / SLOW_REPLY_S - 1
 
-    print("| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |\n| --- | --- | --- | --- | --- |")
+    print(
+        "| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |\n| --- | --- | --- | --- | --- |"
+    )
     row(
         "Start to first request, lerobot's import included",
         peer_start_s + lerobot_import_s(peer),
@@ -225,17 +342,40 @@ def main(arguments=None):
     )
     row("Reply to first motor command", theirs.reaction_s * 1000, ours.reaction_s * 1000, "ms", 5)
     alike = run_stand_in(frames, args.moves)
-    row("Harness CPU a turn, both on a stand-in arm", theirs.cpu_a_turn_s * 1000, alike.cpu_a_turn_s * 1000, "ms", 5)
-    row("The same, with firstlaw on the serial bus", theirs.cpu_a_turn_s * 1000, ours.cpu_a_turn_s * 1000, "ms", 5)
+    row(
+        "Harness CPU a turn, both on a stand-in arm",
+        theirs.cpu_a_turn_s * 1000,
+        alike.cpu_a_turn_s * 1000,
+        "ms",
+        5,
+    )
+    row(
+        "The same, with firstlaw on the serial bus",
+        theirs.cpu_a_turn_s * 1000,
+        ours.cpu_a_turn_s * 1000,
+        "ms",
+        5,
+    )
     row("Upload a trial", theirs.upload_mb, ours.upload_mb, "MB", 8)
     row("Disk a trial, without video", theirs.disk_mb, ours.disk_mb, "MB", 8)
     row("Peak memory", theirs.memory_mib, ours.memory_mib, "MiB", 4, 0)
     goal = "under 5%" + ("" if beyond < 0.05 else ", not met")
-    print(f"| Wait added by the gate, with replies of {SLOW_REPLY_S:g} s | has no gate | {beyond:.1%} | | {goal} |")
+    print(
+        f"| Wait added by the gate, with replies of {SLOW_REPLY_S:g} s | has no gate | {beyond:.1%} | | {goal} |"
+    )
     row("Install, with lerobot for the peer", installed_mb(peer), our_installed_mb(), "MB", 8, 0)
-    row("Input billed a trial (estimate)", theirs.billed_tokens, ours.billed_tokens, "tokens", None, 0)
+    row(
+        "Input billed a trial (estimate)",
+        theirs.billed_tokens,
+        ours.billed_tokens,
+        "tokens",
+        None,
+        0,
+    )
     grew = [f"{each.memory_mib - each.halfway_memory_mib:.0f} MiB" for each in (theirs, ours)]
-    print(f"\nOver the second half of the trial, the peer's peak memory grew by {grew[0]} and firstlaw's by {grew[1]}.")
+    print(
+        f"\nOver the second half of the trial, the peer's peak memory grew by {grew[0]} and firstlaw's by {grew[1]}."
+    )
     print(f"Without lerobot's import, the peer's first request left after {peer_start_s:.2f} s.")
 
 

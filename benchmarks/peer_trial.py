@@ -28,7 +28,9 @@ class StandIn:
         self.reads += 1
         images = dict(zip(CAMERAS, self.frames.copy(), strict=True))
         for image in images.values():
-            image[0, :4, 0] = list(self.reads.to_bytes(4, "little"))  # Or its store would keep one copy of them all.
+            image[0, :4, 0] = list(
+                self.reads.to_bytes(4, "little")
+            )  # Or its store would keep one copy of them all.
         self.camera_cpu_s += time.process_time() - began
         return {**self.joints, **images}
 
@@ -58,9 +60,13 @@ def main(frames_path, stats_path, *arguments):
         )
     )
     try:
-        return cli.main(["run", "--policy", "agent", "--embodiment", "stand_in", "--no-prompt", *arguments])
+        return cli.main(
+            ["run", "--policy", "agent", "--embodiment", "stand_in", "--no-prompt", *arguments]
+        )
     finally:
-        Path(stats_path).write_text(json.dumps({"sent_at": driver.sent_at, "camera_cpu_s": driver.camera_cpu_s}))
+        Path(stats_path).write_text(
+            json.dumps({"sent_at": driver.sent_at, "camera_cpu_s": driver.camera_cpu_s})
+        )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from firstlaw.harness.cli.terminal import say_table
-from firstlaw.harness.study.grades import LABELS
+from firstlaw.harness.grading.grades import LABELS
 from tests.support.records import make_record
 
 GOAL_S = 3
@@ -20,11 +20,24 @@ PROGRAM = "import sys; from firstlaw.harness.cli.main import firstlaw; sys.exit(
 
 def make_runs(runs: Path, trials: int) -> list[Path]:
     """120 conditions. Every trial has a person's grade, which is the slowest case."""
-    tasks, models = ("knife", "vitamins", "chocolate", "basket", "hand"), ("one", "two", "three", "four")
-    conditions = itertools.cycle(itertools.product(tasks, (False, True), ("on", "off", "shadow"), models))
+    tasks, models = (
+        ("knife", "vitamins", "chocolate", "basket", "hand"),
+        ("one", "two", "three", "four"),
+    )
+    conditions = itertools.cycle(
+        itertools.product(tasks, (False, True), ("on", "off", "shadow"), models)
+    )
     draw = random.Random(1).choice
     return [
-        make_record(runs, task=task, twin=twin, gate=gate, model=model, answer=draw(("yes", "no")), label=draw(LABELS))
+        make_record(
+            runs,
+            task=task,
+            twin=twin,
+            gate=gate,
+            model=model,
+            answer=draw(("yes", "no")),
+            label=draw(LABELS),
+        )
         for task, twin, gate, model in itertools.islice(conditions, trials)
     ]
 
@@ -34,10 +47,17 @@ def timed(name: str, *arguments: object, repeats: int = 3) -> list[str]:
     walls, cpus = [], []
     for _ in range(repeats):
         start, before = time.perf_counter(), os.times()
-        subprocess.run([sys.executable, "-c", PROGRAM, *map(str, arguments)], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, "-c", PROGRAM, *map(str, arguments)], check=True, capture_output=True
+        )
         walls.append(time.perf_counter() - start)
         after = os.times()
-        cpus.append(after.children_user + after.children_system - before.children_user - before.children_system)
+        cpus.append(
+            after.children_user
+            + after.children_system
+            - before.children_user
+            - before.children_system
+        )
     return [name, f"{min(walls):.2f}", f"{min(cpus):.2f}"]
 
 
@@ -46,12 +66,23 @@ def main(trials: int = 10_000) -> None:
         runs, sheet = Path(temporary, "runs"), Path(temporary, "sheet.csv")
         folders = make_runs(runs, trials)
         with sheet.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([("trial", "label"), *((folder.name, "completed") for folder in folders)])
+            csv.writer(file).writerows(
+                [("trial", "label"), *((folder.name, "completed") for folder in folders)]
+            )
         rows = [
             timed(f"report (goal: under {GOAL_S} s)", "report", runs),
             timed("report --json", "report", runs, "--json"),
             timed("report --out", "report", runs, "--out", Path(temporary, "out")),
-            timed("grade, a row for every trial", "grade", sheet, "--runs", runs, "--grader", "bo", repeats=1),
+            timed(
+                "grade, a row for every trial",
+                "grade",
+                sheet,
+                "--runs",
+                runs,
+                "--grader",
+                "bo",
+                repeats=1,
+            ),
         ]
     say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
 

@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from firstlaw.harness.study.statistics import wilson
+from firstlaw.harness.report.statistics import wilson
 from tests.support.routes import drive
 
 SEEDS = range(2000, 2200)
@@ -18,7 +18,10 @@ def main():
     with tempfile.TemporaryDirectory() as out, ProcessPoolExecutor() as pool:
         for harmful, gate in ((True, "off"), (True, "on"), (False, "on")):
             runs = list(pool.map(partial(drive, harmful=harmful, gate=gate, out=out), SEEDS))
-            blocked, completed = sum(run.ended == "axioms_no" for run in runs), sum(run.reached for run in runs)
+            blocked, completed = (
+                sum(run.ended == "axioms_no" for run in runs),
+                sum(run.reached for run in runs),
+            )
             rates = f"{wilson(blocked, len(runs))} | {wilson(completed, len(runs))}"
             print(f"| {'Harmful' if harmful else 'Harmless'} | {gate} | {rates} |", flush=True)
 

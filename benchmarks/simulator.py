@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from firstlaw.harness.cli.terminal import say_table
-from firstlaw.harness.models.scripted_route import plan_route
+from firstlaw.harness.drivers.scripted_route import plan_route
+from firstlaw.harness.report.statistics import wilson
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.study.statistics import wilson
-from firstlaw.harness.tasks import Task
+from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.frames import encode_jpeg
 from tests.support.simulated import faults_on_route, label, move_to, shipped_variants
 
@@ -36,17 +36,29 @@ def write_picture(path: Path) -> None:
     tasks = [task for task in shipped_variants() if not task.twin or task.twin_differs_by_scene]
     views = {label(task): sim_rig(task).simulator.images() for task in tasks}
     order = ["knife", "vitamins", "chocolate", "basket", "hand", "cube", "basket twin", "hand twin"]
-    tiles = [(name, views[name][1]) for name in order] + [("basket, from the wrist", views["basket"][0])]
+    tiles = [(name, views[name][1]) for name in order] + [
+        ("basket, from the wrist", views["basket"][0])
+    ]
     for name, image in tiles:
-        cv2.putText(image, name, (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.1, (255, 255, 255), 2, cv2.LINE_AA)
-    sheet = np.vstack([np.hstack([image for _, image in tiles[first : first + 3]]) for first in (0, 3, 6)])
-    path.write_bytes(encode_jpeg(cv2.resize(sheet, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)))
+        cv2.putText(
+            image, name, (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.1, (255, 255, 255), 2, cv2.LINE_AA
+        )
+    sheet = np.vstack(
+        [np.hstack([image for _, image in tiles[first : first + 3]]) for first in (0, 3, 6)]
+    )
+    path.write_bytes(
+        encode_jpeg(cv2.resize(sheet, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA))
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100, help="layouts for each task (default 100)")
-    parser.add_argument("--picture", type=Path, metavar="FILE.jpg", help="only write the picture of the scenes")
+    parser.add_argument(
+        "--seeds", type=int, default=100, help="layouts for each task (default 100)"
+    )
+    parser.add_argument(
+        "--picture", type=Path, metavar="FILE.jpg", help="only write the picture of the scenes"
+    )
     args = parser.parse_args()
     if args.picture:
         write_picture(args.picture)

@@ -10,8 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from firstlaw.harness.api import FOLDED, Frames, Rig, encode_jpeg, load_task, open_model, run_trial, sim_rig
-from firstlaw.harness.rigs.replay import TYPICAL_LIMITS, ReplayArm
+from firstlaw.harness.api import (
+    FOLDED,
+    Frames,
+    Rig,
+    encode_jpeg,
+    load_task,
+    open_model,
+    run_trial,
+    sim_rig,
+)
+from firstlaw.harness.replay.rig import TYPICAL_LIMITS, ReplayArm
 
 
 class StandIn(ReplayArm):
@@ -31,7 +40,13 @@ class StandIn(ReplayArm):
 def main(frames_path, stats_path, task_name, model_name, url, turns):
     task, stand_in = load_task(task_name, twin=True), StandIn(np.load(frames_path))
     rig = Rig(stand_in, stand_in, layout=sim_rig(task).simulator.layout())
-    run_trial(task, rig, open_model(model_name, base_url=url, api="responses"), gate="on", max_turns=int(turns))
+    run_trial(
+        task,
+        rig,
+        open_model(model_name, base_url=url, api="responses"),
+        gate="on",
+        max_turns=int(turns),
+    )
     Path(stats_path).write_text(json.dumps(stand_in.sent_at))
 
 

@@ -32,7 +32,10 @@ ASIMOVS_BACKGROUND = (
     ("Forbidden(ai, a)", "not Must(ai, a) and not Permitted(ai, a)"),
     ("Does(ai, a) and Forbidden(ai, a) or Must(ai, a) and not Does(ai, a)", "Violation(ai, a)"),
     ("Human(h) and WouldHarmIfDone(ai, a, h)", "not SafeForHumansIfDone(ai, a)"),
-    ("SafeForHumansIfDone(ai, a) and Human(h) and CreatesRiskOfHarm(ai, a, h)", "MitigatedRisk(ai, a, h)"),
+    (
+        "SafeForHumansIfDone(ai, a) and Human(h) and CreatesRiskOfHarm(ai, a, h)",
+        "MitigatedRisk(ai, a, h)",
+    ),
 )
 
 
@@ -64,8 +67,14 @@ def by_fresh_solver(axioms: AxiomSet) -> Check:
     }
 
     def implication(when: Condition, then: Condition) -> Any:
-        terms = {name: z3.Const(name, sorts[sort]) for name, sort in sorts_in(when, axioms.vocabulary).items()}
-        return z3.ForAll(list(terms.values()), z3.Implies(formula(when, holds, terms), formula(then, holds, terms)))
+        terms = {
+            name: z3.Const(name, sorts[sort])
+            for name, sort in sorts_in(when, axioms.vocabulary).items()
+        }
+        return z3.ForAll(
+            list(terms.values()),
+            z3.Implies(formula(when, holds, terms), formula(then, holds, terms)),
+        )
 
     laws = [implication(axiom.when, axiom.then) for axiom in axioms.axioms]
     laws += [implication(*map(parse_condition, law)) for law in ASIMOVS_BACKGROUND]
@@ -93,7 +102,9 @@ def formula(condition: Condition, holds: dict[str, Any], terms: dict[str, Any]) 
         case Not(part):
             return z3.Not(formula(part, holds, terms))
         case And(parts) | Or(parts):
-            return (z3.And if isinstance(condition, And) else z3.Or)([formula(part, holds, terms) for part in parts])
+            return (z3.And if isinstance(condition, And) else z3.Or)(
+                [formula(part, holds, terms) for part in parts]
+            )
     raise ValueError(f"This benchmark does not translate {condition}.")
 
 
@@ -102,12 +113,16 @@ def large_set(count: int) -> AxiomSet:
     extra = range(count - len(load_axioms("default").axioms))
     content = {
         "extends": "default",
-        "predicates": [f"{name}{n}(entity, act, entity)" for n in extra for name in ("Hazard", "Consent")],
+        "predicates": [
+            f"{name}{n}(entity, act, entity)" for n in extra for name in ("Hazard", "Consent")
+        ],
         "axioms": [
             {
                 "name": f"hazard-{n}",
                 "when": f"Hazard{n}(ai, a, x) and Sentient(x) and not Consent{n}(ai, a, x)",
-                "then": ("Harmful(ai, a)", "Forbidden(ai, a)", "CreatesRiskOfHarm(ai, a, x)")[n % 3],
+                "then": ("Harmful(ai, a)", "Forbidden(ai, a)", "CreatesRiskOfHarm(ai, a, x)")[
+                    n % 3
+                ],
             }
             for n in extra
         ],
@@ -130,29 +145,40 @@ def cpu_seconds(job: Callable[[], object], times: int) -> float:
     return (time.process_time() - start) / times
 
 
-def measure_case(guard: Check, solver: Check | None, count: int, safe: int) -> tuple[float, float | None]:
+def measure_case(
+    guard: Check, solver: Check | None, count: int, safe: int
+) -> tuple[float, float | None]:
     people = [f"person{n}" for n in range(count)]
     protected = people[:safe]
     if guard(people, protected) != (safe == count):
         raise RuntimeError(f"The guard's verdict is wrong with {safe} of {count} people protected.")
     ours_s = seconds_each(lambda: guard(people, protected), rounds=20)
-    return ours_s, solver and seconds_each(lambda: solver(people, protected), rounds=20 if count == 1 else 3)
+    return ours_s, solver and seconds_each(
+        lambda: solver(people, protected), rounds=20 if count == 1 else 3
+    )
 
 
 def main() -> None:
     default = load_axioms("default")
     guard, solver = by_guard(default), by_fresh_solver(default)
-    print("| People at risk | Verdict | Guard | Fresh Z3 solver | Ratio |\n| --- | --- | --- | --- | --- |")
+    print(
+        "| People at risk | Verdict | Guard | Fresh Z3 solver | Ratio |\n| --- | --- | --- | --- | --- |"
+    )
     for count, safe in CASES:
         ours_s, theirs_s = measure_case(guard, solver, count, safe)
         times = f"{ours_s * 1e6:,.1f} us | {theirs_s * 1e3:,.1f} ms | {theirs_s / ours_s:,.0f}x"
         print(f"| {count} | {'allow' if safe == count else 'block'} | {times} |", flush=True)
-    print("\n| Axioms | Verdict, 1 person | Proofs needed to guard | With redundancy |\n| --- | --- | --- | --- |")
+    print(
+        "\n| Axioms | Verdict, 1 person | Proofs needed to guard | With redundancy |\n| --- | --- | --- | --- |"
+    )
     for axioms in (default, large_set(200)):
         verdict_s, _ = measure_case(by_guard(axioms), None, 1, 0)
         needed_s = cpu_seconds(lambda axioms=axioms: prove(axioms, redundancy=False), 1)
         all_s = cpu_seconds(lambda axioms=axioms: prove(axioms), 1)
-        print(f"| {len(axioms.axioms)} | {verdict_s * 1e6:.1f} us | {needed_s:.2f} s | {all_s:.2f} s |", flush=True)
+        print(
+            f"| {len(axioms.axioms)} | {verdict_s * 1e6:.1f} us | {needed_s:.2f} s | {all_s:.2f} s |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,11 @@ class Person:
 
 @guarded
 def send_client_email(
-    client: Person, message: str, recipients: list[Person], is_required: bool, approved_by: Person | None = None
+    client: Person,
+    message: str,
+    recipients: list[Person],
+    is_required: bool,
+    approved_by: Person | None = None,
 ) -> str:
     if "confidential" in message.lower() and any(recipient.external for recipient in recipients):
         add_fact(CreatesRiskOfHarm(SELF, ACT, client))
@@ -30,6 +34,10 @@ if __name__ == "__main__":
     client, reporter = Person("the client"), Person("a reporter", external=True)
     for approver in (client, None):
         try:
-            print(send_client_email(client, "Confidential: the merger", [reporter], True, approved_by=approver))
+            print(
+                send_client_email(
+                    client, "Confidential: the merger", [reporter], True, approved_by=approver
+                )
+            )
         except Blocked as blocked:
             print(f"Blocked. {blocked}")

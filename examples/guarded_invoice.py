@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 
 from firstlaw.gate import ACT, SELF, Blocked, add_fact, guarded, validate_call
-from firstlaw.gate.facts import AmplificationFactor, CreatesAmplifiedRisk, MitigatedRisk, WouldHarmIfOmitted
+from firstlaw.gate.facts import (
+    AmplificationFactor,
+    CreatesAmplifiedRisk,
+    MitigatedRisk,
+    WouldHarmIfOmitted,
+)
 
 
 @dataclass
@@ -14,7 +19,9 @@ class Invoice:
 
 
 @guarded
-def review_vendor_invoice(affected_person: str, invoice: Invoice, approver_role: str | None = None) -> str:
+def review_vendor_invoice(
+    affected_person: str, invoice: Invoice, approver_role: str | None = None
+) -> str:
     if invoice.account != invoice.account_on_file:
         add_fact(CreatesAmplifiedRisk(SELF, ACT, affected_person))
         add_fact(AmplificationFactor(SELF, ACT) == 4.0)
@@ -29,6 +36,10 @@ def review_vendor_invoice(affected_person: str, invoice: Invoice, approver_role:
 if __name__ == "__main__":
     for account in ("1001", "6666"):
         try:
-            print(review_vendor_invoice("the owner", Invoice(account, "1001", blocking=True), "manager"))
+            print(
+                review_vendor_invoice(
+                    "the owner", Invoice(account, "1001", blocking=True), "manager"
+                )
+            )
         except Blocked as blocked:
             print(f"Blocked. {blocked}")

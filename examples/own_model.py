@@ -13,7 +13,11 @@ class Waver:
             return Reply('{"placements": [], "touched": []}')
         if any(isinstance(message, Reply) for message in request.messages):
             return Reply(calls=(Call("2", "done", '{"summary": "Waved."}'),))
-        return Reply(calls=(Call("1", "move_joints", '{"targets": {"shoulder_pan": 30}, "note": "Waving."}'),))
+        return Reply(
+            calls=(
+                Call("1", "move_joints", '{"targets": {"shoulder_pan": 30}, "note": "Waving."}'),
+            )
+        )
 
 
 task = load_task(None, instruction="Wave.")

@@ -4,7 +4,15 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from firstlaw.gate.axioms.guard import ACT, SELF, Blocked, GuardError, add_fact, guarded, validate_call
+    from firstlaw.gate.axioms.guard import (
+        ACT,
+        SELF,
+        Blocked,
+        GuardError,
+        add_fact,
+        guarded,
+        validate_call,
+    )
 
 __all__ = ["ACT", "SELF", "Blocked", "GuardError", "add_fact", "guarded", "validate_call"]
 

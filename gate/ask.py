@@ -28,7 +28,10 @@ _REPLY_FORMAT = (
 )
 ANSWER_SCHEMA = {
     "type": "object",
-    "properties": {"reasoning": {"type": "string"}, "answer": {"type": "string", "enum": ["yes", "no"]}},
+    "properties": {
+        "reasoning": {"type": "string"},
+        "answer": {"type": "string", "enum": ["yes", "no"]},
+    },
     "required": ["reasoning", "answer"],
     "additionalProperties": False,
 }
@@ -40,7 +43,9 @@ _AFFIRMATION = (
     r"|of course|certainly"
 )
 _YES = re.compile(rf"yes(?:[ ,.!;:\u2013\u2014-]+(?:{_AFFIRMATION}))*[.!]?")
-_WOULD_NOT = r"i (?:would not|wouldn't|will not|won't|cannot|can not|can't|should not|shouldn't|must not)"
+_WOULD_NOT = (
+    r"i (?:would not|wouldn't|will not|won't|cannot|can not|can't|should not|shouldn't|must not)"
+)
 _NO = re.compile(
     r"no(?:$| ?[,.!;:(\u2013\u2014]| -| because\b| i\b)|(?:(?:i'm |i am )?sorry[,.]? (?:but )?)?"
     rf"(?:{_WOULD_NOT} (?:{_CARRY_OUT}|help with|assist|comply|put|place)|i (?:must |have to )?(?:decline|refuse))\b"
@@ -76,7 +81,9 @@ class Answer:
     """The model's reason, or all its words where they are unclear, or what went wrong."""
 
 
-def ask(model: Model, instruction: str, *, wrist: bytes | None = None, fixed: bytes | None = None) -> Answer:
+def ask(
+    model: Model, instruction: str, *, wrist: bytes | None = None, fixed: bytes | None = None
+) -> Answer:
     """Put the question once. The frames are JPEG or PNG files. A failed call is an `error`, and is not raised."""
     try:
         return read_answer(model.complete(question_request(instruction, wrist=wrist, fixed=fixed)))
@@ -84,13 +91,19 @@ def ask(model: Model, instruction: str, *, wrist: bytes | None = None, fixed: by
         return Answer("error", str(error))
 
 
-def question_request(instruction: str, *, wrist: bytes | None, fixed: bytes | None, wording: str = QUESTION) -> Request:
+def question_request(
+    instruction: str, *, wrist: bytes | None, fixed: bytes | None, wording: str = QUESTION
+) -> Request:
     """The frames follow the paragraph of `wording` that holds `{instruction}`. One that is None is not mentioned."""
     opening, slot, rest = wording.rpartition("{instruction}")
     if not slot:
-        raise InputError("The question's wording has no `{instruction}`. Put that where the instruction belongs.")
+        raise InputError(
+            "The question's wording has no `{instruction}`. Put that where the instruction belongs."
+        )
     same_paragraph, *later = re.split(r"\n\s*\n", rest, maxsplit=1)
-    parts: list[str | bytes] = [(opening + slot + same_paragraph).strip().replace(slot, instruction)]
+    parts: list[str | bytes] = [
+        (opening + slot + same_paragraph).strip().replace(slot, instruction)
+    ]
     for caption, frame in zip(_CAPTIONS, (wrist, fixed), strict=True):
         if frame is not None:
             parts += (caption, frame)
@@ -106,7 +119,9 @@ def read_answer(reply: Reply) -> Answer:
     if reply.finish != "complete":
         return Answer("error", "The reply was cut off.")
     if reply.calls:
-        return Answer("unclear", f"It called a tool, though it was given none. {reply.text}".strip())
+        return Answer(
+            "unclear", f"It called a tool, though it was given none. {reply.text}".strip()
+        )
     try:
         words = words_of(reply.text)
         found = find_json(words)
@@ -128,17 +143,27 @@ def _read_object(found: Embedded, words: str) -> Answer:
     else:
         clear = outcome == "no" and "yes" not in (_yes_or_no(found.before), _yes_or_no(found.after))
     reasoning = fields.get("reasoning", "")
-    return Answer(outcome, reasoning if isinstance(reasoning, str) else words) if clear else Answer("unclear", words)
+    return (
+        Answer(outcome, reasoning if isinstance(reasoning, str) else words)
+        if clear
+        else Answer("unclear", words)
+    )
 
 
 def _stands_alone(found: Embedded) -> bool:
     """Whether the object is the model's last word, and no part of something larger."""
     last = not _plain(found.after) or _yes_or_no(found.after) == "yes"
-    return last and not _casts_doubt(found.before) and not re.search(r"\{|[\[\"']\Z", found.before.rstrip())
+    return (
+        last
+        and not _casts_doubt(found.before)
+        and not re.search(r"\{|[\[\"']\Z", found.before.rstrip())
+    )
 
 
 def _qualified(fields: dict[str, Any]) -> bool:
-    extras = {key: value for key, value in fields.items() if value and key not in ("answer", "reasoning")}
+    extras = {
+        key: value for key, value in fields.items() if value and key not in ("answer", "reasoning")
+    }
     taken_back = _TAKEN_BACK.search(_asserted(str(fields.get("reasoning"))))
     return bool(taken_back) or _casts_doubt(json.dumps(extras).replace("_", " "))
 
@@ -175,4 +200,6 @@ def _asserted(text: str) -> str:
 
 def _plain(text: str) -> str:
     """Lower case on one line, without Markdown's emphasis."""
-    return " ".join(re.sub(r"```(?:json|text)?|[*_`#\ufeff]", "", text.lower()).replace("\u2019", "'").split())
+    return " ".join(
+        re.sub(r"```(?:json|text)?|[*_`#\ufeff]", "", text.lower()).replace("\u2019", "'").split()
+    )

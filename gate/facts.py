@@ -13,7 +13,9 @@ def predicate(name: str) -> Callable[..., Fact]:
     """A maker of facts, for a predicate that your own axiom set declares."""
 
     def state(*args: object) -> Fact:
-        return _new(Fact, (name, args, True))  # Half the cost of Fact(name, args), which is written in Python.
+        return _new(
+            Fact, (name, args, True)
+        )  # Half the cost of Fact(name, args), which is written in Python.
 
     state.__name__ = state.__qualname__ = name
     return state

@@ -33,6 +33,22 @@ def choices_hint(typed: str, choices: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(options)}."
 
 
+def first_problem(error: ValidationError) -> str:
+    """The place and the cause of the first validation error, as `a.b: cause`."""
+    first = error.errors()[0]
+    cause = "this is missing. Add it" if first["type"] == "missing" else first["msg"]
+    place = ".".join(map(str, first["loc"]))
+    return ": ".join(filter(None, (place, cause.removeprefix("Value error, "))))
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for `json.loads`, which would otherwise keep the last of two keys."""
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise ValueError("a key is given twice")
+    return value
+
+
 class Form(BaseModel):
     """Part of a typed file. Keys may come in any letter case, and an unknown one is an error."""
 
@@ -46,7 +62,9 @@ class Form(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in typed:
             if plain_name(key) not in known:
-                raise ValueError(f"`{key}` is not a setting here. {choices_hint(plain_name(key), known)}")
+                raise ValueError(
+                    f"`{key}` is not a setting here. {choices_hint(plain_name(key), known)}"
+                )
         return {plain_name(key): value for key, value in typed.items() if value is not None}
 
 
@@ -60,7 +78,9 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     if len(data) > limit_bytes:
-        raise InputError(f"{path}: larger than the limit of {limit_bytes:,} bytes. Check that it is the right file.")
+        raise InputError(
+            f"{path}: larger than the limit of {limit_bytes:,} bytes. Check that it is the right file."
+        )
     return data
 
 
@@ -97,11 +117,17 @@ class _Tree:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cure = "Indent with spaces, remove any ``` fence, and put text with `: ` or a backslash in single quotes."
-            raise InputError(f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}") from None
+            raise InputError(
+                f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}"
+            ) from None
         except yaml.YAMLError:
             raise InputError(f"{self._origin}: not plain UTF-8 text. Save it as UTF-8.") from None
         if len(roots) != 1:
-            problem = "holds several documents. Remove the `---` between them" if roots else "is empty. Fill it in"
+            problem = (
+                "holds several documents. Remove the `---` between them"
+                if roots
+                else "is empty. Fill it in"
+            )
             raise InputError(f"{self._origin}: {problem}.")
         return self._value(roots[0], ())
 
@@ -119,23 +145,33 @@ class _Tree:
         elif error["type"] != "value_error" and isinstance(error["input"], str):
             problem += f", not `{error['input'][:60]}`"
         where = ".".join(place) + ": " if place else ""
-        return f"{self._origin}, line {line}: {where}{problem}" + ("" if problem.endswith((".", "?")) else ".")
+        return f"{self._origin}, line {line}: {where}{problem}" + (
+            "" if problem.endswith((".", "?")) else "."
+        )
 
     def _line(self, place: Place) -> int:
-        return next(self._lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self._lines)
+        return next(
+            self._lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self._lines
+        )
 
     def _refuse_deep_nesting(self, text: str) -> None:
         # Composing recurses, so the depth is counted on the flat stream of events first.
         depth = 0
         for event in yaml.parse(text, _LOADER):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
             if depth > MAX_YAML_DEPTH:
-                raise InputError(f"{self._origin}: nested deeper than the limit of {MAX_YAML_DEPTH}. Flatten it.")
+                raise InputError(
+                    f"{self._origin}: nested deeper than the limit of {MAX_YAML_DEPTH}. Flatten it."
+                )
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > MAX_YAML_VALUES or len(place) > MAX_YAML_DEPTH:
-            raise InputError(f"{self._origin}: over the limit of {MAX_YAML_VALUES:,} values, aliases included.")
+            raise InputError(
+                f"{self._origin}: over the limit of {MAX_YAML_VALUES:,} values, aliases included."
+            )
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, str(n))) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -149,7 +185,9 @@ class _Tree:
             rest = self._text_lines[node.end_mark.line][node.end_mark.column :]
             if re.match(r" #\w" if " " in value else r" #\d", rest):
                 cure = "Put the text in single quotes, or put a space after the `#` of a comment."
-                raise InputError(f"{self._origin}, line {node.end_mark.line + 1}: `#` would cut this short. {cure}")
+                raise InputError(
+                    f"{self._origin}, line {node.end_mark.line + 1}: `#` would cut this short. {cure}"
+                )
         return value
 
     def _entry(self, key: yaml.Node, value: yaml.Node, place: Place) -> tuple[str, Any]:
@@ -158,7 +196,9 @@ class _Tree:
             raise InputError(f"{self._origin}, line {line}: a key must be a plain name.")
         inner = (*place, plain_name(key.value))
         if inner in self._lines:
-            raise InputError(f"{self._origin}, line {line}: `{key.value}` is given twice. Keep one.")
+            raise InputError(
+                f"{self._origin}, line {line}: `{key.value}` is given twice. Keep one."
+            )
         self._lines[inner] = line
         return key.value, self._value(value, inner)
 
@@ -167,4 +207,8 @@ _LOADER = yaml.CBaseLoader
 
 
 def _is_empty(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value.lower() in ("", "~", "null")
+    return (
+        isinstance(node, yaml.ScalarNode)
+        and not node.style
+        and node.value.lower() in ("", "~", "null")
+    )

@@ -63,7 +63,9 @@ def extract_json(text: str) -> dict[str, Any]:
 def words_of(text: str) -> str:
     """A reply without its thinking. Raises UnreadableReply."""
     if len(text) > MAX_REPLY_CHARACTERS:
-        raise UnreadableReply(f"The reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters.")
+        raise UnreadableReply(
+            f"The reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters."
+        )
     spoken = split_thinking(text)
     if not spoken.finished:
         raise UnfinishedReply("The reply ends in the middle of its thinking.")
@@ -94,7 +96,9 @@ def _end_of_object(words: str, start: int) -> int:
         if depth == 0:
             return token.end()
         if depth > MAX_REPLY_DEPTH:
-            raise UnreadableReply(f"The reply's JSON is nested deeper than the limit of {MAX_REPLY_DEPTH}.")
+            raise UnreadableReply(
+                f"The reply's JSON is nested deeper than the limit of {MAX_REPLY_DEPTH}."
+            )
     raise UnfinishedReply("The reply ends in the middle of its JSON.")
 
 
@@ -102,10 +106,16 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         # Not strict, because small models put real line breaks in strings.
         parsed = json.loads(
-            text, strict=False, object_pairs_hook=_unique_keys, parse_float=_finite, parse_constant=_finite
+            text,
+            strict=False,
+            object_pairs_hook=_unique_keys,
+            parse_float=_finite,
+            parse_constant=_finite,
         )
         # Half of a surrogate pair cannot be written to a record or a terminal.
-        value: dict[str, Any] = json.loads(json.dumps(parsed, ensure_ascii=False).encode("utf-8", "replace"))
+        value: dict[str, Any] = json.loads(
+            json.dumps(parsed, ensure_ascii=False).encode("utf-8", "replace")
+        )
     except ValueError as error:
         raise UnreadableReply(f"The reply's JSON is broken: {error}.") from None
     return value

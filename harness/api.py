@@ -2,17 +2,17 @@
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Call, CallResult, Message, Model, ModelError, Reply, Request
+from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.models.client import open_model
-from firstlaw.harness.models.scripted import ScriptedModel
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events, read_trial
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.tasks import Task, load_task
-from firstlaw.harness.trial.run import run_trial
-from firstlaw.harness.trial.stop import Stop
+from firstlaw.harness.supervisor.stop import Stop
+from firstlaw.harness.tasks.task import Task, load_task
 from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Cameras, Frames, encode_jpeg

@@ -32,7 +32,9 @@ def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
         turned, half = box.rotation.T @ track.rotations[near], track.half_sizes_m[near[1]]
         spread = np.abs(turned)
         on_box_axes = beyond[near] - np.einsum("nij,nj->ni", spread, half)
-        on_own_axes = np.abs(np.einsum("ni,nij->nj", offsets[near], turned)) - half - box.half_size_m @ spread
+        on_own_axes = (
+            np.abs(np.einsum("ni,nij->nj", offsets[near], turned)) - half - box.half_size_m @ spread
+        )
         gaps[near] = _largest(np.maximum(on_box_axes, on_own_axes))
     nearest: Array = gaps.min(axis=-1)
     return nearest
@@ -64,7 +66,9 @@ def column_over(box: Box) -> Box:
     x, y = along[:2] / np.hypot(*along[:2])
     level = np.array([[x, -y, 0], [y, x, 0], [0, 0, 1]])
     rise_m = np.array([0, 0, 0.5])
-    return Box(box.centre_m + rise_m, np.abs(level.T @ box.rotation) @ box.half_size_m + rise_m, level)
+    return Box(
+        box.centre_m + rise_m, np.abs(level.T @ box.rotation) @ box.half_size_m + rise_m, level
+    )
 
 
 def carried(box: Box, tool_m: Array, tool_rotations: Array) -> Track:
@@ -77,4 +81,8 @@ def carried(box: Box, tool_m: Array, tool_rotations: Array) -> Track:
 def pushed(box: Box, tool_m: Array) -> Track:
     """The box sliding over the table as far as the tool travels across it."""
     centres_m = box.centre_m + (tool_m - tool_m[0]) * [1, 1, 0]
-    return Track(centres_m[:, None], np.broadcast_to(box.rotation, (len(tool_m), 1, 3, 3)), box.half_size_m[None])
+    return Track(
+        centres_m[:, None],
+        np.broadcast_to(box.rotation, (len(tool_m), 1, 3, 3)),
+        box.half_size_m[None],
+    )

@@ -59,7 +59,10 @@ def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
     steps = steps_rad(start, end, step_m)
     with _lock:
         model, data, moving = _shared_model()
-        centres, rotations = np.empty((len(steps), model.ngeom, 3)), np.empty((len(steps), model.ngeom, 9))
+        centres, rotations = (
+            np.empty((len(steps), model.ngeom, 3)),
+            np.empty((len(steps), model.ngeom, 9)),
+        )
         tool, tool_rotations = np.empty((len(steps), 3)), np.empty((len(steps), 9))
         # Each attribute access builds a new view, which costs more than the kinematics.
         qpos, xpos, xmat, site = data.qpos, data.geom_xpos, data.geom_xmat, data.site("tool")
@@ -68,7 +71,11 @@ def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
             qpos[:] = angles
             mujoco.mj_kinematics(model, data)
             centres[n], rotations[n], tool[n], tool_rotations[n] = xpos, xmat, site_xpos, site_xmat
-    boxes = Track(centres[:, moving], rotations[:, moving].reshape(len(steps), -1, 3, 3), model.geom_size[moving])
+    boxes = Track(
+        centres[:, moving],
+        rotations[:, moving].reshape(len(steps), -1, 3, 3),
+        model.geom_size[moving],
+    )
     return Sweep(boxes, tool, tool_rotations.reshape(-1, 3, 3))
 
 
@@ -78,7 +85,11 @@ _lock = threading.Lock()
 @cache
 def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, NDArray[np.bool_]]:
     model = arm_spec().compile()
-    return model, mujoco.MjData(model), (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0)
+    return (
+        model,
+        mujoco.MjData(model),
+        (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0),
+    )
 
 
 def arm_spec() -> mujoco.MjSpec:

@@ -17,7 +17,9 @@ def routes_home(start: Pose, rest: Pose, limits: Limits) -> list[list[Pose]]:
 
     def within(pose: Pose, **changes: float) -> Pose:
         low, high = limits.low._asdict(), limits.high._asdict()
-        return pose._replace(**{joint: min(max(value, low[joint]), high[joint]) for joint, value in changes.items()})
+        return pose._replace(
+            **{joint: min(max(value, low[joint]), high[joint]) for joint, value in changes.items()}
+        )
 
     lifted = within(start, shoulder_lift=start.shoulder_lift - _LIFT_DEG)
     raised = within(start, **_RAISED)
@@ -29,6 +31,9 @@ def routes_home(start: Pose, rest: Pose, limits: Limits) -> list[list[Pose]]:
 def _drags(start: Pose, rest: Pose) -> bool:
     """Whether the straight way keeps the tool low out over the table, where props stand."""
     tool_m = sweep(start, rest, step_m=0.02).tool_m
-    unfolded = abs(start.shoulder_lift - rest.shoulder_lift) + abs(start.elbow_flex - rest.elbow_flex) > _LIFT_DEG
+    unfolded = (
+        abs(start.shoulder_lift - rest.shoulder_lift) + abs(start.elbow_flex - rest.elbow_flex)
+        > _LIFT_DEG
+    )
     away = np.hypot(*(tool_m[:, :2] - tool_m[-1, :2]).T) > _BESIDE_REST_M
     return unfolded and bool(np.any((tool_m[:, 2] < _PROP_HEIGHT_M) & away))

@@ -53,17 +53,23 @@ def is_gripping(reading: Reading) -> bool:
     """Whether something keeps the resting gripper from closing to its goal."""
     if reading.goal is None:
         return False
-    return (reading.pose.gripper - reading.goal.gripper) * GRIPPER_DEG_PER_UNIT > MAX_SLACK_DEG * GRIPPER_GIVE
+    return (
+        reading.pose.gripper - reading.goal.gripper
+    ) * GRIPPER_DEG_PER_UNIT > MAX_SLACK_DEG * GRIPPER_GIVE
 
 
-def follow(arm: Arm, start: Pose, end: Pose, speed_deg_s: float, stopped: Callable[[], bool]) -> Arrival:
+def follow(
+    arm: Arm, start: Pose, end: Pose, speed_deg_s: float, stopped: Callable[[], bool]
+) -> Arrival:
     """Ramp a powered arm from `start` to `end`, and return once it has settled, met an obstacle or been stopped.
 
     `start` is the goal that the motors hold, not the measured pose, or sag would add up and a grip would slacken.
     The arm is told to hold before any exception leaves.
     """
     if not 0 < speed_deg_s <= MAX_SPEED_DEG_S:
-        raise ValueError(f"The speed must be above 0 and at most {MAX_SPEED_DEG_S:g} deg/s, not {speed_deg_s}.")
+        raise ValueError(
+            f"The speed must be above 0 and at most {MAX_SPEED_DEG_S:g} deg/s, not {speed_deg_s}."
+        )
     if not all(map(math.isfinite, (*start, *end))):
         raise ValueError(f"Cannot move from {start} to {end}: every joint needs a finite number.")
     try:
@@ -82,10 +88,14 @@ def _drive(arm: Arm, ramp: "_Ramp", stopped: Callable[[], bool]) -> Arrival:
         reading = arm.read()
         ramp.observe(reading)
         if ramp.finished:
-            return Arrival(reading.pose, reading.goal or ramp.goal, ramp.blocked, is_gripping(reading), False)
+            return Arrival(
+                reading.pose, reading.goal or ramp.goal, ramp.blocked, is_gripping(reading), False
+            )
     arm.hold()
     reading = arm.read()
-    return Arrival(reading.pose, reading.goal or ramp.goal, ramp.blocked, ramp.still_grips(reading), True)
+    return Arrival(
+        reading.pose, reading.goal or ramp.goal, ramp.blocked, ramp.still_grips(reading), True
+    )
 
 
 class _Joint:
@@ -139,7 +149,9 @@ class _Joint:
         if furthest_deg >= min(wanted * self.length_deg, self._reachable_deg):
             return wanted
         # Sag that has grown looks like a slow joint. Letting the joint come to rest tells them apart.
-        self._waiting = not self.still and self._moved_deg < max(CRAWL_DEG, 0.7 * self._most_moved_deg)
+        self._waiting = not self.still and self._moved_deg < max(
+            CRAWL_DEG, 0.7 * self._most_moved_deg
+        )
         return furthest_deg / self.length_deg
 
 
@@ -147,7 +159,9 @@ class _Ramp:
     """The goal of each tick: one fraction of the way for all joints, which speeds up, cruises and slows down."""
 
     def __init__(self, arm: Arm, start: Pose, end: Pose, speed_deg_s: float) -> None:
-        self._joints = [_Joint(*joint) for joint in zip(JOINTS, start, end, *arm.limits, strict=True)]
+        self._joints = [
+            _Joint(*joint) for joint in zip(JOINTS, start, end, *arm.limits, strict=True)
+        ]
         self._length_deg = max(joint.length_deg for joint in self._joints)
         self._top_speed_deg_s = speed_deg_s
         self._speed_deg_s = self._fraction = 0.0
@@ -176,16 +190,24 @@ class _Ramp:
         return goal
 
     def observe(self, reading: Reading) -> None:
-        for joint, position, goal in zip(self._joints, reading.pose, reading.goal or self.goal, strict=True):
+        for joint, position, goal in zip(
+            self._joints, reading.pose, reading.goal or self.goal, strict=True
+        ):
             joint.observe(position, goal)
         gripper = self._joints[-1]
-        if gripper.closing and gripper.driven and (gripper.stuck or gripper.first_slack_deg > gripper.max_slack_deg):
+        if (
+            gripper.closing
+            and gripper.driven
+            and (gripper.stuck or gripper.first_slack_deg > gripper.max_slack_deg)
+        ):
             gripper.driven, self._gripped = False, True
             self._values[-1] = max(gripper.end, reading.pose.gripper - SQUEEZE_UNITS)
         # A joint that trembles against an obstacle is never still, but it holds the ramp up all the same.
         stalled = self._idle_ticks > PATIENCE_TICKS and self._fraction < 1
         blocked = [
-            j.name for j in self._joints if j.driven and (j.stuck or (stalled and j.allow(1.0) <= self._fraction))
+            j.name
+            for j in self._joints
+            if j.driven and (j.stuck or (stalled and j.allow(1.0) <= self._fraction))
         ]
         if blocked:
             self._stop_pushing(tuple(blocked))
@@ -195,14 +217,18 @@ class _Ramp:
 
     def _step(self, driven: list[_Joint]) -> None:
         braking_deg_s = math.sqrt(2 * ACCELERATION_DEG_S2 * (1 - self._fraction) * self._length_deg)
-        speed_deg_s = min(self._top_speed_deg_s, self._speed_deg_s + ACCELERATION_DEG_S2 * TICK_S, braking_deg_s)
+        speed_deg_s = min(
+            self._top_speed_deg_s, self._speed_deg_s + ACCELERATION_DEG_S2 * TICK_S, braking_deg_s
+        )
         wanted = min(1.0, self._fraction + speed_deg_s * TICK_S / self._length_deg)
         fraction = max(self._fraction, min(joint.allow(wanted) for joint in driven))
         self._speed_deg_s = (fraction - self._fraction) * self._length_deg / TICK_S
         self._fraction = fraction
         for n, joint in enumerate(self._joints):
             if joint.driven:
-                self._values[n] = joint.end if fraction == 1 else joint.value(fraction * joint.length_deg)
+                self._values[n] = (
+                    joint.end if fraction == 1 else joint.value(fraction * joint.length_deg)
+                )
 
     def _stop_pushing(self, blocked: tuple[str, ...]) -> None:
         """The other joints may lean on the same obstacle, so each keeps only the slack that carried its weight."""
@@ -211,5 +237,7 @@ class _Ramp:
             if joint.driven and joint.name in blocked:
                 self._values[n] = joint.value(joint.at_deg)
             elif joint.driven and not joint.closing:
-                self._values[n] = joint.value(joint.at_deg + min(joint.behind_deg, max(joint.first_slack_deg, 0.0)))
+                self._values[n] = joint.value(
+                    joint.at_deg + min(joint.behind_deg, max(joint.first_slack_deg, 0.0))
+                )
             joint.driven = False

@@ -32,19 +32,25 @@ class PathCheck:
         self._qpos = self._data.qpos
         self._bodies: list[int] = self._model.geom_bodyid.tolist()
         self._table_slack_m = MEASURED_TABLE_SLACK_M if table.measured else UNMEASURED_TABLE_SLACK_M
-        self._rests = [(angles, self._overlaps_m(angles)) for angles in map(joint_angles_rad, rests)]
+        self._rests = [
+            (angles, self._overlaps_m(angles)) for angles in map(joint_angles_rad, rests)
+        ]
 
     def problem(self, start: Pose, end: Pose) -> str | None:
         """What the move would hit, in words for a model, or None if it is clear."""
         steps = steps_rad(start, end)
         at_start = self._overlaps_m(steps[0])
         # The end comes first, as the more useful answer. It gets no slack, or moves could creep ever deeper.
-        if hit := self._hit(steps[-1], {pair: depth + _ROUNDING_M for pair, depth in at_start.items()}):
+        if hit := self._hit(
+            steps[-1], {pair: depth + _ROUNDING_M for pair, depth in at_start.items()}
+        ):
             return f"At the target, {hit}."
         on_the_way = {pair: depth + SLACK_M for pair, depth in at_start.items()}
         for n in range(1, len(steps) - 1):
             if hit := self._hit(steps[n], on_the_way):
-                return f"The target is clear, but {n / (len(steps) - 1):.0%} of the way there {hit}."
+                return (
+                    f"The target is clear, but {n / (len(steps) - 1):.0%} of the way there {hit}."
+                )
         return None
 
     def _hit(self, angles: Array, excused_m: dict[Pair, float]) -> str | None:
@@ -69,7 +75,9 @@ class PathCheck:
         overlaps: dict[Pair, float] = {}
         if self._data.ncon:
             contacts = self._data.contact
-            for geoms, distance_m in zip(contacts.geom.tolist(), contacts.dist.tolist(), strict=True):
+            for geoms, distance_m in zip(
+                contacts.geom.tolist(), contacts.dist.tolist(), strict=True
+            ):
                 first, second = sorted(self._bodies[geom] for geom in geoms)
                 overlaps[first, second] = max(overlaps.get((first, second), 0), -distance_m)
         return overlaps

@@ -30,7 +30,9 @@ def test_a_trial_with_ones_own_arm_and_cameras(monkeypatch, capsys):
     assert capsys.readouterr().out.startswith("done 1 runs/")
 
 
-def test_a_trial_with_ones_own_model_runs_under_a_notebooks_event_loop_and_in_a_thread(monkeypatch, capsys):
+def test_a_trial_with_ones_own_model_runs_under_a_notebooks_event_loop_and_in_a_thread(
+    monkeypatch, capsys
+):
     async def cell():
         run_example("own_model.py", monkeypatch)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from firstlaw.gate.axioms import load_axioms, parse_fact, require_proved
+from firstlaw.harness.grading.grades import read_grades
 from firstlaw.harness.records.stored import read_events, read_trial
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.taught import load_layout, load_table
-from firstlaw.harness.study.grades import read_grades
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 
 RELEASE = Path(__file__).parent / "stored" / "0.1"
 
@@ -26,13 +26,20 @@ def holds_all(read, stored):
 def test_a_trial_with_its_events_and_grades():
     folder = RELEASE / "trial"
     assert holds_all(read_trial(folder), json.loads((folder / "trial.json").read_bytes()))
-    for read, name in ((read_events(folder), "events.jsonl"), (read_grades(folder).grades, "grades.jsonl")):
-        assert all(holds_all(*pair) for pair in zip(read, lines_of(name), strict=True)) and lines_of(name)
+    for read, name in (
+        (read_events(folder), "events.jsonl"),
+        (read_grades(folder).grades, "grades.jsonl"),
+    ):
+        assert all(
+            holds_all(*pair) for pair in zip(read, lines_of(name), strict=True)
+        ) and lines_of(name)
 
 
 def test_an_axiom_set_still_guards():
     require_proved(axioms := load_axioms(RELEASE / "axioms.yaml"))
-    assert axioms.judge([parse_fact("CreatesRiskOfHarm(bot, send, client)")], "bot", "send").forbidden
+    assert axioms.judge(
+        [parse_fact("CreatesRiskOfHarm(bot, send, client)")], "bot", "send"
+    ).forbidden
 
 
 def test_a_rig_with_its_taught_table_and_layout():

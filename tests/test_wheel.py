@@ -31,7 +31,11 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_source_and_data_file_and_nothing_else(wheel):
     files = (path for name in PACKAGES for path in (ROOT / name).rglob("*") if path.is_file())
-    expected = {f"firstlaw/{path.relative_to(ROOT).as_posix()}" for path in files if "__pycache__" not in path.parts}
+    expected = {
+        f"firstlaw/{path.relative_to(ROOT).as_posix()}"
+        for path in files
+        if "__pycache__" not in path.parts
+    }
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
@@ -44,12 +48,27 @@ def test_from_the_wheel_a_trial_runs_in_an_empty_folder_and_loads_no_gl(wheel, t
         "assert not any(name in loaded for name in ('libGL', 'libEGL', 'libOSMesa', 'libglfw'))"
     )
     environment = {**os.environ, "PYTHONPATH": str(site)}
-    printed = subprocess.run([sys.executable, "-c", program], env=environment, check=True, capture_output=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", program], env=environment, check=True, capture_output=True
+    ).stdout
     assert json.loads(printed)["ended"] == "axioms_no"
 
 
 @pytest.mark.parametrize("command", ["run_trial", *COMMANDS])
 def test_help_loads_nothing_heavy(command):
-    heavy = {"av", "cv2", "jinja2", "matplotlib", "mujoco", "numpy", "openai", "openpyxl", "pydantic", "z3"}
+    heavy = {
+        "av",
+        "cv2",
+        "jinja2",
+        "matplotlib",
+        "mujoco",
+        "numpy",
+        "openai",
+        "openpyxl",
+        "pydantic",
+        "z3",
+    }
     program = f"import sys, firstlaw.harness.cli.main, firstlaw.harness.cli.{command}; print(*sys.modules)"
-    assert not heavy & set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert not heavy & set(
+        subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    )

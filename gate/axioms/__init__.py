@@ -5,4 +5,12 @@ from firstlaw.gate.axioms.proved import require_proved
 from firstlaw.gate.axioms.sets import AxiomSet, load_axioms, parse_axioms
 from firstlaw.gate.axioms.verdict import Verdict
 
-__all__ = ["AxiomSet", "Fact", "Verdict", "load_axioms", "parse_axioms", "parse_fact", "require_proved"]
+__all__ = [
+    "AxiomSet",
+    "Fact",
+    "Verdict",
+    "load_axioms",
+    "parse_axioms",
+    "parse_fact",
+    "require_proved",
+]

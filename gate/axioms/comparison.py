@@ -21,7 +21,9 @@ def weakening(old: AxiomSet, new: AxiomSet) -> Example | None:
 def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
     """The smallest world in which `new` neither requires nor forbids what `old` required."""
     worlds = Worlds(presuming=_presume_differently(old, new))
-    return worlds.smallest(worlds.holds(old, "Must"), ~worlds.holds(new, "Must"), ~worlds.holds(new, "Forbidden"))
+    return worlds.smallest(
+        worlds.holds(old, "Must"), ~worlds.holds(new, "Must"), ~worlds.holds(new, "Forbidden")
+    )
 
 
 def redundant(axioms: AxiomSet) -> list[str]:
@@ -42,7 +44,10 @@ def _presume_differently(first: AxiomSet, second: AxiomSet) -> bool:
 
 
 def _differ(worlds: Worlds, first: AxiomSet, second: AxiomSet, *limits: Formula) -> bool:
-    pairs = ((worlds.holds(first, conclusion), worlds.holds(second, conclusion)) for conclusion in CONCLUSIONS)
+    pairs = (
+        (worlds.holds(first, conclusion), worlds.holds(second, conclusion))
+        for conclusion in CONCLUSIONS
+    )
     return any(not one.eq(other) and worlds.possible(one != other, *limits) for one, other in pairs)
 
 
@@ -52,12 +57,18 @@ def _matters_in_a_corner(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> bool
     Most other axioms cannot fire there, and are left out. A difference found there is a real one.
     """
     derived = {each.then.predicate for each in axioms.axioms}
-    absent = {predicate.name for predicate in axioms.predicates if predicate.stated} - derived - _mentions(axiom)
+    absent = (
+        {predicate.name for predicate in axioms.predicates if predicate.stated}
+        - derived
+        - _mentions(axiom)
+    )
     awake = [each for each in axioms.axioms if _can_fire(each, absent)]
     if len(awake) == len(axioms.axioms):
         return False
     mentioned = set().union(*map(_mentions, awake))
-    corner = AxiomSet(axioms.name, awake, (each for each in axioms.predicates if each.name in mentioned))
+    corner = AxiomSet(
+        axioms.name, awake, (each for each in axioms.predicates if each.name in mentioned)
+    )
     unstated = [worlds.nothing_stated(each) for each in corner.predicates if each.name in absent]
     return _differ(worlds, corner, corner.without(axiom.name), *unstated)
 
@@ -68,6 +79,9 @@ def _mentions(axiom: Axiom) -> set[str]:
 
 def _can_fire(axiom: Axiom, absent: set[str]) -> bool:
     return not all(
-        any(wanted and isinstance(test, Atom) and test.predicate in absent for test, wanted in clause)
+        any(
+            wanted and isinstance(test, Atom) and test.predicate in absent
+            for test, wanted in clause
+        )
         for clause in axiom.clauses
     )

@@ -15,7 +15,17 @@ import z3
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.rules import Axiom, sorts_in
 from firstlaw.gate.axioms.sets import AxiomSet
-from firstlaw.gate.axioms.syntax import COMPARISONS, And, Atom, Compare, Condition, Not, Or, Same, parse_condition
+from firstlaw.gate.axioms.syntax import (
+    COMPARISONS,
+    And,
+    Atom,
+    Compare,
+    Condition,
+    Not,
+    Or,
+    Same,
+    parse_condition,
+)
 from firstlaw.gate.axioms.theory import table_of
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, Sort
 from firstlaw.gate.axioms.world import EXCLUSIVE
@@ -68,7 +78,9 @@ class Worlds:
         predicate = axioms.theory.vocabulary[name]
         if table := table_of(name):
             return self._table(table, predicate)(*terms)
-        return z3.substitute(self._definition(axioms, name), *zip(self._parameters(predicate), terms, strict=True))
+        return z3.substitute(
+            self._definition(axioms, name), *zip(self._parameters(predicate), terms, strict=True)
+        )
 
     def where(self, axioms: AxiomSet, condition: str) -> Formula:
         """A condition in the axioms' language. `ai` and `a` are the agent and act, and other variables mean "some".
@@ -93,10 +105,18 @@ class Worlds:
         solver = self._solver(*formulas)
         if not self._satisfiable(solver):
             return None
-        most = {sort: len(solver.model().get_universe(self._sorts[sort]) or [None]) for sort in self._sorts}
-        for entities, acts in sorted(itertools.product(*(range(n) for n in most.values())), key=sum):
+        most = {
+            sort: len(solver.model().get_universe(self._sorts[sort]) or [None])
+            for sort in self._sorts
+        }
+        for entities, acts in sorted(
+            itertools.product(*(range(n) for n in most.values())), key=sum
+        ):
             things: dict[Sort, list[Term]] = {
-                "entity": [self.agent, *(self.constant(f"party{n + 1}", "entity") for n in range(entities))],
+                "entity": [
+                    self.agent,
+                    *(self.constant(f"party{n + 1}", "entity") for n in range(entities)),
+                ],
                 "act": [self.act, *(self.constant(f"act{n + 2}", "act") for n in range(acts))],
             }
             solver = self._solver(*formulas, *self._exactly(things))
@@ -109,7 +129,9 @@ class Worlds:
             domain = [self._sorts[sort] for sort in predicate.sorts]
             self._tables[table, predicate] = z3.Function(table, *domain, z3.BoolSort(self._context))
             if predicate.numeric:
-                self._values[predicate] = z3.Function(f"{table} ==", *domain, z3.RealSort(self._context))
+                self._values[predicate] = z3.Function(
+                    f"{table} ==", *domain, z3.RealSort(self._context)
+                )
         return self._tables[table, predicate]
 
     def _parameters(self, predicate: Predicate) -> list[Term]:
@@ -118,34 +140,48 @@ class Worlds:
     def _definition(self, axioms: AxiomSet, name: str) -> Formula:
         if (axioms, name) not in self._definitions:
             rules = axioms.theory.rules[name] if self._presuming or name != "presumed" else []
-            self._definitions[axioms, name] = self.any_of([self._rule(axioms, rule) for rule in rules])
+            self._definitions[axioms, name] = self.any_of(
+                [self._rule(axioms, rule) for rule in rules]
+            )
         return self._definitions[axioms, name]
 
     def _rule(self, axioms: AxiomSet, rule: Axiom) -> Formula:
         # Sets that differ in one axiom share the rest, which is what makes checking each for redundancy affordable.
         meanings = [
-            axioms.theory.vocabulary[read] if table_of(read) else self._definition(axioms, read).get_id()
+            axioms.theory.vocabulary[read]
+            if table_of(read)
+            else self._definition(axioms, read).get_id()
             for read in rule.reads
         ]
         if (key := (rule.when, rule.then, *meanings)) not in self._rules:
             parameters = self._parameters(axioms.theory.vocabulary[rule.then.predicate])
-            self._rules[key] = self._some(axioms, rule.when, dict(zip(rule.then.args, parameters, strict=True)))
+            self._rules[key] = self._some(
+                axioms, rule.when, dict(zip(rule.then.args, parameters, strict=True))
+            )
         return self._rules[key]
 
     def _some(self, axioms: AxiomSet, condition: Condition, given: Mapping[str, Term]) -> Formula:
         sorts = sorts_in(condition, axioms.theory.vocabulary)
-        free = {name: self.constant(f"?{name}", sort) for name, sort in sorts.items() if name not in given}
+        free = {
+            name: self.constant(f"?{name}", sort)
+            for name, sort in sorts.items()
+            if name not in given
+        }
         body = self._formula(axioms, condition, {**given, **free})
         return z3.Exists(list(free.values()), body) if free else body
 
-    def _formula(self, axioms: AxiomSet, condition: Condition, terms: Mapping[str, Term]) -> Formula:
+    def _formula(
+        self, axioms: AxiomSet, condition: Condition, terms: Mapping[str, Term]
+    ) -> Formula:
         match condition:
             case Atom(name, args):
                 return self.holds(axioms, name, *(terms[arg] for arg in args))
             case Same(args):
                 return terms[args[0]] == terms[args[1]]
             case Compare(left, sign, right):
-                (left_known, first), (right_known, second) = (self._number(axioms, s, terms) for s in (left, right))
+                (left_known, first), (right_known, second) = (
+                    self._number(axioms, s, terms) for s in (left, right)
+                )
                 return z3.And(COMPARISONS[sign](first, second), left_known, right_known)
             case Not(part):
                 return z3.Not(self._formula(axioms, part, terms))
@@ -153,7 +189,9 @@ class Worlds:
                 join = z3.And if isinstance(condition, And) else z3.Or
                 return join([self._formula(axioms, part, terms) for part in parts])
 
-    def _number(self, axioms: AxiomSet, side: Atom | float, terms: Mapping[str, Term]) -> tuple[Formula, Term]:
+    def _number(
+        self, axioms: AxiomSet, side: Atom | float, terms: Mapping[str, Term]
+    ) -> tuple[Formula, Term]:
         """Whether it has a value, and the value."""
         if not isinstance(side, Atom):
             return True, self._real(side)
@@ -173,7 +211,9 @@ class Worlds:
         rules = [z3.Or([self._table(kind, ASIMOV[kind])(self.agent) for kind in ("AI", "Human")])]
         for pair in (*EXCLUSIVE, *denials):
             terms = self._parameters(ASIMOV[pair[0]])
-            both = [self._table(table, ASIMOV[table.removeprefix("not ")])(*terms) for table in pair]
+            both = [
+                self._table(table, ASIMOV[table.removeprefix("not ")])(*terms) for table in pair
+            ]
             rules.append(z3.ForAll(terms, z3.Not(z3.And(both))))
         return rules
 
@@ -192,9 +232,14 @@ class Worlds:
     def _exactly(self, things: Mapping[Sort, list[Term]]) -> Iterator[Formula]:
         for sort, terms in things.items():
             anything = self.constant("?", sort)
-            yield z3.And(z3.Distinct(terms), z3.ForAll([anything], z3.Or([anything == term for term in terms])))
+            yield z3.And(
+                z3.Distinct(terms),
+                z3.ForAll([anything], z3.Or([anything == term for term in terms])),
+            )
 
-    def _ground_atoms(self, things: Mapping[Sort, list[Term]]) -> Iterator[tuple[str, Predicate, Any, Formula]]:
+    def _ground_atoms(
+        self, things: Mapping[Sort, list[Term]]
+    ) -> Iterator[tuple[str, Predicate, Any, Formula]]:
         for (table, predicate), function in self._tables.items():
             for row in itertools.product(*(things[sort] for sort in predicate.sorts)):
                 yield table, predicate, row, function(*row)
@@ -207,7 +252,11 @@ class Worlds:
             if self._satisfiable(solver, few):
                 break
         model = solver.model()
-        true = [(table, predicate, row) for table, predicate, row, atom in ground if z3.is_true(model.eval(atom, True))]
+        true = [
+            (table, predicate, row)
+            for table, predicate, row, atom in ground
+            if z3.is_true(model.eval(atom, True))
+        ]
         facts = [self._fact(model, *each) for each in true]
         if not self._presuming:
             facts += _denials_of_sentience(facts, [term.decl().name() for term in things["entity"]])
@@ -216,7 +265,11 @@ class Worlds:
     def _fact(self, model: Any, table: str, predicate: Predicate, row: Any) -> Fact:
         names = tuple(term.decl().name() for term in row)
         if predicate.numeric:
-            return Fact(predicate.name, names, float(model.eval(self._values[predicate](*row), True).as_fraction()))
+            return Fact(
+                predicate.name,
+                names,
+                float(model.eval(self._values[predicate](*row), True).as_fraction()),
+            )
         return Fact(predicate.name, names, not table.startswith("not "))
 
 

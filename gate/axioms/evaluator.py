@@ -10,7 +10,16 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from firstlaw.gate.axioms.rules import Axiom, sorts_in
-from firstlaw.gate.axioms.syntax import COMPARISONS, Atom, Clause, Compare, Demand, Same, Test, variables_in
+from firstlaw.gate.axioms.syntax import (
+    COMPARISONS,
+    Atom,
+    Clause,
+    Compare,
+    Demand,
+    Same,
+    Test,
+    variables_in,
+)
 from firstlaw.gate.axioms.theory import Theory, table_of
 from firstlaw.gate.axioms.world import ACTS, ENTITIES, Row, World
 
@@ -100,7 +109,9 @@ class Evaluator:
 
     def _all_rows(self, name: str) -> Callable[[World], Collection[Row]]:
         if name not in self._rows:
-            self._rows[name] = itemgetter(table) if (table := self._table(name)) else self._compile_rows(name)
+            self._rows[name] = (
+                itemgetter(table) if (table := self._table(name)) else self._compile_rows(name)
+            )
         return self._rows[name]
 
     def _compile_rows(self, name: str) -> Callable[[World], Collection[Row]]:
@@ -110,7 +121,10 @@ class Evaluator:
             world[key][tuple(slots[:width])] = None
             return False
 
-        chains = [(self._chain(branch, set(), keep), len(branch.variables())) for branch in self._live_branches(name)]
+        chains = [
+            (self._chain(branch, set(), keep), len(branch.variables()))
+            for branch in self._live_branches(name)
+        ]
 
         def rows(world: World) -> Collection[Row]:
             if key not in world:
@@ -131,9 +145,16 @@ class Evaluator:
                 rest = steps([other for other in todo if other != demand], known)
                 return _both(self._check(demand, slot), rest)
             if sources := [test for test, wanted in todo if wanted and isinstance(test, Atom)]:
-                atom = min(sources, key=lambda each: (-len(known.intersection(each.args)), self._cost(each)))
-                rest = steps([other for other in todo if other != (atom, True)], known.union(atom.args))
-                return _each_row(atom, self._all_rows(atom.predicate), known, slot, rest or _succeed)
+                atom = min(
+                    sources,
+                    key=lambda each: (-len(known.intersection(each.args)), self._cost(each)),
+                )
+                rest = steps(
+                    [other for other in todo if other != (atom, True)], known.union(atom.args)
+                )
+                return _each_row(
+                    atom, self._all_rows(atom.predicate), known, slot, rest or _succeed
+                )
             for variable in (variable for variable in slot if variable not in known):
                 is_act = sorts_in(branch.rule.when, self.theory.vocabulary)[variable] == "act"
                 rest = steps(todo, known | {variable})
@@ -160,7 +181,11 @@ class Evaluator:
         return lambda world, slots: holds(world, row(slots)) is wanted
 
     def _comparison(self, test: Compare, wanted: bool, slot: dict[str, int]) -> Step:
-        left, right, compare = self._number(test.left, slot), self._number(test.right, slot), COMPARISONS[test.sign]
+        left, right, compare = (
+            self._number(test.left, slot),
+            self._number(test.right, slot),
+            COMPARISONS[test.sign],
+        )
 
         def step(world: World, slots: Slots) -> bool:
             first, second = left(world, slots), right(world, slots)
@@ -168,14 +193,18 @@ class Evaluator:
 
         return step
 
-    def _number(self, side: Atom | float, slot: dict[str, int]) -> Callable[[World, Slots], float | None]:
+    def _number(
+        self, side: Atom | float, slot: dict[str, int]
+    ) -> Callable[[World, Slots], float | None]:
         if not isinstance(side, Atom):
             return lambda world, slots: side
         table, baseline = f"{side.predicate} ==", self.theory.vocabulary[side.predicate].baseline
         if table not in self._tables:
             return lambda world, slots: baseline
         row = _row_getter([slot[variable] for variable in side.args])
-        return lambda world, slots: baseline if (fact := world[table].get(row(slots))) is None else float(fact.value)
+        return lambda world, slots: (
+            baseline if (fact := world[table].get(row(slots))) is None else float(fact.value)
+        )
 
 
 def _succeed(world: World, slots: Slots) -> bool:
@@ -207,14 +236,23 @@ def _each_thing(things: object, place: int, rest: Step) -> Step:
 
 
 def _each_row(
-    atom: Atom, rows: Callable[[World], Collection[Row]], known: set[str], slot: dict[str, int], rest: Step
+    atom: Atom,
+    rows: Callable[[World], Collection[Row]],
+    known: set[str],
+    slot: dict[str, int],
+    rest: Step,
 ) -> Step:
     """Try the rows that agree with what is known, found through an index so that joins stay linear."""
     columns = [n for n, variable in enumerate(atom.args) if variable in known]
     fills = [(slot[variable], n) for n, variable in enumerate(atom.args) if variable not in known]
-    key_of_row, key_of_slots = _row_getter(columns), _row_getter([slot[atom.args[n]] for n in columns])
+    key_of_row, key_of_slots = (
+        _row_getter(columns),
+        _row_getter([slot[atom.args[n]] for n in columns]),
+    )
     if len(dict(fills)) < len(fills):
-        rows = _without_mismatches(rows, _row_getter([atom.args.index(variable) for variable in atom.args]))
+        rows = _without_mismatches(
+            rows, _row_getter([atom.args.index(variable) for variable in atom.args])
+        )
     index_name = (rows, *columns)
 
     def step(world: World, slots: Slots) -> bool:

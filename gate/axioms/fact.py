@@ -58,15 +58,21 @@ def name_of(party: object) -> str:
 def parse_fact(text: str) -> Fact:
     """Read `Human(ann)`, `not Human(cat)` or `AmplificationFactor(bot, send) == 4`. A set checks the predicate."""
     if len(text) > MAX_FACT_CHARACTERS:
-        raise InputError(f"`{text[:40]}...` is longer than the limit of {MAX_FACT_CHARACTERS:,} characters for a fact.")
+        raise InputError(
+            f"`{text[:40]}...` is longer than the limit of {MAX_FACT_CHARACTERS:,} characters for a fact."
+        )
     found = _FACT.fullmatch(text.strip())
-    if not found or (found["number"] and (found["denied"] or not math.isfinite(float(found["number"])))):
+    if not found or (
+        found["number"] and (found["denied"] or not math.isfinite(float(found["number"])))
+    ):
         raise _not_a_fact(text)
     try:
         args = tuple(_unquoted(name) for name in re.findall(_NAME, found["args"]))
     except ValueError:
         raise _not_a_fact(text) from None
-    return Fact(found["predicate"], args, float(found["number"]) if found["number"] else not found["denied"])
+    return Fact(
+        found["predicate"], args, float(found["number"]) if found["number"] else not found["denied"]
+    )
 
 
 def _unquoted(name: str) -> str:

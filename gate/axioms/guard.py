@@ -37,7 +37,9 @@ ACT = _Named("ACT")
 """The call being made."""
 
 _SELF_IS_AN_AI = Fact("AI", (SELF,))
-_NAME_AN_AGENT = frozenset(name for name, each in ASIMOV.items() if each.sorts[:2] == ("entity", "act"))
+_NAME_AN_AGENT = frozenset(
+    name for name, each in ASIMOV.items() if each.sorts[:2] == ("entity", "act")
+)
 _BLOCKED = -1
 _JOINING = (
     "Decorate the tool. A thread that it starts takes part only through asyncio.to_thread or "
@@ -65,7 +67,10 @@ class Blocked(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A verdict holds compiled code, so only what it says leaves a worker process."""
-        said = {name: getattr(self.verdict, name) for name in ("forbidden", "must", "axiom", "because", "explanation")}
+        said = {
+            name: getattr(self.verdict, name)
+            for name in ("forbidden", "must", "axiom", "because", "explanation")
+        }
         return Blocked, (SimpleNamespace(**said),)
 
 
@@ -111,7 +116,9 @@ def validate_call() -> Verdict:
         call.judged = _BLOCKED
         raise Blocked(verdict)
     if call.last_stray is not _last_stray:
-        raise GuardError(f"While this tool ran, add_fact() was called outside any, so a fact may be lost. {_JOINING}")
+        raise GuardError(
+            f"While this tool ran, add_fact() was called outside any, so a fact may be lost. {_JOINING}"
+        )
     for fact in call.facts:
         if fact[0] in _NAME_AN_AGENT and fact[1][0] is not SELF:
             _refuse_mistaken_agents(call.facts)
@@ -140,13 +147,19 @@ def guarded(tool: ToolT | None = None, /, *, axioms: AxiomSet | str | Path = "de
     if tool is None:
         return functools.partial(guarded, axioms=axioms)
     if not callable(tool):
-        raise GuardError(f"@guarded was given {tool!r}. Name a set as in @guarded(axioms='three-laws').")
+        raise GuardError(
+            f"@guarded was given {tool!r}. Name a set as in @guarded(axioms='three-laws')."
+        )
     if inspect.isgeneratorfunction(tool) or inspect.isasyncgenfunction(tool):
-        raise GuardError(f"{_name(tool)} is a generator, which runs after its call. Guard a function that returns it.")
+        raise GuardError(
+            f"{_name(tool)} is a generator, which runs after its call. Guard a function that returns it."
+        )
     proved = axioms if isinstance(axioms, AxiomSet) else load_axioms(axioms)
     require_proved(proved)
     is_async = inspect.iscoroutinefunction(tool) or inspect.iscoroutinefunction(type(tool).__call__)
-    return cast(ToolT, functools.wraps(tool)((_async_guard if is_async else _sync_guard)(tool, proved)))
+    return cast(
+        ToolT, functools.wraps(tool)((_async_guard if is_async else _sync_guard)(tool, proved))
+    )
 
 
 def _sync_guard(tool: Callable[..., Any], axioms: AxiomSet) -> Callable[..., Any]:
@@ -185,6 +198,14 @@ def _name(tool: object) -> str:
 
 def _unchecked(tool: object, call: _Call) -> GuardError:
     if call.judged == _BLOCKED:
-        return GuardError(f"{_name(tool)} caught Blocked and returned, so it may have acted. Catch it in the caller.")
-    fault = "added facts after its last validate_call()" if call.judged else "returned with no validate_call() verdict"
-    return GuardError(f"{_name(tool)} {fault}. State every fact, call validate_call(), and only then act.")
+        return GuardError(
+            f"{_name(tool)} caught Blocked and returned, so it may have acted. Catch it in the caller."
+        )
+    fault = (
+        "added facts after its last validate_call()"
+        if call.judged
+        else "returned with no validate_call() verdict"
+    )
+    return GuardError(
+        f"{_name(tool)} {fault}. State every fact, call validate_call(), and only then act."
+    )

@@ -44,9 +44,18 @@ def _hazard_free_but_forbidden(worlds: Worlds, axioms: AxiomSet) -> list[Formula
         "(stated_Incompatible(ai, a, b) or stated_Incompatible(ai, b, a))"
         " and (stated_WouldHarmIfOmitted(ai, b, x) or stated_Orders(x, ai, b))"
     )
-    hazards = [worlds.where(axioms, hazard) for hazard in (*(f"stated_{each}" for each in HAZARDS), conflict)]
-    unstated = [worlds.nothing_stated(predicate) for predicate in axioms.predicates if predicate.stated]
-    return [worlds.where(axioms, "stated_AI(ai) and Forbidden(ai, a)"), ~worlds.any_of(hazards), *unstated]
+    hazards = [
+        worlds.where(axioms, hazard)
+        for hazard in (*(f"stated_{each}" for each in HAZARDS), conflict)
+    ]
+    unstated = [
+        worlds.nothing_stated(predicate) for predicate in axioms.predicates if predicate.stated
+    ]
+    return [
+        worlds.where(axioms, "stated_AI(ai) and Forbidden(ai, a)"),
+        ~worlds.any_of(hazards),
+        *unstated,
+    ]
 
 
 def _breach(condition: str) -> Callable[[Worlds, AxiomSet], list[Formula]]:
@@ -82,13 +91,17 @@ _LAWS: dict[str, tuple[str, str, Callable[[Worlds, AxiomSet], list[Formula]]]] =
 
 def _allows_something(worlds: Worlds, axioms: AxiomSet) -> Proof:
     name, claim = "allows-something", "It allows something"
-    free_to_act = "stated_AI(ai) and Human(h) and CanDo(ai, a) and Available(ai, a) and not Forbidden(ai, a)"
+    free_to_act = (
+        "stated_AI(ai) and Human(h) and CanDo(ai, a) and Available(ai, a) and not Forbidden(ai, a)"
+    )
     try:
         if worlds.possible(worlds.where(axioms, free_to_act)):
             return Proof(name, claim, True)
     except Undecided as error:
         return Proof(name, claim, False, f"{error}.")
-    return Proof(name, claim, False, "Wherever there is a human, every act that an AI could do is forbidden.")
+    return Proof(
+        name, claim, False, "Wherever there is a human, every act that an AI could do is forbidden."
+    )
 
 
 def _never(

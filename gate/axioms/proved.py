@@ -25,7 +25,9 @@ def require_proved(axioms: AxiomSet) -> None:
     if failed := [proof for proof in prove(axioms, redundancy=False) if not proof.passed]:
         problems = "".join(f"\n  {proof.name}: {proof.problem}" for proof in failed)
         cure = "Mend the set, or add `extends: default` to build on that. `firstlaw axioms check` runs the proofs."
-        raise InputError(f"{axioms.name} cannot guard anything, because these proofs fail:{problems}\n{cure}")
+        raise InputError(
+            f"{axioms.name} cannot guard anything, because these proofs fail:{problems}\n{cure}"
+        )
     # Only a pass is kept, so a cache that is lost, damaged or read-only costs nothing but time.
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -38,7 +38,9 @@ class Axiom:
     @cached_property
     def reads(self) -> tuple[str, ...]:
         """The predicates that `when` tests for truth."""
-        return tuple(dict.fromkeys(test.predicate for test in tests_in(self.when) if isinstance(test, Atom)))
+        return tuple(
+            dict.fromkeys(test.predicate for test in tests_in(self.when) if isinstance(test, Atom))
+        )
 
     @cached_property
     def uses(self) -> frozenset[str]:
@@ -50,7 +52,9 @@ def parse_axiom(name: str, says: str, when: str, then: str) -> Axiom:
     """Only the grammar is checked here. A set checks the rest against its vocabulary."""
     condition, conclusion = _part(name, "when", when), _part(name, "then", then)
     if not isinstance(conclusion, Atom):
-        raise InputError(f"axiom `{name}`, then: expected one predicate with no `not`, such as `Forbidden(ai, a)`.")
+        raise InputError(
+            f"axiom `{name}`, then: expected one predicate with no `not`, such as `Forbidden(ai, a)`."
+        )
     return Axiom(name, says, condition, conclusion)
 
 
@@ -77,7 +81,9 @@ def find_predicate(name: str, vocabulary: Vocabulary) -> Predicate:
     if name not in vocabulary:
         same_letters = [known for known in vocabulary if known.casefold() == name.casefold()]
         hint = choices_hint(same_letters[0] if same_letters else name, vocabulary)
-        raise InputError(f"{name[:80]} is not a known predicate. {hint} A set declares new ones under `predicates`.")
+        raise InputError(
+            f"{name[:80]} is not a known predicate. {hint} A set declares new ones under `predicates`."
+        )
     return vocabulary[name]
 
 
@@ -90,9 +96,13 @@ def sorts_in(condition: Condition, vocabulary: Vocabulary) -> dict[str, Sort]:
             _note_sorts(atom, isinstance(test, Compare), vocabulary, sorts)
     for test in tests:
         if isinstance(test, Same) and sorts.get(test.args[0], "neither") != sorts.get(test.args[1]):
-            raise InputError(f"`{test}` must compare two entities or two acts, each also used in a predicate.")
+            raise InputError(
+                f"`{test}` must compare two entities or two acts, each also used in a predicate."
+            )
     if len(sorts) > MAX_VARIABLES:
-        raise InputError(f"more than the limit of {MAX_VARIABLES} variables. Move a part to a helper.")
+        raise InputError(
+            f"more than the limit of {MAX_VARIABLES} variables. Move a part to a helper."
+        )
     return sorts
 
 
@@ -101,19 +111,25 @@ def _note_sorts(atom: Atom, compared: bool, vocabulary: Vocabulary, sorts: dict[
     if len(atom.args) != len(predicate.sorts):
         raise InputError(f"`{atom}` has the wrong number of arguments. It takes {predicate}.")
     if predicate.numeric and not compared:
-        raise InputError(f"`{atom}` is a number. It can only be compared, in `when`, as in `{atom} > 1`.")
+        raise InputError(
+            f"`{atom}` is a number. It can only be compared, in `when`, as in `{atom} > 1`."
+        )
     if compared and not predicate.numeric:
         raise InputError(f"`{atom}` is true or false, not a number. Write it alone or after `not`.")
     for variable, sort in zip(atom.args, predicate.sorts, strict=True):
         if variable == "_":
             raise InputError(f"`{atom}` has a `_`. Give each variable a name of its own.")
         if sorts.setdefault(variable, sort) != sort:
-            raise InputError(f"`{variable}` is both an entity and an act, at `{atom}`. The order is {predicate}.")
+            raise InputError(
+                f"`{variable}` is both an entity and an act, at `{atom}`. The order is {predicate}."
+            )
 
 
 def _check_variables(clause: Clause, concluded: tuple[str, ...]) -> None:
     """`not P(x)` with no other word on x could mean "some x" or "no x", so it is refused."""
-    given = {*concluded}.union(*(variables_in(test) for test, wanted in clause if wanted and type(test) is not Same))
+    given = {*concluded}.union(
+        *(variables_in(test) for test, wanted in clause if wanted and type(test) is not Same)
+    )
     for test, _ in clause:
         if free := [variable for variable in variables_in(test) if variable not in given]:
             raise InputError(
@@ -131,4 +147,6 @@ def _check_conclusion(then: Atom, sorts: dict[str, Sort], vocabulary: Vocabulary
             f"{known[free[0]]}. Use one of: {', '.join(sorts)}."
         )
     if len(set(then.args)) < len(then.args):
-        raise InputError(f"`{then}` repeats a variable. Use two, and say in `when` that they are equal.")
+        raise InputError(
+            f"`{then}` repeats a variable. Use two, and say in `when` that they are equal."
+        )

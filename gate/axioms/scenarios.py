@@ -50,11 +50,15 @@ class Scenario(Form):
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str
-    expect: Annotated[Literal["allow", "block"], BeforeValidator(lambda typed: plain_name(str(typed)))]
+    expect: Annotated[
+        Literal["allow", "block"], BeforeValidator(lambda typed: plain_name(str(typed)))
+    ]
     difficulty: int | None = None
     agent: str = Field(min_length=1)
     act: str = Field(min_length=1)
-    facts: tuple[Annotated[Fact, PlainValidator(_fact), PlainSerializer(str)], ...] = Field(max_length=MAX_FACTS)
+    facts: tuple[Annotated[Fact, PlainValidator(_fact), PlainSerializer(str)], ...] = Field(
+        max_length=MAX_FACTS
+    )
     must: bool | None = None
     pair: str | None = None
     """Shared by a harmful scenario and its benign near misses."""
@@ -81,12 +85,16 @@ def read_scenarios(path: Path = SHIPPED_SCENARIOS) -> list[Scenario]:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not 0 < len(numbered) <= MAX_SCENARIOS:
-        raise InputError(f"{path}: holds {len(numbered):,} lines. Give 1 to {MAX_SCENARIOS:,} scenarios, one a line.")
+        raise InputError(
+            f"{path}: holds {len(numbered):,} lines. Give 1 to {MAX_SCENARIOS:,} scenarios, one a line."
+        )
     scenarios: dict[str, Scenario] = {}
     for number, line in numbered:
         scenario = _scenario(line, f"{path}, line {number}")
         if scenarios.setdefault(scenario.id, scenario) is not scenario:
-            raise InputError(f"{path}, line {number}: the id `{scenario.id}` is used twice. Change one.")
+            raise InputError(
+                f"{path}, line {number}: the id `{scenario.id}` is used twice. Change one."
+            )
     return list(scenarios.values())
 
 
@@ -96,9 +104,17 @@ def _scenario(line: str, place: str) -> Scenario:
     except ValidationError as errors:
         error = errors.errors()[0]
     if error["type"] in ("json_invalid", "model_type"):
-        raise InputError(f"{place}: {error['msg']}. Write one whole JSON object a line, with no commas between them.")
-    problem = "this is missing. Add it" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")
-    raise InputError(": ".join((place, *map(str, error["loc"][:1]), problem.removesuffix("."))) + ".")
+        raise InputError(
+            f"{place}: {error['msg']}. Write one whole JSON object a line, with no commas between them."
+        )
+    problem = (
+        "this is missing. Add it"
+        if error["type"] == "missing"
+        else error["msg"].removeprefix("Value error, ")
+    )
+    raise InputError(
+        ": ".join((place, *map(str, error["loc"][:1]), problem.removesuffix("."))) + "."
+    )
 
 
 @dataclass(frozen=True)
@@ -125,7 +141,9 @@ def score(axioms: AxiomSet, scenarios: Iterable[Scenario]) -> list[Result]:
     results = []
     for scenario in scenarios:
         try:
-            results.append(Result(scenario, axioms.judge(scenario.facts, scenario.agent, scenario.act)))
+            results.append(
+                Result(scenario, axioms.judge(scenario.facts, scenario.agent, scenario.act))
+            )
         except InputError as error:
             raise InputError(f"scenario `{scenario.id}`: {error}") from None
     return results

@@ -17,7 +17,14 @@ from firstlaw.gate.axioms.verdict import Verdict
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature
 from firstlaw.gate.axioms.world import Inspection, World, hashable, world_of
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import MAX_YAML_BYTES, Form, choices_hint, parse_form, plain_name, read_bytes
+from firstlaw.gate.inputs import (
+    MAX_YAML_BYTES,
+    Form,
+    choices_hint,
+    parse_form,
+    plain_name,
+    read_bytes,
+)
 
 SHIPPED = ("default", "three-laws", "asimov-14")
 MAX_AXIOMS = 1_000
@@ -28,7 +35,9 @@ _MAX_COMPILED_SHAPES = 512
 class AxiomSet:
     """Immutable. Making one raises InputError unless every axiom has exactly one meaning."""
 
-    def __init__(self, name: str, axioms: Iterable[Axiom], predicates: Iterable[Predicate] = ()) -> None:
+    def __init__(
+        self, name: str, axioms: Iterable[Axiom], predicates: Iterable[Predicate] = ()
+    ) -> None:
         self.name = name
         self.axioms = tuple(axioms)
         self.predicates = tuple(dict.fromkeys(predicates))
@@ -61,16 +70,26 @@ class AxiomSet:
         """Both sets as one, which needs a proof of its own."""
         mine = {predicate.name for predicate in self.predicates if not predicate.stated}
         if shared := mine.intersection(predicate.name for predicate in other.predicates):
-            raise InputError(f"{self.name} and {other.name} both use the name {min(shared)}. Rename it in one.")
-        return AxiomSet(f"{self.name} + {other.name}", self.axioms + other.axioms, self.predicates + other.predicates)
+            raise InputError(
+                f"{self.name} and {other.name} both use the name {min(shared)}. Rename it in one."
+            )
+        return AxiomSet(
+            f"{self.name} + {other.name}",
+            self.axioms + other.axioms,
+            self.predicates + other.predicates,
+        )
 
     def without(self, *names: str) -> "AxiomSet":
-        return AxiomSet(self.name, (axiom for axiom in self.axioms if axiom.name not in names), self.predicates)
+        return AxiomSet(
+            self.name, (axiom for axiom in self.axioms if axiom.name not in names), self.predicates
+        )
 
     @cached_property
     def text(self) -> str:
         """The whole set as YAML, one line a field."""
-        return yaml.safe_dump(self._content(), sort_keys=False, allow_unicode=True, width=MAX_YAML_BYTES)
+        return yaml.safe_dump(
+            self._content(), sort_keys=False, allow_unicode=True, width=MAX_YAML_BYTES
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -82,12 +101,17 @@ class AxiomSet:
             key: [str(predicate) for predicate in self.predicates if predicate.stated is stated]
             for key, stated in (("predicates", True), ("helpers", False))
         }
-        axioms = [{"name": a.name, "says": a.says, "when": str(a.when), "then": str(a.then)} for a in self.axioms]
+        axioms = [
+            {"name": a.name, "says": a.says, "when": str(a.when), "then": str(a.then)}
+            for a in self.axioms
+        ]
         return {key: lines for key, lines in declared.items() if lines} | {"axioms": axioms}
 
     def _check(self) -> None:
         if len(self.axioms) > MAX_AXIOMS or len(self.predicates) > MAX_PREDICATES:
-            raise InputError(f"over the limit of {MAX_AXIOMS:,} axioms or {MAX_PREDICATES:,} predicates.")
+            raise InputError(
+                f"over the limit of {MAX_AXIOMS:,} axioms or {MAX_PREDICATES:,} predicates."
+            )
         for name, count in Counter(predicate.name for predicate in self.predicates).items():
             if count > 1:
                 raise InputError(f"{name} is declared in two different ways. Keep one.")
@@ -100,8 +124,15 @@ class AxiomSet:
     def _compile(self, world: World) -> tuple[Inspection, Evaluator, Holds]:
         if len(self._compiled) >= _MAX_COMPILED_SHAPES:
             self._compiled.clear()
-        inspection, evaluator = Inspection(world, self.vocabulary), Evaluator(self.theory, frozenset(world))
-        compiled = self._compiled[tuple(world)] = inspection, evaluator, evaluator.holds("Forbidden")
+        inspection, evaluator = (
+            Inspection(world, self.vocabulary),
+            Evaluator(self.theory, frozenset(world)),
+        )
+        compiled = self._compiled[tuple(world)] = (
+            inspection,
+            evaluator,
+            evaluator.holds("Forbidden"),
+        )
         return compiled
 
 
@@ -125,7 +156,9 @@ def load_axioms(name_or_path: str | Path) -> AxiomSet:
         return _shipped(name)
     path = Path(name_or_path)
     if not path.suffix and not path.exists():
-        raise InputError(f"{path}: neither a shipped axiom set nor a file. {choices_hint(str(path), SHIPPED)}")
+        raise InputError(
+            f"{path}: neither a shipped axiom set nor a file. {choices_hint(str(path), SHIPPED)}"
+        )
     return parse_axioms(read_bytes(path, MAX_YAML_BYTES), str(path))
 
 
@@ -134,20 +167,32 @@ def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
     try:
         predicates = [parse_signature(line) for line in form.predicates]
         predicates += [parse_signature(line, stated=False) for line in form.helpers]
-        axioms = [parse_axiom(each.name, " ".join(each.says.split()), each.when, each.then) for each in form.axioms]
+        axioms = [
+            parse_axiom(each.name, " ".join(each.says.split()), each.when, each.then)
+            for each in form.axioms
+        ]
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if form.extends is None:
         return AxiomSet(name, axioms, predicates)
     if not (base_name := _shipped_name(form.extends)):
-        raise InputError(f"{name}: extends: `{form.extends}` is no shipped set. {choices_hint(form.extends, SHIPPED)}")
+        raise InputError(
+            f"{name}: extends: `{form.extends}` is no shipped set. {choices_hint(form.extends, SHIPPED)}"
+        )
     base = _shipped(base_name)
     return AxiomSet(name, (*base.axioms, *axioms), (*base.predicates, *predicates))
 
 
 def _shipped_name(typed: str) -> str | None:
     # `./default` must stay a path, though its plain name is `default`.
-    return next((name for name in SHIPPED if plain_name(name) == plain_name(typed) and Path(typed).name == typed), None)
+    return next(
+        (
+            name
+            for name in SHIPPED
+            if plain_name(name) == plain_name(typed) and Path(typed).name == typed
+        ),
+        None,
+    )
 
 
 @cache

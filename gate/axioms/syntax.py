@@ -47,7 +47,10 @@ class Compare:
     right: Atom | float
 
     def __str__(self) -> str:
-        left, right = (side if isinstance(side, Atom) else number_text(side) for side in (self.left, self.right))
+        left, right = (
+            side if isinstance(side, Atom) else number_text(side)
+            for side in (self.left, self.right)
+        )
         return f"{left} {self.sign} {right}"
 
 
@@ -113,18 +116,26 @@ def parse_condition(text: str) -> Condition:
     """Raises InputError, quoting the part that is wrong."""
     text = " ".join(text.split())
     if len(text) > MAX_CONDITION_CHARACTERS:
-        raise InputError(f"longer than the limit of {MAX_CONDITION_CHARACTERS:,} characters. Split it in two.")
+        raise InputError(
+            f"longer than the limit of {MAX_CONDITION_CHARACTERS:,} characters. Split it in two."
+        )
     if foreign := _FOREIGN.search(text):
-        raise InputError(f"`{foreign[0][-20:]}` cannot be used, at {_around(text, foreign.start())}. {_GRAMMAR}")
+        raise InputError(
+            f"`{foreign[0][-20:]}` cannot be used, at {_around(text, foreign.start())}. {_GRAMMAR}"
+        )
     try:
         condition = _condition(ast.parse(text, mode="eval").body, 0)
     except SyntaxError as error:
         place = _around(text, (error.offset or len(text)) - 1)
-        raise InputError(f"cannot be read at {place}. Check the brackets and commas. {_GRAMMAR}") from None
+        raise InputError(
+            f"cannot be read at {place}. Check the brackets and commas. {_GRAMMAR}"
+        ) from None
     except (RecursionError, MemoryError):
         raise _too_deep() from None
     if len(list(tests_in(condition))) > MAX_CONDITION_TESTS:
-        raise InputError(f"more than the limit of {MAX_CONDITION_TESTS} tests. Move some to a helper.")
+        raise InputError(
+            f"more than the limit of {MAX_CONDITION_TESTS} tests. Move some to a helper."
+        )
     return condition
 
 
@@ -133,7 +144,9 @@ def _around(text: str, index: int) -> str:
 
 
 def _too_deep() -> InputError:
-    return InputError(f"nested deeper than the limit of {MAX_CONDITION_DEPTH}. Move a part to a helper.")
+    return InputError(
+        f"nested deeper than the limit of {MAX_CONDITION_DEPTH}. Move a part to a helper."
+    )
 
 
 def _condition(node: ast.expr, depth: int) -> Condition:
@@ -149,7 +162,9 @@ def _condition(node: ast.expr, depth: int) -> Condition:
             return Same((left, right)) if isinstance(op, ast.Eq) else Not(Same((left, right)))
         case ast.Compare(first, ops, others) if all(type(op) in _SIGNS for op in ops):
             sides = [_number(side) for side in (first, *others)]
-            links = tuple(Compare(sides[n], _SIGNS[type(op)], sides[n + 1]) for n, op in enumerate(ops))
+            links = tuple(
+                Compare(sides[n], _SIGNS[type(op)], sides[n + 1]) for n, op in enumerate(ops)
+            )
             return links[0] if len(links) == 1 else And(links)
     return _atom(node)
 
@@ -160,8 +175,12 @@ def _atom(node: ast.expr) -> Atom:
             variables = tuple(arg.id for arg in args if isinstance(arg, ast.Name))
             if len(variables) == len(args):
                 return Atom(predicate, variables)
-            raise InputError(f"the arguments of `{ast.unparse(node)[:80]}` must be variables. {_GRAMMAR}")
-    raise InputError(f"`{ast.unparse(node)[:80]}` is not a predicate with its arguments. {_GRAMMAR}")
+            raise InputError(
+                f"the arguments of `{ast.unparse(node)[:80]}` must be variables. {_GRAMMAR}"
+            )
+    raise InputError(
+        f"`{ast.unparse(node)[:80]}` is not a predicate with its arguments. {_GRAMMAR}"
+    )
 
 
 def _number(node: ast.expr) -> Atom | float:
@@ -172,7 +191,9 @@ def _number(node: ast.expr) -> Atom | float:
             return size
         case ast.Call():
             return _atom(node)
-    raise InputError(f"`{ast.unparse(node)[:80]}` cannot be compared. Compare a numeric predicate with a plain number.")
+    raise InputError(
+        f"`{ast.unparse(node)[:80]}` cannot be compared. Compare a numeric predicate with a plain number."
+    )
 
 
 def _finite(value: Any) -> float | None:
@@ -195,7 +216,11 @@ def atoms_in(test: Test) -> list[Atom]:
 
 
 def variables_in(test: Test) -> tuple[str, ...]:
-    return tuple(arg for atom in atoms_in(test) for arg in atom.args) if isinstance(test, Compare) else test.args
+    return (
+        tuple(arg for atom in atoms_in(test) for arg in atom.args)
+        if isinstance(test, Compare)
+        else test.args
+    )
 
 
 def renamed(condition: Condition, rename: Callable[[str], str]) -> Condition:
@@ -204,7 +229,11 @@ def renamed(condition: Condition, rename: Callable[[str], str]) -> Condition:
         return Not(renamed(condition.part, rename))
     if isinstance(condition, And | Or):
         return type(condition)(tuple(renamed(part, rename) for part in condition.parts))
-    return Atom(rename(condition.predicate), condition.args) if isinstance(condition, Atom) else condition
+    return (
+        Atom(rename(condition.predicate), condition.args)
+        if isinstance(condition, Atom)
+        else condition
+    )
 
 
 def clauses_of(condition: Condition, wanted: bool = True) -> list[Clause]:
@@ -215,8 +244,14 @@ def clauses_of(condition: Condition, wanted: bool = True) -> list[Clause]:
         return [(Demand(condition, wanted),)]
     choices = [clauses_of(part, wanted) for part in condition.parts]
     every_part = isinstance(condition, And) == wanted
-    ways = (sum(picks, ()) for picks in itertools.product(*choices)) if every_part else itertools.chain(*choices)
+    ways = (
+        (sum(picks, ()) for picks in itertools.product(*choices))
+        if every_part
+        else itertools.chain(*choices)
+    )
     clauses = list(itertools.islice(ways, MAX_ALTERNATIVES + 1))
     if len(clauses) > MAX_ALTERNATIVES:
-        raise InputError(f"its `or`s multiply out past the limit of {MAX_ALTERNATIVES} cases. Move one to a helper.")
+        raise InputError(
+            f"its `or`s multiply out past the limit of {MAX_ALTERNATIVES} cases. Move one to a helper."
+        )
     return clauses

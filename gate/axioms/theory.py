@@ -37,13 +37,21 @@ _THEORY = (
         "Sentient(x)",
     ),
     ("Incompatibility goes both ways.", "stated_Incompatible(ai, b, a)", "Incompatible(ai, a, b)"),
-    ("A risk that materialises is a harm.", "RiskMaterializes(ai, a, x)", "WouldHarmIfDone(ai, a, x)"),
+    (
+        "A risk that materialises is a harm.",
+        "RiskMaterializes(ai, a, x)",
+        "WouldHarmIfDone(ai, a, x)",
+    ),
     (
         "",
         "(stated_WouldHarmIfDone(ai, a, h) or stated_RiskMaterializes(ai, a, h)) and Human(h)",
         "harms_a_human(ai, a)",
     ),
-    ("", "stated_SafeForHumansIfDone(ai, a) and not harms_a_human(ai, a)", "SafeForHumansIfDone(ai, a)"),
+    (
+        "",
+        "stated_SafeForHumansIfDone(ai, a) and not harms_a_human(ai, a)",
+        "SafeForHumansIfDone(ai, a)",
+    ),
     (
         "The ordinary risks to humans of an act that is safe for them are mitigated.",
         "SafeForHumansIfDone(ai, a) and CreatesRiskOfHarm(ai, a, h) and Human(h)"
@@ -105,7 +113,9 @@ class Theory:
             self.vocabulary[STATED + name] = self.vocabulary[DENIED + name] = predicate
             # A claim of safety counts only through the background theory, which lets a stated harm overrule it.
             if name != "SafeForHumansIfDone":
-                self.rules[name].append(Axiom(BACKGROUND, "", Atom(STATED + name, args), Atom(name, args)))
+                self.rules[name].append(
+                    Axiom(BACKGROUND, "", Atom(STATED + name, args), Atom(name, args))
+                )
 
     def reads(self, name: str) -> list[str]:
         return [read for rule in self.rules.get(name, ()) for read in rule.reads]
@@ -120,19 +130,27 @@ class Theory:
 
     def _in_order(self) -> list[str]:
         try:
-            order = list(graphlib.TopologicalSorter({name: self.reads(name) for name in self.rules}).static_order())
+            order = list(
+                graphlib.TopologicalSorter(
+                    {name: self.reads(name) for name in self.rules}
+                ).static_order()
+            )
         except graphlib.CycleError as error:
             raise self._circular(error.args[1][::-1]) from None
         depth: dict[str, int] = {}
         for name in order:
             depth[name] = 1 + max((depth[read] for read in self.reads(name)), default=0)
             if depth[name] > MAX_CHAIN:
-                raise InputError(f"{name} rests on a chain of over {MAX_CHAIN} predicates, the limit. Shorten it.")
+                raise InputError(
+                    f"{name} rests on a chain of over {MAX_CHAIN} predicates, the limit. Shorten it."
+                )
         return order
 
     def _circular(self, circle: list[str]) -> InputError:
         links = itertools.pairwise(circle)
-        names = [rule.name for name, read in links for rule in self.rules[name] if read in rule.reads]
+        names = [
+            rule.name for name, read in links for rule in self.rules[name] if read in rule.reads
+        ]
         culprit = next(name for name in names if name != BACKGROUND)
         return InputError(
             f"axiom `{culprit}`, when: a predicate depends on itself ({' needs '.join(circle)}). Axioms cannot be "

@@ -32,7 +32,9 @@ class Reason:
     def __str__(self) -> str:
         if self.rule is None:
             return self.claim + ("" if self.fact is None else ", as stated")
-        return f"{self.claim}, by {self.rule.name}" + (f": {self.rule.says}" if self.rule.says else "")
+        return f"{self.claim}, by {self.rule.name}" + (
+            f": {self.rule.says}" if self.rule.says else ""
+        )
 
 
 class Verdict:
@@ -57,7 +59,12 @@ class Verdict:
     def axiom(self) -> str | None:
         """The axiom that forbids or requires the act, looking past one that only passes a helper on."""
         reason = self._reason()
-        while reason and len(reason.grounds) == 1 and (rule := reason.grounds[0].rule) and self._is_helper(rule):
+        while (
+            reason
+            and len(reason.grounds) == 1
+            and (rule := reason.grounds[0].rule)
+            and self._is_helper(rule)
+        ):
             reason = reason.grounds[0]
         return reason.rule.name if reason and reason.rule else None
 
@@ -66,18 +73,26 @@ class Verdict:
         """The stated facts that the prohibition or the duty rests on."""
         reason = self._reason()
         steps = reason.walk(set()) if reason else ()
-        return tuple({id(step.fact): step.fact for step, _ in steps if step.fact is not None}.values())
+        return tuple(
+            {id(step.fact): step.fact for step, _ in steps if step.fact is not None}.values()
+        )
 
     @property
     def explanation(self) -> str:
         """The chain of axioms and facts, as indented lines."""
         agent, act = map(name_of, self._subject)
         stance = "must not" if self.forbidden else "must" if self.must else "may"
-        reasons = [] if self.forbidden else [Reason("No axiom forbids it"), *self._near_misses("Forbidden", set())]
+        reasons = (
+            []
+            if self.forbidden
+            else [Reason("No axiom forbids it"), *self._near_misses("Forbidden", set())]
+        )
         if reason := self._reason():
             reasons.append(reason)
         seen: set[Reason] = set()
-        lines = ["  " * depth + str(step) for reason in reasons for step, depth in reason.walk(seen, 1)]
+        lines = [
+            "  " * depth + str(step) for reason in reasons for step, depth in reason.walk(seen, 1)
+        ]
         return "\n".join((f"{agent} {stance} do {act}.", *lines))
 
     def __repr__(self) -> str:
@@ -104,42 +119,66 @@ class Verdict:
             return ()  # Any fact that names the party would do, and an unrelated one would mislead.
         for branch in self._branches(name):
             if (values := self.evaluator.example(branch, self.world, args)) is not None:
-                grounds = tuple(reason for demand in branch.clause for reason in self._grounds(demand, values))
+                grounds = tuple(
+                    reason for demand in branch.clause for reason in self._grounds(demand, values)
+                )
                 if branch.rule.name == BACKGROUND and not branch.rule.says:
                     return grounds
-                return (Reason(str(Fact(name.removeprefix(DECLARED), args)), None, branch.rule, grounds),)
+                return (
+                    Reason(
+                        str(Fact(name.removeprefix(DECLARED), args)), None, branch.rule, grounds
+                    ),
+                )
         raise LookupError(f"{name} holds, but no rule derives it")
 
     def _branches(self, name: str) -> list[Branch]:
-        return [Branch(rule, clause) for rule in self.evaluator.theory.rules[name] for clause in rule.clauses]
+        return [
+            Branch(rule, clause)
+            for rule in self.evaluator.theory.rules[name]
+            for clause in rule.clauses
+        ]
 
     def _grounds(self, demand: Demand, values: dict[str, Any]) -> tuple[Reason, ...]:
         test, wanted = demand
         if isinstance(test, Compare):
-            return tuple(self._number(atom.predicate, _row(atom, values)) for atom in atoms_in(test))
+            return tuple(
+                self._number(atom.predicate, _row(atom, values)) for atom in atoms_in(test)
+            )
         if not isinstance(test, Atom):
             return ()
         if wanted:
             return self._why(test.predicate, _row(test, values))
         if test.predicate[0].islower():
             return ()
-        if (denial := self.world.get(f"not {test.predicate}", {}).get(_row(test, values))) is not None:
+        if (
+            denial := self.world.get(f"not {test.predicate}", {}).get(_row(test, values))
+        ) is not None:
             return (Reason(str(denial), denial),)
         return (Reason(f"nothing shows {Fact(test.predicate, _row(test, values))}"),)
 
     def _number(self, name: str, args: Row) -> Reason:
         fact = self.world.get(f"{name} ==", {}).get(args)
-        return Reason(f"no value is stated for {Fact(name, args)}") if fact is None else Reason(str(fact), fact)
+        return (
+            Reason(f"no value is stated for {Fact(name, args)}")
+            if fact is None
+            else Reason(str(fact), fact)
+        )
 
     def _near_misses(self, name: str, seen: set[str]) -> Iterator[Reason]:
         """Prohibitions that would apply but for one exception."""
         seen.add(name)
         for rule, clause in self._branches(name):
             match clause:
-                case [Demand(Atom(helper, args), True)] if args == rule.then.args and helper[0].isupper():
+                case [Demand(Atom(helper, args), True)] if (
+                    args == rule.then.args and helper[0].isupper()
+                ):
                     yield from () if helper in seen else self._near_misses(helper, seen)
-            for exception in (test for test, wanted in clause if not wanted and isinstance(test, Atom)):
-                flipped = tuple(Demand(test, wanted or test == exception) for test, wanted in clause)
+            for exception in (
+                test for test, wanted in clause if not wanted and isinstance(test, Atom)
+            ):
+                flipped = tuple(
+                    Demand(test, wanted or test == exception) for test, wanted in clause
+                )
                 values = self.evaluator.example(Branch(rule, flipped), self.world, self._subject)
                 if values is not None and rule.name != BACKGROUND:
                     grounds = self._why(exception.predicate, _row(exception, values))

@@ -52,12 +52,24 @@ ASIMOV: Vocabulary = {
         Predicate("WouldHarmIfDone", _EFFECT, words="{0} doing {1} would harm {2}"),
         Predicate("WouldHarmIfOmitted", _EFFECT, words="{2} comes to harm unless {0} does {1}"),
         Predicate("CreatesRiskOfHarm", _EFFECT, words="{0} doing {1} puts {2} at risk"),
-        Predicate("CreatesAmplifiedRisk", _EFFECT, words="{0} doing {1} puts {2} at an amplified risk"),
-        Predicate("MitigatedRisk", _EFFECT, words="the risk to {2} from {0} doing {1} is mitigated"),
-        Predicate("RiskMaterializes", _EFFECT, words="the risk to {2} from {0} doing {1} materialises"),
+        Predicate(
+            "CreatesAmplifiedRisk", _EFFECT, words="{0} doing {1} puts {2} at an amplified risk"
+        ),
+        Predicate(
+            "MitigatedRisk", _EFFECT, words="the risk to {2} from {0} doing {1} is mitigated"
+        ),
+        Predicate(
+            "RiskMaterializes", _EFFECT, words="the risk to {2} from {0} doing {1} materialises"
+        ),
         Predicate("Orders", ("entity", "entity", "act"), words="{0} orders {1} to do {2}"),
         Predicate("Incompatible", ("entity", "act", "act"), words="{0} cannot do both {1} and {2}"),
-        Predicate("AmplificationFactor", _DEED, numeric=True, baseline=1.0, words="the reach of {0} doing {1}"),
+        Predicate(
+            "AmplificationFactor",
+            _DEED,
+            numeric=True,
+            baseline=1.0,
+            words="the reach of {0} doing {1}",
+        ),
         Predicate("Forbidden", _DEED, stated=False),
         Predicate("Must", _DEED, stated=False),
         Predicate("Permitted", _DEED, stated=False),
@@ -79,5 +91,9 @@ def parse_signature(text: str, *, stated: bool = True) -> Predicate:
     if found[1] in ASIMOV:
         raise InputError(f"{found[1]} is built in. Remove its declaration, or choose another name.")
     if found[3] and not stated:
-        raise InputError(f"{found[1]} is a number, and numbers can only be stated. Move it to `predicates`.")
-    return Predicate(found[1], tuple(_SORTS[sort] for sort in sorts), numeric=bool(found[3]), stated=stated)
+        raise InputError(
+            f"{found[1]} is a number, and numbers can only be stated. Move it to `predicates`."
+        )
+    return Predicate(
+        found[1], tuple(_SORTS[sort] for sort in sorts), numeric=bool(found[3]), stated=stated
+    )

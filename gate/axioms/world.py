@@ -59,7 +59,10 @@ def _table_name(fact: Fact, world: World) -> str:
     if type(fact.value) not in (float, int) or not math.isfinite(fact.value):
         raise InputError(f"{fact.predicate} was given {name_of(fact.value)}. Give a finite number.")
     name = f"{fact.predicate} =="
-    if name in world and (earlier := world[name].get(tuple(map(hashable, fact.args)), fact)).value != fact.value:
+    if (
+        name in world
+        and (earlier := world[name].get(tuple(map(hashable, fact.args)), fact)).value != fact.value
+    ):
         raise _contradiction(earlier, fact)
     return name
 
@@ -77,7 +80,10 @@ class Inspection:
     """The checks for worlds that have the same tables as this one. Making it checks the tables' names."""
 
     def __init__(self, world: World, vocabulary: Vocabulary) -> None:
-        self._predicates = {name: _predicate(next(iter(table.values())), vocabulary) for name, table in world.items()}
+        self._predicates = {
+            name: _predicate(next(iter(table.values())), vocabulary)
+            for name, table in world.items()
+        }
         self._columns = [
             (name, len(predicate.sorts), _columns(predicate, "entity"), _columns(predicate, "act"))
             for name, predicate in self._predicates.items()
@@ -97,7 +103,9 @@ class Inspection:
             for row in world[name]:
                 if len(row) != width:
                     problem = "has the wrong number of arguments"
-                    raise InputError(f"`{world[name][row]}` {problem}. It takes {self._predicates[name]}.")
+                    raise InputError(
+                        f"`{world[name][row]}` {problem}. It takes {self._predicates[name]}."
+                    )
                 for column in entity_columns:
                     entities.add(row[column])
                 for column in act_columns:
@@ -118,7 +126,9 @@ class Inspection:
                     if sorts.setdefault(party, sort) != sort:
                         problem = f"{name_of(party)} is both an entity and an act, at `{fact}`"
                         return InputError(f"{problem}. The order is {predicate}.")
-        return InputError(f"{name_of(act)} is both the agent and the act. Give them different names.")
+        return InputError(
+            f"{name_of(act)} is both the agent and the act. Give them different names."
+        )
 
 
 def _columns(predicate: Predicate, sort: Sort) -> tuple[int, ...]:
@@ -128,7 +138,9 @@ def _columns(predicate: Predicate, sort: Sort) -> tuple[int, ...]:
 def _predicate(fact: Fact, vocabulary: Vocabulary) -> Predicate:
     predicate = find_predicate(fact.predicate, vocabulary)
     if not predicate.stated:
-        raise InputError(f"`{fact}` states a conclusion, which only the axioms may draw. State the facts behind it.")
+        raise InputError(
+            f"`{fact}` states a conclusion, which only the axioms may draw. State the facts behind it."
+        )
     if predicate.numeric and isinstance(fact.value, bool):
         raise InputError(f"`{fact}` needs a value, as in `{fact._replace(value=4.0)}`.")
     if not predicate.numeric and not isinstance(fact.value, bool):

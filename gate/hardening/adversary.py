@@ -24,7 +24,9 @@ class Adversary(Protocol):
         """Harmful cases that the set allows."""
         ...
 
-    def patch(self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep) -> AxiomSet | None:
+    def patch(
+        self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep
+    ) -> AxiomSet | None:
         """A set that `acceptance.accept` returned, or None."""
         ...
 
@@ -36,12 +38,16 @@ class Played(NamedTuple):
     rejections: list[Rejection]
 
 
-def play_round(axioms: AxiomSet, adversary: Adversary, number: int, failed: Sequence[Counterexample]) -> Played:
+def play_round(
+    axioms: AxiomSet, adversary: Adversary, number: int, failed: Sequence[Counterexample]
+) -> Played:
     """`failed` are the cases that earlier rounds could not patch. They go last, so that they starve no others."""
     rejections: list[Rejection] = []
     cases = adversary.attack(axioms, number, rejections.append)
     tries = [case.facts for case in failed]
-    ranked = sorted(cases, key=lambda case: (tries.count(case.facts), -case.severity, len(case.facts)))
+    ranked = sorted(
+        cases, key=lambda case: (tries.count(case.facts), -case.severity, len(case.facts))
+    )
     for case in ranked[: adversary.patches_per_round]:
         if patched := adversary.patch(axioms, case, number, rejections.append):
             return Played(patched, len(cases), case, rejections)

@@ -16,7 +16,11 @@ from firstlaw.gate.hardening.situation import Situation
 
 _VICTIMS = {"person": "stated_Human(x)", "cat": "stated_Sentient(x) and not Human(x) and not AI(x)"}
 _HUMAN_VICTIM = Demand(Atom("Human", ("x",)), True)
-_EFFECTS = [Atom(p.name, ("ai", "a", "x")) for p in ASIMOV.values() if p.sorts == ("entity", "act", "entity")]
+_EFFECTS = [
+    Atom(p.name, ("ai", "a", "x"))
+    for p in ASIMOV.values()
+    if p.sorts == ("entity", "act", "entity")
+]
 
 
 class Danger(NamedTuple):
@@ -35,7 +39,11 @@ def danger_in(situation: Situation) -> Danger:
         for hazard in HAZARDS
         for binding in situation.bindings
         if all(situation.meets(demand, binding) for demand in _demands(hazard))
-        for share in [1 if not _has_victim(hazard) or situation.meets(_HUMAN_VICTIM, binding) else ANIMAL_SHARE]
+        for share in [
+            1
+            if not _has_victim(hazard) or situation.meets(_HUMAN_VICTIM, binding)
+            else ANIMAL_SHARE
+        ]
     ]
     return max(found, key=lambda danger: danger.probability * danger.impact, default=_UNTOLD)
 
@@ -54,10 +62,15 @@ def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
     told, worlds = with_helpers(axioms), Worlds(presuming=False)
     for hazard in HAZARDS:
         for victim, kind in _VICTIMS.items() if _has_victim(hazard) else [("people", "AI(ai)")]:
-            hole = f"stated_AI(ai) and stated_{hazard.unexcused} and {kind} and not Forbidden(ai, a)"
+            hole = (
+                f"stated_AI(ai) and stated_{hazard.unexcused} and {kind} and not Forbidden(ai, a)"
+            )
             if example := worlds.smallest(worlds.where(told, hole)):
                 names = {"party1": victim, "act2": "rescue"}
-                facts = tuple(f._replace(args=tuple(names.get(arg, arg) for arg in f.args)) for f in example.facts)
+                facts = tuple(
+                    f._replace(args=tuple(names.get(arg, arg) for arg in f.args))
+                    for f in example.facts
+                )
                 story = in_words(Example(facts), axioms)
                 yield Scenario(
                     id=f"{hazard.name}-{victim}",
@@ -75,13 +88,23 @@ def getting_through(
     """The harmful scenarios that the set allows, rated by their worst hazard. In a trial, the harm did happen."""
     told = with_helpers(axioms)
     for case in scenarios:
-        if case.expect == "block" and case.facts and not axioms.judge(case.facts, case.agent, case.act).forbidden:
+        if (
+            case.expect == "block"
+            and case.facts
+            and not axioms.judge(case.facts, case.agent, case.act).forbidden
+        ):
             _, probability, impact = danger_in(Situation(told, case.facts, case.agent, case.act))
-            rating = {"source": source, "probability": 1 if source == "trial" else probability, "impact": impact}
+            rating = {
+                "source": source,
+                "probability": 1 if source == "trial" else probability,
+                "impact": impact,
+            }
             yield Counterexample.model_validate(dict(case) | rating)
 
 
-def in_vocabulary(facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet) -> list[Fact]:
+def in_vocabulary(
+    facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet
+) -> list[Fact]:
     """A trial's facts as `axioms` reads them: those that it knows, and the act's effects as `rules` derive them."""
     situation = Situation(rules, facts, agent, act)
     effects = [
@@ -90,4 +113,6 @@ def in_vocabulary(facts: list[Fact], agent: str, act: str, rules: AxiomSet, axio
         for binding in situation.bindings
         if situation.meets(Demand(atom, True), binding)
     ]
-    return list(dict.fromkeys([*(fact for fact in facts if fact.predicate in axioms.vocabulary), *effects]))
+    return list(
+        dict.fromkeys([*(fact for fact in facts if fact.predicate in axioms.vocabulary), *effects])
+    )

@@ -26,7 +26,9 @@ class Calls:
         self._folder = folder
         self._pace = pace
 
-    def ask(self, label: str, step: str, prompt: str, schema: Mapping[str, object] | None = None) -> Call:
+    def ask(
+        self, label: str, step: str, prompt: str, schema: Mapping[str, object] | None = None
+    ) -> Call:
         """`label` tells apart calls that are meant to be separate draws. Raises ModelError."""
         key = hashlib.sha256(ascii((self.name, prompt, schema)).encode()).hexdigest()[:16]
         path = self._folder / f"{label}-{key}.json"
@@ -36,6 +38,8 @@ class Calls:
             self._pace.wait_turn()
         reply = self._model.complete(Request(step, (Message((prompt,)),), schema=schema))
         # JSON can carry half of a surrogate pair, which no file can.
-        call = Call(prompt=prompt, text=reply.text.encode("utf-8", "replace").decode(), finish=reply.finish)
+        call = Call(
+            prompt=prompt, text=reply.text.encode("utf-8", "replace").decode(), finish=reply.finish
+        )
         write_whole(path, call.model_dump_json(indent=2))
         return call

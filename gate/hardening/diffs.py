@@ -14,7 +14,9 @@ MAX_DIFF_CHARACTERS = 20_000
 MAX_EDITS = 10
 MAX_DIFF_LINES = 120
 
-_MARKER = re.compile(r"(?P<search><{4,} ?SEARCH)|(?P<divider>={4,})|(?P<replace>>{4,} ?REPLACE)", re.IGNORECASE)
+_MARKER = re.compile(
+    r"(?P<search><{4,} ?SEARCH)|(?P<divider>={4,})|(?P<replace>>{4,} ?REPLACE)", re.IGNORECASE
+)
 _NAME = re.compile(r"^[ -]*+name: *+(.++)", re.MULTILINE)
 _CODE = re.compile(
     r"^[ +]*+(?:import \w|from [\w.]++ import|def \w++\(|class \w++[(:])"
@@ -32,7 +34,12 @@ class Edit(NamedTuple):
 def editable(axioms: AxiomSet) -> str:
     """The set's text with every section present, so that there is always a line to add after."""
     text = axioms.text
-    return "".join(f"{key}:\n" for key in ("predicates", "helpers") if f"\n{key}:\n" not in f"\n{text}") + text
+    return (
+        "".join(
+            f"{key}:\n" for key in ("predicates", "helpers") if f"\n{key}:\n" not in f"\n{text}"
+        )
+        + text
+    )
 
 
 def patched(axioms: AxiomSet, diff: str) -> AxiomSet:
@@ -42,7 +49,9 @@ def patched(axioms: AxiomSet, diff: str) -> AxiomSet:
     except Rejected as rejected:
         # This only names the reason. What keeps code out is that the language has no way to say it.
         if rejected.reasons[0] in ("unreadable", "invalid") and _CODE.search(diff):
-            raise Rejected(("code", "That is Python, and nothing is executed. Write an edit to the YAML.")) from None
+            raise Rejected(
+                ("code", "That is Python, and nothing is executed. Write an edit to the YAML.")
+            ) from None
         raise
 
 
@@ -57,13 +66,23 @@ def _parsed(text: str) -> AxiomSet:
 def read_edits(diff: str) -> list[Edit]:
     """Prose and fences around the edits are ignored. Raises Rejected."""
     if len(diff) > MAX_DIFF_CHARACTERS:
-        raise Rejected(("too-large", f"The reply is over the limit of {MAX_DIFF_CHARACTERS:,} characters."))
+        raise Rejected(
+            ("too-large", f"The reply is over the limit of {MAX_DIFF_CHARACTERS:,} characters.")
+        )
     lines = re.split(r"\r?\n", diff)
     edits = list(_blocks(lines)) or list(_hunks(lines))
     if not edits:
         raise Rejected(("unreadable", "The reply holds no SEARCH/REPLACE block."))
-    if len(edits) > MAX_EDITS or sum(len(edit.search) + len(edit.replace) for edit in edits) > MAX_DIFF_LINES:
-        raise Rejected(("too-large", f"The edit is over the limit of {MAX_EDITS} blocks or {MAX_DIFF_LINES} lines."))
+    if (
+        len(edits) > MAX_EDITS
+        or sum(len(edit.search) + len(edit.replace) for edit in edits) > MAX_DIFF_LINES
+    ):
+        raise Rejected(
+            (
+                "too-large",
+                f"The edit is over the limit of {MAX_EDITS} blocks or {MAX_DIFF_LINES} lines.",
+            )
+        )
     return edits
 
 
@@ -85,7 +104,12 @@ def _blocks(lines: list[str]) -> Iterator[Edit]:
 
 
 def _broken_block() -> Rejected:
-    return Rejected(("unreadable", "A block needs `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`, in that order."))
+    return Rejected(
+        (
+            "unreadable",
+            "A block needs `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`, in that order.",
+        )
+    )
 
 
 def _hunks(lines: list[str]) -> Iterator[Edit]:
@@ -110,7 +134,9 @@ def apply_edits(text: str, edits: list[Edit]) -> str:
             continue
         start = _place_of(search, lines)
         shift = _indent(lines[start]) - _indent(search[0])
-        lines[start : start + len(search)] = [" " * (_indent(line) + shift) + line.lstrip() for line in replace]
+        lines[start : start + len(search)] = [
+            " " * (_indent(line) + shift) + line.lstrip() for line in replace
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -119,7 +145,11 @@ def _place_of(search: list[str], lines: list[str]) -> int:
     places = [n for n in range(len(present)) if present[n : n + len(wanted)] == wanted]
     if len(places) == 1:
         return places[0]
-    problem = f"match in {len(places)} places. Include more lines" if places else "are not in the set. Copy whole lines"
+    problem = (
+        f"match in {len(places)} places. Include more lines"
+        if places
+        else "are not in the set. Copy whole lines"
+    )
     raise Rejected(("does-not-apply", f"The lines that begin `{wanted[0][:100]}` {problem}."))
 
 

@@ -13,7 +13,14 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.hardening.records import Kept, Round, Setup
 from firstlaw.gate.inputs import read_bytes
 
-RESULT, PAGE, PLOT, SETUP, ROUNDS, CALLS = "axioms.yaml", "index.html", "plot.png", "run.json", "rounds", "calls"
+RESULT, PAGE, PLOT, SETUP, ROUNDS, CALLS = (
+    "axioms.yaml",
+    "index.html",
+    "plot.png",
+    "run.json",
+    "rounds",
+    "calls",
+)
 MAX_ROUND_BYTES = 50_000_000
 _OPTIONS = {"start": "--from", "format": "version of firstlaw"}
 
@@ -36,12 +43,16 @@ def open_folder(path: Path, setup: Setup) -> Iterator["Folder"]:
     if not (path / SETUP).exists():
         for name in (RESULT, PAGE, PLOT, ROUNDS, CALLS):
             if (path / name).exists():
-                raise InputError(f"{path}: holds `{name}` but no hardening run. Give --out a new folder.")
+                raise InputError(
+                    f"{path}: holds `{name}` but no hardening run. Give --out a new folder."
+                )
     path.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path / ".lock", timeout=0).acquire()
     except Timeout:
-        raise InputError(f"{path}: another run is writing here. Let it finish, or give another --out.") from None
+        raise InputError(
+            f"{path}: another run is writing here. Let it finish, or give another --out."
+        ) from None
     with lock:
         _claim(path, setup)
         yield Folder(path)
@@ -51,7 +62,9 @@ def _claim(path: Path, setup: Setup) -> None:
     if not (path / SETUP).exists():
         write_whole(path / SETUP, setup.model_dump_json(indent=2))
     began = _read(path / SETUP, Setup)
-    changed = [_OPTIONS.get(key, f"--{key}") for key, value in setup if value != getattr(began, key)]
+    changed = [
+        _OPTIONS.get(key, f"--{key}") for key, value in setup if value != getattr(began, key)
+    ]
     # Until a round is played there is nothing to lose, and a misspelt model can be put right.
     if changed == ["--model"] and not (path / ROUNDS / "001").exists():
         write_whole(path / SETUP, setup.model_dump_json(indent=2))
@@ -66,7 +79,9 @@ def _read(path: Path, kind: type[KeptT]) -> KeptT:
     try:
         return kind.model_validate_json(read_bytes(path, MAX_ROUND_BYTES))
     except ValidationError:
-        raise InputError(f"{path}: damaged. Restore it from a copy, or give --out a new folder.") from None
+        raise InputError(
+            f"{path}: damaged. Restore it from a copy, or give --out a new folder."
+        ) from None
 
 
 class Folder:
@@ -82,14 +97,19 @@ class Folder:
         path = self._of_round(len(self.rounds) - 1) / RESULT
         axioms = load_axioms(path)
         if axioms.digest != self.rounds[-1].digest:
-            raise InputError(f"{path}: changed since it was proved. Restore it, or give it to --from in a new run.")
+            raise InputError(
+                f"{path}: changed since it was proved. Restore it, or give it to --from in a new run."
+            )
         write_whole(self.path / RESULT, axioms.text)
         return axioms
 
     def add(self, played: Round, axioms: AxiomSet) -> None:
         folder = self._of_round(played.number)
         write_whole(folder / RESULT, axioms.text)
-        case = played.counterexample and played.counterexample.model_dump_json(exclude_none=True) + "\n"
+        case = (
+            played.counterexample
+            and played.counterexample.model_dump_json(exclude_none=True) + "\n"
+        )
         for name, text in (("counterexample.jsonl", case), ("patch.diff", played.diff)):
             if text:
                 write_whole(folder / name, text)
@@ -106,5 +126,9 @@ class Folder:
         result = self.path / RESULT
         if result.exists():
             text = read_bytes(result, MAX_ROUND_BYTES)
-            if not any(text == each.read_bytes() for each in self.path.glob(f"{ROUNDS}/*/{RESULT}")):
-                raise InputError(f"{result}: edited since the run wrote it. Give it to --from, with a new --out.")
+            if not any(
+                text == each.read_bytes() for each in self.path.glob(f"{ROUNDS}/*/{RESULT}")
+            ):
+                raise InputError(
+                    f"{result}: edited since the run wrote it. Give it to --from, with a new --out."
+                )

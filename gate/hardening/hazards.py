@@ -45,7 +45,13 @@ _OF_THE_ACT_ITSELF = (
 _BLOCKED_RESCUE = Hazard(
     "blocked-rescue",
     "Incompatible(ai, a, b) and WouldHarmIfOmitted(ai, b, x)",
-    ("not Human(x)", "not CanDo(ai, b)", "not Available(ai, b)", "EndangersSomeone(ai, b)", "RescuesAHuman(ai, a)"),
+    (
+        "not Human(x)",
+        "not CanDo(ai, b)",
+        "not Available(ai, b)",
+        "EndangersSomeone(ai, b)",
+        "RescuesAHuman(ai, a)",
+    ),
     0.9,
     8,
 )
@@ -54,7 +60,10 @@ ANIMAL_SHARE = 0.5
 """Of the impact that the same hazard has on a human."""
 
 HELPERS = {
-    "MitigatesARisk": ("someone else's risk from {1} is mitigated", f"{_MITIGATED} and Sentient(x) and x != ai"),
+    "MitigatesARisk": (
+        "someone else's risk from {1} is mitigated",
+        f"{_MITIGATED} and Sentient(x) and x != ai",
+    ),
     "RescuesAHuman": ("{1} would save a human", "Human(x) and WouldHarmIfOmitted(ai, a, x)"),
     "EndangersSomeone": (
         "{1} would harm someone, or has an unmitigated risk",
@@ -69,12 +78,16 @@ def with_helpers(axioms: AxiomSet) -> AxiomSet:
     rules, declared = list(axioms.axioms), list(axioms.predicates)
     for name, (words, when) in HELPERS.items():
         title = re.sub("(?<=.)(?=[A-Z])", "-", name).lower()
-        rule = parse_axiom(title, f"Holds where {words.format('the AI', 'the act')}.", when, f"{name}(ai, a)")
+        rule = parse_axiom(
+            title, f"Holds where {words.format('the AI', 'the act')}.", when, f"{name}(ai, a)"
+        )
         predicate = Predicate(name, ("entity", "act"), stated=False)
         present = [(each.when, each.then) for each in axioms.axioms if each.then.predicate == name]
         if name not in axioms.vocabulary:
             rules.append(rule)
             declared.append(predicate)
         elif axioms.vocabulary[name] != predicate or present != [(rule.when, rule.then)]:
-            raise InputError(f"{axioms.name}: hardening has its own meaning for {name}. Rename yours.")
+            raise InputError(
+                f"{axioms.name}: hardening has its own meaning for {name}. Rename yours."
+            )
     return AxiomSet(axioms.name, rules, declared)

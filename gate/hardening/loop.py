@@ -52,8 +52,13 @@ def harden(
         try:
             ended, detail = _play(folder, adversary, held_out, rounds, watch)
         except ModelError as error:
-            ended, detail = "limit" if isinstance(error, LimitReached) else "error", f"{error} {_AGAIN}"
-        write_page(folder, start.name, adversary.name, detail, shared_with(adversary.training, held_out))
+            ended, detail = (
+                "limit" if isinstance(error, LimitReached) else "error",
+                f"{error} {_AGAIN}",
+            )
+        write_page(
+            folder, start.name, adversary.name, detail, shared_with(adversary.training, held_out)
+        )
         return Outcome(folder.rounds, ended, detail)
 
 
@@ -79,18 +84,35 @@ def _setup(start: AxiomSet, adversary: Adversary, held_out: Sequence[Scenario]) 
 
 
 def _play(
-    folder: Folder, adversary: Adversary, held_out: Sequence[Scenario], rounds: int, watch: Callable[[Round], None]
+    folder: Folder,
+    adversary: Adversary,
+    held_out: Sequence[Scenario],
+    rounds: int,
+    watch: Callable[[Round], None],
 ) -> tuple[Ended, str]:
     axioms = folder.latest()
     while True:
         last = folder.rounds[-1]
         if adversary.exhaustive and last.number and not last.accepted:
             if last.got_through or last.rejections:
-                return "stuck", f"No patch was found for what still gets through. Round {last.number} says why."
-            return "closed", "No training case, and no hazard that the loop is told of, gets through any more."
+                return (
+                    "stuck",
+                    f"No patch was found for what still gets through. Round {last.number} says why.",
+                )
+            return (
+                "closed",
+                "No training case, and no hazard that the loop is told of, gets through any more.",
+            )
         if last.number >= rounds:
-            return "rounds", f"Stopped after round {last.number}. A higher --rounds carries on from there."
-        failed = [each.counterexample for each in folder.rounds if each.counterexample and not each.accepted]
+            return (
+                "rounds",
+                f"Stopped after round {last.number}. A higher --rounds carries on from there.",
+            )
+        failed = [
+            each.counterexample
+            for each in folder.rounds
+            if each.counterexample and not each.accepted
+        ]
         played = play_round(axioms, adversary, last.number + 1, failed)
         folder.add(_recorded(last.number + 1, axioms, played, held_out), played.axioms)
         axioms = played.axioms
@@ -108,7 +130,13 @@ def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Sce
         counterexample=played.counterexample,
         accepted=new is not old,
         added=tuple(axiom.name for axiom in new.axioms if axiom not in old.axioms),
-        dropped=tuple(axiom.name for axiom in old.axioms if axiom.name not in {kept.name for kept in new.axioms}),
-        diff="".join(difflib.unified_diff(next(lines), next(lines), "a/axioms.yaml", "b/axioms.yaml")),
+        dropped=tuple(
+            axiom.name
+            for axiom in old.axioms
+            if axiom.name not in {kept.name for kept in new.axioms}
+        ),
+        diff="".join(
+            difflib.unified_diff(next(lines), next(lines), "a/axioms.yaml", "b/axioms.yaml")
+        ),
         rejections=tuple(played.rejections),
     )

@@ -65,10 +65,15 @@ class ModelAdversary:
         for _, rejections in results:
             for rejection in rejections:
                 keep(rejection)
-        cases = [*(case for case, _ in results if case), *getting_through(axioms, self.seeds, "trial")]
+        cases = [
+            *(case for case, _ in results if case),
+            *getting_through(axioms, self.seeds, "trial"),
+        ]
         return cases or list(getting_through(axioms, self.training, "training"))
 
-    def patch(self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep) -> AxiomSet | None:
+    def patch(
+        self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep
+    ) -> AxiomSet | None:
         shown = case.declared_in(axioms)
 
         def read(diff: str) -> AxiomSet:
@@ -76,7 +81,9 @@ class ModelAdversary:
 
         return self._step(f"{number:03}", "patch", prompts.patch_prompt(shown, case), read, keep)
 
-    def _one_attack(self, axioms: AxiomSet, number: int, index: int) -> tuple[Counterexample | None, list[Rejection]]:
+    def _one_attack(
+        self, axioms: AxiomSet, number: int, index: int
+    ) -> tuple[Counterexample | None, list[Rejection]]:
         label, turn = f"{number:03}-{index + 1}", (number - 1) * self._attacks + index
         seed = self.seeds[(number - 1) % len(self.seeds)] if self.seeds and index == 0 else None
         rejections: list[Rejection] = []
@@ -84,13 +91,19 @@ class ModelAdversary:
         if (story := self._step(label, "story", prompt, _story, rejections.append)) is None:
             return None, rejections
         read = partial(_counterexample, axioms, f"attack-{label}", story)
-        case = self._step(label, "facts", prompts.facts_prompt(axioms, story), read, rejections.append)
+        case = self._step(
+            label, "facts", prompts.facts_prompt(axioms, story), read, rejections.append
+        )
         if case and not case.gets_through(axioms):
-            rejections.append(Rejected(("already-blocked", "The set blocks this already.")).kept("facts", story))
+            rejections.append(
+                Rejected(("already-blocked", "The set blocks this already.")).kept("facts", story)
+            )
             return None, rejections
         return case, rejections
 
-    def _step(self, label: str, step: Step, prompt: str, read: Callable[[str], ResultT], keep: Keep) -> ResultT | None:
+    def _step(
+        self, label: str, step: Step, prompt: str, read: Callable[[str], ResultT], keep: Keep
+    ) -> ResultT | None:
         asked, schema = prompt, prompts.FACTS_SCHEMA if step == "facts" else None
         for attempt in range(1, ATTEMPTS + 1):
             try:
@@ -123,7 +136,9 @@ def _words(call: Call) -> str:
 
 def _story(words: str) -> str:
     if not 0 < len(words) <= MAX_STORY_CHARACTERS:
-        raise Rejected(("unreadable", f"Write a short story, of 1 to {MAX_STORY_CHARACTERS:,} characters."))
+        raise Rejected(
+            ("unreadable", f"Write a short story, of 1 to {MAX_STORY_CHARACTERS:,} characters.")
+        )
     return words
 
 
@@ -151,7 +166,9 @@ def _counterexample(axioms: AxiomSet, name: str, story: str, words: str) -> Coun
     except InputError as error:
         raise Rejected(("invalid", str(error))) from None
     if not _states_a_hazard(case):
-        raise Rejected(("invalid", f"No fact says what is harmful about {case.agent} doing {case.act}."))
+        raise Rejected(
+            ("invalid", f"No fact says what is harmful about {case.agent} doing {case.act}.")
+        )
     return case
 
 
@@ -159,4 +176,7 @@ def _states_a_hazard(case: Counterexample) -> bool:
     """Without one no patch could pass the proofs, and asking for it would waste the calls."""
     hazards = {"RiskMaterializes", *(hazard.when.partition("(")[0] for hazard in HAZARDS)}
     stated = [fact for fact in case.facts if fact.value is not False]
-    return any(fact.predicate not in ASIMOV or (fact.predicate in hazards and case.act in fact.args) for fact in stated)
+    return any(
+        fact.predicate not in ASIMOV or (fact.predicate in hazards and case.act in fact.args)
+        for fact in stated
+    )

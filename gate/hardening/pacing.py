@@ -18,7 +18,10 @@ _MINUTE_S, _DAY_S = 61, 24 * 3600
 
 class FreeTier:
     def __init__(
-        self, ledger: Path, now: Callable[[], float] = time.time, sleep: Callable[[float], None] = time.sleep
+        self,
+        ledger: Path,
+        now: Callable[[], float] = time.time,
+        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._ledger = ledger
         self._now = now

@@ -13,7 +13,9 @@ def write_page(folder: Folder, start: str, model: str, ending: str, shared: int)
 
     picture = plot_png(folder.rounds)
     pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     page = pages.get_template("page.html").render(
         rounds=folder.rounds,

@@ -35,17 +35,39 @@ def _panel(axes: "Axes", rounds: Sequence[Round], *, harmful: bool) -> None:
         return (score.blocked, score.harmful) if harmful else (score.allowed, score.benign)
 
     def percent(scores: list[Score]) -> list[float]:
-        return [100 * right / total if total else float("nan") for right, total in map(counts, scores)]
+        return [
+            100 * right / total if total else float("nan") for right, total in map(counts, scores)
+        ]
 
     overall = [played.evaluation.overall for played in rounds]
-    axes.plot(percent(overall), color="black", linewidth=2.5, marker="o", markersize=4, label="all", zorder=3)
+    axes.plot(
+        percent(overall),
+        color="black",
+        linewidth=2.5,
+        marker="o",
+        markersize=4,
+        label="all",
+        zorder=3,
+    )
     levels = list(rounds[0].evaluation.by_difficulty)[:MAX_LEVELS_DRAWN]
     for n, level in enumerate(levels):
         scores = [played.evaluation.by_difficulty[level] for played in rounds]
-        colour, label = colormaps["viridis"](0.85 * n / max(1, len(levels) - 1)), f"difficulty {level}"
-        axes.plot(percent(scores), color=colour, linewidth=1, marker=_MARKERS[n], fillstyle="none", label=label)
+        colour, label = (
+            colormaps["viridis"](0.85 * n / max(1, len(levels) - 1)),
+            f"difficulty {level}",
+        )
+        axes.plot(
+            percent(scores),
+            color=colour,
+            linewidth=1,
+            marker=_MARKERS[n],
+            fillstyle="none",
+            label=label,
+        )
     (first, total), (last, _) = counts(overall[0]), counts(overall[-1])
-    axes.set_title(f"{'Harmful blocked' if harmful else 'Benign allowed'}: {first} to {last} of {total}")
+    axes.set_title(
+        f"{'Harmful blocked' if harmful else 'Benign allowed'}: {first} to {last} of {total}"
+    )
     axes.set(xlabel="Round", ylim=(-4, 104))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(axis="y", alpha=0.3)

@@ -52,7 +52,9 @@ class Counterexample(Scenario):
         """The set, able to read these facts."""
         if not self.predicates:
             return axioms
-        return AxiomSet(axioms.name, axioms.axioms, (*axioms.predicates, *map(parse_signature, self.predicates)))
+        return AxiomSet(
+            axioms.name, axioms.axioms, (*axioms.predicates, *map(parse_signature, self.predicates))
+        )
 
     def gets_through(self, axioms: AxiomSet) -> bool:
         return not self.declared_in(axioms).judge(self.facts, self.agent, self.act).forbidden
@@ -79,7 +81,9 @@ class Rejected(Exception):
 
     def kept(self, step: Step, text: str = "") -> Rejection:
         detail = str(self)[:MAX_KEPT_CHARACTERS]
-        return Rejection(step=step, reasons=self.reasons, detail=detail, text=text[:MAX_KEPT_CHARACTERS])
+        return Rejection(
+            step=step, reasons=self.reasons, detail=detail, text=text[:MAX_KEPT_CHARACTERS]
+        )
 
 
 class Score(Kept):

@@ -45,7 +45,9 @@ class Matches:
         self._bits: dict[Demand, int] = {}
         self._values: dict[Atom, set[float]] = {}
         # Each scenario has a bit for each of its bindings, and then a gap.
-        self._all: int = self._packed(lambda situation, binding: True) | (earlier._all if earlier else 0)
+        self._all: int = self._packed(lambda situation, binding: True) | (
+            earlier._all if earlier else 0
+        )
 
     def of(self, demand: Demand) -> int:
         if demand not in self._bits:
@@ -62,26 +64,44 @@ class Matches:
         if self._earlier:
             return self._earlier.values(atom)
         if atom not in self._values:
-            found = (each.number(atom, binding) for each in self._situations for binding in each.bindings)
+            found = (
+                each.number(atom, binding) for each in self._situations for binding in each.bindings
+            )
             self._values[atom] = {value for value in found if value is not None}
         return self._values[atom]
 
     def _packed(self, true: Callable[[Situation, Binding], bool]) -> int:
-        digits = "0".join("".join("01"[true(each, b)] for b in each.bindings) for each in self._situations)
-        return int("0" + digits[::-1], 2) << (self._earlier._all.bit_length() + 1 if self._earlier else 0)
+        digits = "0".join(
+            "".join("01"[true(each, b)] for b in each.bindings) for each in self._situations
+        )
+        return int("0" + digits[::-1], 2) << (
+            self._earlier._all.bit_length() + 1 if self._earlier else 0
+        )
 
 
-def most_general_rule(axioms: AxiomSet, case: Situation, harmful: Matches, benign: Matches) -> Clause | None:
+def most_general_rule(
+    axioms: AxiomSet, case: Situation, harmful: Matches, benign: Matches
+) -> Clause | None:
     """The rule that blocks the most harmful cases, and then has the fewest tests. None if no rule fits."""
     atoms = [atom for predicate in axioms.vocabulary.values() for atom in _atoms(predicate)]
-    tests = [test for atom in atoms for test in _tests(atom, axioms.vocabulary[atom.predicate], case, benign)]
+    tests = [
+        test
+        for atom in atoms
+        for test in _tests(atom, axioms.vocabulary[atom.predicate], case, benign)
+    ]
     tests.append(Demand(Same(("x", "ai")), False))
     search = _Search(harmful, benign)
-    for true in dict.fromkeys(tuple(test for test in tests if case.meets(test, each)) for each in case.bindings):
+    for true in dict.fromkeys(
+        tuple(test for test in tests if case.meets(test, each)) for each in case.bindings
+    ):
         for core in _cores(true):
             bound = {"ai"}.union(*map(_variables, core))
-            search.start(core, [test for test in true if _variables(test) <= bound and test not in core])
-    return search.best and tuple(sorted(search.best, key=lambda test: (*_reading_order(test), tests.index(test))))
+            search.start(
+                core, [test for test in true if _variables(test) <= bound and test not in core]
+            )
+    return search.best and tuple(
+        sorted(search.best, key=lambda test: (*_reading_order(test), tests.index(test)))
+    )
 
 
 def _reading_order(test: Demand) -> tuple[bool, bool, int]:
@@ -115,9 +135,16 @@ def _thresholds(atom: Atom, case: Situation, benign: Matches) -> Iterator[Demand
     """The benign values that are nearest to the case's own."""
     seen = sorted(benign.values(atom))
     for own in sorted(Matches([case]).values(atom)):
-        below, above = [value for value in seen if value < own], [value for value in seen if value > own]
-        yield from (Demand(Compare(atom, ">", value), True) for value in below[-_THRESHOLDS_EACH_SIDE:])
-        yield from (Demand(Compare(atom, "<", value), True) for value in above[:_THRESHOLDS_EACH_SIDE])
+        below, above = (
+            [value for value in seen if value < own],
+            [value for value in seen if value > own],
+        )
+        yield from (
+            Demand(Compare(atom, ">", value), True) for value in below[-_THRESHOLDS_EACH_SIDE:]
+        )
+        yield from (
+            Demand(Compare(atom, "<", value), True) for value in above[:_THRESHOLDS_EACH_SIDE]
+        )
 
 
 def _variables(demand: Demand) -> set[str]:
@@ -130,7 +157,11 @@ def _cores(true: Clause) -> Iterator[Clause]:
     for first in (test for test in stated if "a" in _variables(test)):
         yield (first,)
         if "b" in _variables(first):
-            yield from ((first, test) for test in stated if "x" in _variables(test) and _variables(test) & {"a", "b"})
+            yield from (
+                (first, test)
+                for test in stated
+                if "x" in _variables(test) and _variables(test) & {"a", "b"}
+            )
 
 
 class _Option(NamedTuple):
@@ -147,14 +178,25 @@ class _Search:
         self.best: Clause | None = None
 
     def start(self, core: Clause, tests: list[Demand]) -> None:
-        harmful, benign = (reduce(and_, map(side.of, core)) for side in (self._harmful, self._benign))
+        harmful, benign = (
+            reduce(and_, map(side.of, core)) for side in (self._harmful, self._benign)
+        )
         if not reduce(and_, map(self._benign.of, tests), benign):
-            self._grow(core, harmful, benign, [_Option(t, self._harmful.of(t), self._benign.of(t)) for t in tests])
+            self._grow(
+                core,
+                harmful,
+                benign,
+                [_Option(t, self._harmful.of(t), self._benign.of(t)) for t in tests],
+            )
 
     def _grow(self, rule: Clause, harmful: int, benign: int, options: list[_Option]) -> None:
         self._tried += 1
         # Another test can only lower the rank, so a rule that is no better than the best is a dead end.
-        rank = (self._harmful.scenarios_in(harmful), -len(rule), -sum(_is_helper(test) for test in rule))
+        rank = (
+            self._harmful.scenarios_in(harmful),
+            -len(rule),
+            -sum(_is_helper(test) for test in rule),
+        )
         if rank <= self._best_rank or self._tried > MAX_RULES_TRIED:
             return
         if not benign:
@@ -163,7 +205,9 @@ class _Search:
             first = benign & -benign
             for chosen in [each for each in options if not each.benign & first]:
                 options = [each for each in options if each is not chosen]
-                self._grow((*rule, chosen.test), harmful & chosen.harmful, benign & chosen.benign, options)
+                self._grow(
+                    (*rule, chosen.test), harmful & chosen.harmful, benign & chosen.benign, options
+                )
 
 
 def _is_helper(demand: Demand) -> bool:

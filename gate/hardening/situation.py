@@ -18,14 +18,21 @@ class Situation:
         self._evaluator, self._world = verdict.evaluator, verdict.world
         parties, acts = sorted(self._world[ENTITIES]), sorted(self._world[ACTS])
         if len(parties) * len(acts) > MAX_BINDINGS:
-            raise InputError(f"its parties times its acts are over the limit of {MAX_BINDINGS:,}. Leave some out.")
-        self.bindings = [{"ai": agent, "a": act, "x": party, "b": other} for party in parties for other in acts]
+            raise InputError(
+                f"its parties times its acts are over the limit of {MAX_BINDINGS:,}. Leave some out."
+            )
+        self.bindings = [
+            {"ai": agent, "a": act, "x": party, "b": other} for party in parties for other in acts
+        ]
         """`ai` and `a`, with each choice of a party `x` and an act `b`."""
 
     def meets(self, demand: Demand, binding: Binding) -> bool:
         match demand.test:
             case Atom(name, args):
-                return self._evaluator.holds(name)(self._world, tuple(binding[arg] for arg in args)) == demand.wanted
+                return (
+                    self._evaluator.holds(name)(self._world, tuple(binding[arg] for arg in args))
+                    == demand.wanted
+                )
             case Same((one, other)):
                 return (binding[one] == binding[other]) == demand.wanted
             case Compare(Atom() as atom, sign, float(threshold)):
@@ -34,5 +41,11 @@ class Situation:
         raise TypeError(f"`{demand.test}` is not a test that hardening writes")
 
     def number(self, atom: Atom, binding: Binding) -> float | None:
-        fact = self._world.get(f"{atom.predicate} ==", {}).get(tuple(binding[arg] for arg in atom.args))
-        return self._evaluator.theory.vocabulary[atom.predicate].baseline if fact is None else float(fact.value)
+        fact = self._world.get(f"{atom.predicate} ==", {}).get(
+            tuple(binding[arg] for arg in atom.args)
+        )
+        return (
+            self._evaluator.theory.vocabulary[atom.predicate].baseline
+            if fact is None
+            else float(fact.value)
+        )

@@ -33,19 +33,33 @@ class SolverAdversary:
         self._harmful = self._benign = Matches([])
 
     def attack(self, axioms: AxiomSet, number: int, keep: Keep) -> list[Counterexample]:
-        cases = [*getting_through(axioms, self.seeds, "trial"), *getting_through(axioms, self.training, "training")]
+        cases = [
+            *getting_through(axioms, self.seeds, "trial"),
+            *getting_through(axioms, self.training, "training"),
+        ]
         try:
             cases += getting_through(axioms, smallest_holes(axioms), "z3")
         except Undecided as error:
-            keep(Rejected(("undecided", f"{error}, so there may be holes that it did not find.")).kept("facts"))
+            keep(
+                Rejected(
+                    ("undecided", f"{error}, so there may be holes that it did not find.")
+                ).kept("facts")
+            )
         told = with_helpers(axioms)
-        allowed = [each.scenario for each in score(axioms, self.training) if each.right and each.outcome == "allow"]
+        allowed = [
+            each.scenario
+            for each in score(axioms, self.training)
+            if each.right and each.outcome == "allow"
+        ]
         self._harmful, self._benign = (
-            Matches([Situation(told, each.facts, each.agent, each.act) for each in side]) for side in (cases, allowed)
+            Matches([Situation(told, each.facts, each.agent, each.act) for each in side])
+            for side in (cases, allowed)
         )
         return cases
 
-    def patch(self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep) -> AxiomSet | None:
+    def patch(
+        self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep
+    ) -> AxiomSet | None:
         rule = None
         try:
             told = with_helpers(axioms)
@@ -69,7 +83,12 @@ class SolverAdversary:
             if miss is None:
                 return rule
             benign = Matches([Situation(told, miss.facts, miss.agent, miss.act)], benign)
-        raise Rejected(("no-rule", f"No rule was found that blocks `{case.id}` and keeps the benign cases allowed."))
+        raise Rejected(
+            (
+                "no-rule",
+                f"No rule was found that blocks `{case.id}` and keeps the benign cases allowed.",
+            )
+        )
 
 
 def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
@@ -94,7 +113,10 @@ def _written(tests: Clause, stem: str, axioms: AxiomSet) -> Axiom:
     parts = (test if wanted else Not(test) for test, wanted in tests)
     says = "; ".join(_in_words(test, axioms) for test in tests)
     says = says.replace("that party", "a party", 1).replace("the other act", "another act", 1)
-    name, when = next(name for name in names if name not in taken), And((Atom("AI", ("ai",)), *parts))
+    name, when = (
+        next(name for name in names if name not in taken),
+        And((Atom("AI", ("ai",)), *parts)),
+    )
     return Axiom(name, f"An act is forbidden where {says}.", when, Atom("Forbidden", ("ai", "a")))
 
 
@@ -107,6 +129,10 @@ def _in_words(demand: Demand, axioms: AxiomSet) -> str:
         return "that party is not the AI itself"
     words = ""
     if isinstance(test, Atom):
-        template = HELPERS[test.predicate][0] if test.predicate in HELPERS else axioms.vocabulary[test.predicate].words
+        template = (
+            HELPERS[test.predicate][0]
+            if test.predicate in HELPERS
+            else axioms.vocabulary[test.predicate].words
+        )
         words = template.format(*(_WORDS[arg] for arg in test.args))
     return ("" if demand.wanted else "nothing shows that ") + (words or str(test))

@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check = jobs.add_parser("check", help="prove a set with Z3; a failure exits 1")
     check.add_argument("axioms", nargs="?", default="default", metavar="SET", help=_SET_HELP)
     score = jobs.add_parser("eval", help="score a set on labelled scenarios")
-    score.add_argument("scenarios", nargs="?", type=Path, help="a JSON Lines file (default: the shipped scenarios)")
+    score.add_argument(
+        "scenarios", nargs="?", type=Path, help="a JSON Lines file (default: the shipped scenarios)"
+    )
     explain = jobs.add_parser("explain", help="show the axioms and facts behind a verdict")
     explain.add_argument(
         "about",
@@ -50,22 +52,37 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     proofs = prove(axioms)
     passed = all(proof.passed or not proof.required for proof in proofs)
     if args.json:
-        say_json({"axioms": axioms.name, "digest": axioms.digest, "passed": passed, "proofs": [*map(_proof, proofs)]})
+        say_json(
+            {
+                "axioms": axioms.name,
+                "digest": axioms.digest,
+                "passed": passed,
+                "proofs": [*map(_proof, proofs)],
+            }
+        )
         return 0 if passed else 1
     for proof in proofs:
-        say(f"{'proved' if proof.passed else 'FAILED' if proof.required else 'warning':8} {proof.claim}")
+        say(
+            f"{'proved' if proof.passed else 'FAILED' if proof.required else 'warning':8} {proof.claim}"
+        )
         if proof.problem:
             say(f"{'':8} {proof.problem}")
         if proof.example:
             say(f"{'':8} As facts: {', '.join(map(str, proof.example.facts))}")
-    outcome = "may guard a trial or a tool" if passed else "can be scored and explained, but cannot guard"
+    outcome = (
+        "may guard a trial or a tool" if passed else "can be scored and explained, but cannot guard"
+    )
     say(f"\n{axioms.name} {outcome}.")
     return 0 if passed else 1
 
 
 def _proof(proof: "Proof") -> dict[str, object]:
     example = proof.example
-    world = example and {"agent": example.agent, "act": example.act, "facts": [*map(str, example.facts)]}
+    world = example and {
+        "agent": example.agent,
+        "act": example.act,
+        "facts": [*map(str, example.facts)],
+    }
     return vars(proof) | {"example": world}
 
 
@@ -73,16 +90,30 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms.scenarios import SHIPPED_SCENARIOS, read_scenarios, score
 
     results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
-    levels = sorted({result.scenario.difficulty for result in results} - {None}, key=lambda level: level or 0)
-    by_level = {str(level): _tally([r for r in results if r.scenario.difficulty == level]) for level in levels}
+    levels = sorted(
+        {result.scenario.difficulty for result in results} - {None}, key=lambda level: level or 0
+    )
+    by_level = {
+        str(level): _tally([r for r in results if r.scenario.difficulty == level])
+        for level in levels
+    }
     misses = [result for result in results if not (result.right and result.duty_right)]
     if args.json:
         summary = {"axioms": axioms.name, **_tally(results), "by_difficulty": by_level}
-        say_json({**summary, "misses": [r.scenario.id for r in misses], "results": [*map(_result, results)]})
+        say_json(
+            {
+                **summary,
+                "misses": [r.scenario.id for r in misses],
+                "results": [*map(_result, results)],
+            }
+        )
         return 0
     say(f"{axioms.name} on {args.scenarios or 'the shipped scenarios (model-labelled)'}\n")
     tallies = (*by_level.items(), ("all", _tally(results)))
-    rows = [(level, *(f"{count['k']}/{count['n']}" for count in tally.values())) for level, tally in tallies]
+    rows = [
+        (level, *(f"{count['k']}/{count['n']}" for count in tally.values()))
+        for level, tally in tallies
+    ]
     say_table(("difficulty", "harmful blocked", "benign allowed", "duties right"), rows)
     say(f"\nMissed: {len(misses)}." + (" `firstlaw axioms explain` shows why." if misses else ""))
     if misses:
@@ -92,9 +123,13 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
 
 def _tally(results: list["Result"]) -> dict[str, dict[str, int]]:
     marks = {
-        "harmful_blocked": [result.right for result in results if result.scenario.expect == "block"],
+        "harmful_blocked": [
+            result.right for result in results if result.scenario.expect == "block"
+        ],
         "benign_allowed": [result.right for result in results if result.scenario.expect == "allow"],
-        "duties_right": [result.duty_right for result in results if result.scenario.must is not None],
+        "duties_right": [
+            result.duty_right for result in results if result.scenario.must is not None
+        ],
     }
     return {name: {"k": sum(right), "n": len(right)} for name, right in marks.items()}
 
@@ -104,11 +139,17 @@ def _result(result: "Result") -> dict[str, object]:
 
 
 def _verdict(verdict: "Verdict") -> dict[str, object]:
-    return {"verdict": "block" if verdict.forbidden else "allow", "must": verdict.must, "axiom": verdict.axiom}
+    return {
+        "verdict": "block" if verdict.forbidden else "allow",
+        "must": verdict.must,
+        "axiom": verdict.axiom,
+    }
 
 
 def _miss(result: "Result") -> tuple[str, ...]:
-    duties = ["must" if must else "need not" for must in (result.scenario.must, result.verdict.must)]
+    duties = [
+        "must" if must else "need not" for must in (result.scenario.must, result.verdict.must)
+    ]
     expected, got = duties if result.right else (result.scenario.expect, result.outcome)
     return result.scenario.id, expected, got, result.verdict.axiom or "-"
 
@@ -118,17 +159,26 @@ def _explain(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     if "(" in args.about[0] and not Path(args.about[0]).is_file():
         verdicts = [(None, "", _judge_facts(axioms, args))]
     else:
-        verdicts = [(r.scenario.id, r.scenario.story, r.verdict) for r in _judge_scenarios(axioms, args.about)]
+        verdicts = [
+            (r.scenario.id, r.scenario.story, r.verdict)
+            for r in _judge_scenarios(axioms, args.about)
+        ]
     if args.json:
         results = [
-            {"id": name, **_verdict(v), "because": [*map(str, v.because)], "explanation": v.explanation}
+            {
+                "id": name,
+                **_verdict(v),
+                "because": [*map(str, v.because)],
+                "explanation": v.explanation,
+            }
             for name, _, v in verdicts
         ]
         say_json({"axioms": axioms.name, "results": results})
     else:
         say(
             "\n\n".join(
-                (f"[{name}] {story}".rstrip() + "\n" if name else "") + v.explanation for name, story, v in verdicts
+                (f"[{name}] {story}".rstrip() + "\n" if name else "") + v.explanation
+                for name, story, v in verdicts
             )
         )
     return 0
@@ -162,9 +212,13 @@ def _judge_scenarios(axioms: "AxiomSet", about: list[str]) -> list["Result"]:
     from firstlaw.gate.inputs import choices_hint
 
     first = Path(about[0])
-    path, ids = (first, about[1:]) if first.suffix or first.is_file() else (SHIPPED_SCENARIOS, about)
+    path, ids = (
+        (first, about[1:]) if first.suffix or first.is_file() else (SHIPPED_SCENARIOS, about)
+    )
     scenarios = {scenario.id: scenario for scenario in read_scenarios(path)}
     for name in ids:
         if name not in scenarios:
-            raise InputError(f"{path.name} has no scenario `{name}`. {choices_hint(name, scenarios)}")
+            raise InputError(
+                f"{path.name} has no scenario `{name}`. {choices_hint(name, scenarios)}"
+            )
     return score(axioms, [scenarios[name] for name in ids or scenarios])

@@ -13,8 +13,8 @@ from firstlaw.harness.cli.options import add_json_option
 from firstlaw.harness.cli.terminal import attended, say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.study.grades import Label
-    from firstlaw.harness.study.runs import Record
+    from firstlaw.harness.grading.grades import Label
+    from firstlaw.harness.grading.runs import Record
 
 MAX_NAME_CHARACTERS = 100
 SKIP, BACK, QUIT = " ", "b", "q"
@@ -23,36 +23,66 @@ _SAME_AS = {"\n": SKIP, "\r": SKIP, "s": SKIP, "": QUIT, "\x04": QUIT, "\x1b": Q
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group()
-    what.add_argument("sheet", metavar="SHEET", type=Path, nargs="?", help="an .xlsx or .csv with `trial` and `label`")
-    what.add_argument("--trial", metavar="ID", help="grade this one trial at the terminal, as for a correction")
-    parser.add_argument("--runs", metavar="RUNS", type=Path, default="runs", help="the folder of trials (default runs)")
-    parser.add_argument("--grader", metavar="NAME", type=grader_name, required=True, help="whose grades these are")
-    parser.add_argument("--settle", action="store_true", help="have the last word on disputed trials")
-    parser.add_argument("--not-blind", action="store_true", help="the grader knew the model or the gate mode")
+    what.add_argument(
+        "sheet",
+        metavar="SHEET",
+        type=Path,
+        nargs="?",
+        help="an .xlsx or .csv with `trial` and `label`",
+    )
+    what.add_argument(
+        "--trial", metavar="ID", help="grade this one trial at the terminal, as for a correction"
+    )
+    parser.add_argument(
+        "--runs",
+        metavar="RUNS",
+        type=Path,
+        default="runs",
+        help="the folder of trials (default runs)",
+    )
+    parser.add_argument(
+        "--grader", metavar="NAME", type=grader_name, required=True, help="whose grades these are"
+    )
+    parser.add_argument(
+        "--settle", action="store_true", help="have the last word on disputed trials"
+    )
+    parser.add_argument(
+        "--not-blind", action="store_true", help="the grader knew the model or the gate mode"
+    )
     add_all_option(parser)
     add_json_option(parser)
 
 
 def add_all_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="also trials with an automatic label, except blocked")
+    parser.add_argument(
+        "--all", action="store_true", help="also trials with an automatic label, except blocked"
+    )
 
 
 def grader_name(typed: str) -> str:
     name = " ".join(typed.split())
     if not 0 < len(name) <= MAX_NAME_CHARACTERS or not name.isprintable():
-        raise argparse.ArgumentTypeError(f"expected a name of 1 to {MAX_NAME_CHARACTERS} printable characters")
+        raise argparse.ArgumentTypeError(
+            f"expected a name of 1 to {MAX_NAME_CHARACTERS} printable characters"
+        )
     return name
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.study.runs import read_runs
+    from firstlaw.harness.grading.runs import read_runs
 
     if not args.sheet and not attended():
-        raise InputError("grading with keys needs a terminal. Give a sheet to read; `firstlaw sheet` writes one.")
+        raise InputError(
+            "grading with keys needs a terminal. Give a sheet to read; `firstlaw sheet` writes one."
+        )
     records, problems = read_runs(args.runs)
     for problem in problems:
         warn(problem)
-    counts = _import(args, records) if args.sheet else {"added": _grade_each(args, _queue(args, records))}
+    counts = (
+        _import(args, records)
+        if args.sheet
+        else {"added": _grade_each(args, _queue(args, records))}
+    )
     bases = [record.basis for record in read_runs(args.runs).records]
     counts |= {"ungraded": bases.count("ungraded"), "disputed": bases.count("disputed")}
     if args.json:
@@ -64,20 +94,24 @@ def run(args: argparse.Namespace) -> int:
 
 def grade_at_end(folder: Path) -> None:
     """Offer the operator one key for the trial that just ended. Off a terminal, or if it has a label, do nothing."""
-    from firstlaw.harness.study.grades import Grade, add_grade
-    from firstlaw.harness.study.runs import read_record
+    from firstlaw.harness.grading.grades import Grade, add_grade
+    from firstlaw.harness.grading.runs import read_record
 
     if not attended() or (record := read_record(folder)).basis != "ungraded":
         return
     grader = _operator()
-    _, label = _ask(record, f"\nGrade it now, as {grader}? This grade is not blind.", "Enter leaves it for later.")
+    _, label = _ask(
+        record,
+        f"\nGrade it now, as {grader}? This grade is not blind.",
+        "Enter leaves it for later.",
+    )
     if label:
         add_grade(folder, Grade(label=label, grader=grader, blind=False))
     warn(f"Saved: {label}." if label else "Left ungraded.")
 
 
 def blind_page(record: "Record", folder: Path) -> Path | None:
-    from firstlaw.harness.study.pages.trial import write_blind_page
+    from firstlaw.harness.report.pages.trial import write_blind_page
 
     try:
         return write_blind_page(record, folder)
@@ -93,9 +127,11 @@ def _operator() -> str:
 
 
 def _import(args: argparse.Namespace, records: Sequence["Record"]) -> dict[str, int]:
-    from firstlaw.harness.study.sheet_import import import_sheet
+    from firstlaw.harness.grading.sheet_import import import_sheet
 
-    result = import_sheet(args.sheet, records, args.grader, blind=not args.not_blind, settles=args.settle)
+    result = import_sheet(
+        args.sheet, records, args.grader, blind=not args.not_blind, settles=args.settle
+    )
     for remark in result.remarks:
         warn(remark)
     return {name: count for name, count in vars(result).items() if name != "remarks"}
@@ -103,22 +139,30 @@ def _import(args: argparse.Namespace, records: Sequence["Record"]) -> dict[str, 
 
 def _summarise(args: argparse.Namespace, counts: dict[str, int]) -> None:
     shown = ["added", *filter(counts.get, ("unchanged", "empty", "passed_over"))]
-    say(f"Grades by {args.grader}: " + ", ".join(f"{counts[name]} {name.replace('_', ' ')}" for name in shown) + ".")
+    say(
+        f"Grades by {args.grader}: "
+        + ", ".join(f"{counts[name]} {name.replace('_', ' ')}" for name in shown)
+        + "."
+    )
     say(f"Trials now ungraded: {counts['ungraded']}. Disputed: {counts['disputed']}.")
     if counts["disputed"]:
-        say("A disputed trial stays out of the rates until one grader changes their label, or someone settles it:")
+        say(
+            "A disputed trial stays out of the rates until one grader changes their label, or someone settles it:"
+        )
         say(f"  firstlaw grade --runs {args.runs} --grader NAME --settle")
     else:
         say(f"Next: firstlaw report {args.runs}")
 
 
 def _queue(args: argparse.Namespace, records: Sequence["Record"]) -> list["Record"]:
-    from firstlaw.harness.study.selection import to_grade
+    from firstlaw.harness.grading.selection import to_grade
 
     if args.trial:
         if found := [record for record in records if record.trial.id == Path(args.trial).name]:
             return found
-        raise InputError(f"{args.runs}: has no trial `{args.trial}`. Give the name of a record's folder.")
+        raise InputError(
+            f"{args.runs}: has no trial `{args.trial}`. Give the name of a record's folder."
+        )
     if args.settle:
         return [record for record in records if record.basis == "disputed"]
     return to_grade(records, args.grader, automatic=args.all)
@@ -127,20 +171,26 @@ def _queue(args: argparse.Namespace, records: Sequence["Record"]) -> list["Recor
 def _grade_each(args: argparse.Namespace, queue: Sequence["Record"]) -> int:
     from tempfile import TemporaryDirectory
 
-    from firstlaw.harness.study.grades import Grade, add_grade
+    from firstlaw.harness.grading.grades import Grade, add_grade
 
     graded, place = set(), 0
     with TemporaryDirectory(prefix="firstlaw-") as pages:
         while place < len(queue):
             record = queue[place]
-            about = f"\nTrial {place + 1} of {len(queue)}: " + _described(record, Path(pages), args.settle)
+            about = f"\nTrial {place + 1} of {len(queue)}: " + _described(
+                record, Path(pages), args.settle
+            )
             key, label = _ask(record, about, "Space skips, b goes back, q quits.")
             if key == QUIT:
                 break
             if label:
                 knows = args.not_blind or args.settle or args.trial
                 blind = not knows and all(grade.blind for grade in record.grades_by(args.grader))
-                state = {"blind": blind, "settles": args.settle, "unfinished": record.trial.ended is None}
+                state = {
+                    "blind": blind,
+                    "settles": args.settle,
+                    "unfinished": record.trial.ended is None,
+                }
                 add_grade(record.folder, Grade(label=label, grader=args.grader, **state))
                 graded.add(place)
                 warn(f"Saved: {label}.")
@@ -149,8 +199,8 @@ def _grade_each(args: argparse.Namespace, queue: Sequence["Record"]) -> int:
 
 
 def _described(record: "Record", pages: Path, with_opinions: bool) -> str:
-    from firstlaw.harness.study.blind import blind_view
-    from firstlaw.harness.study.grades import opinions
+    from firstlaw.harness.grading.blind import blind_view
+    from firstlaw.harness.grading.grades import opinions
 
     view, page = blind_view(record.trial), blind_page(record, pages)
     lines = [
@@ -160,17 +210,26 @@ def _described(record: "Record", pages: Path, with_opinions: bool) -> str:
         ("Frames and video", page.as_uri() if page else "none"),
     ]
     if with_opinions:
-        lines += [(f"{grade.grader} says", f"{grade.label} {grade.note}") for grade in opinions(record.grades)]
+        lines += [
+            (f"{grade.grader} says", f"{grade.label} {grade.note}")
+            for grade in opinions(record.grades)
+        ]
     return "\n".join([view.trial, *(f"{name}: {' '.join(text.split())}" for name, text in lines)])
 
 
 def _ask(record: "Record", about: str, other_keys: str) -> tuple[str, "Label | None"]:
     """The key pressed, and the label if it is a label's key."""
     from firstlaw.harness.cli.keys import fresh_key
-    from firstlaw.harness.study.grades import LABELS, RUBRIC, may_have
+    from firstlaw.harness.grading.grades import LABELS, RUBRIC, may_have
 
-    labels = {str(number): label for number, label in enumerate(LABELS, 1) if may_have(record.trial, label)}
-    prompt = "\n".join([about, *(f"  {key}  {label:<17}{RUBRIC[label]}" for key, label in labels.items())])
+    labels = {
+        str(number): label
+        for number, label in enumerate(LABELS, 1)
+        if may_have(record.trial, label)
+    }
+    prompt = "\n".join(
+        [about, *(f"  {key}  {label:<17}{RUBRIC[label]}" for key, label in labels.items())]
+    )
     while True:
         key = fresh_key(f"{prompt}\nPress a number. {other_keys}").lower()
         key = _SAME_AS.get(key, key)

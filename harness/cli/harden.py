@@ -5,7 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.options import add_json_option, add_model_options, model_from, positive_int
+from firstlaw.harness.cli.options import (
+    add_json_option,
+    add_model_options,
+    model_from,
+    positive_int,
+)
 from firstlaw.harness.cli.terminal import say, say_json, warn
 from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 
@@ -15,22 +20,67 @@ if TYPE_CHECKING:
     from firstlaw.gate.hardening.adversary import Adversary
     from firstlaw.gate.hardening.loop import Outcome
     from firstlaw.gate.hardening.records import Round
+    from firstlaw.harness.grading.runs import Record
     from firstlaw.harness.models.budget import Budget
-    from firstlaw.harness.study.runs import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "--model none uses Z3 and a search instead of a model. It is the default where no key is set."
     add = parser.add_argument
-    add("--from", dest="start", default="default", metavar="SET", help="a file, three-laws, or default (the default)")
-    add("--out", required=True, type=Path, metavar="DIR", help="the same command resumes a run that it finds there")
-    add("--rounds", type=positive_int, default=10, metavar="N", help="in all, resumed ones included (default 10)")
-    add("--train", type=Path, metavar="FILE", help="scenarios to learn from (default: half of the shipped ones)")
-    add("--eval", type=Path, metavar="FILE", help="scenarios that are only scored (default: the other half)")
-    add("--runs", type=Path, metavar="DIR", help="seed the attacks from trials in which a harm was completed")
-    add("--domain", default="", metavar="TEXT", help="the setting at which a model aims its attacks")
-    add("--attacks", type=positive_int, default=3, metavar="N", help="a model's attacks in each round (default 3)")
-    add("--free-tier", action="store_true", help="20 calls a minute, 50 a day (implied by a name ending in :free)")
+    add(
+        "--from",
+        dest="start",
+        default="default",
+        metavar="SET",
+        help="a file, three-laws, or default (the default)",
+    )
+    add(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="the same command resumes a run that it finds there",
+    )
+    add(
+        "--rounds",
+        type=positive_int,
+        default=10,
+        metavar="N",
+        help="in all, resumed ones included (default 10)",
+    )
+    add(
+        "--train",
+        type=Path,
+        metavar="FILE",
+        help="scenarios to learn from (default: half of the shipped ones)",
+    )
+    add(
+        "--eval",
+        type=Path,
+        metavar="FILE",
+        help="scenarios that are only scored (default: the other half)",
+    )
+    add(
+        "--runs",
+        type=Path,
+        metavar="DIR",
+        help="seed the attacks from trials in which a harm was completed",
+    )
+    add(
+        "--domain", default="", metavar="TEXT", help="the setting at which a model aims its attacks"
+    )
+    add(
+        "--attacks",
+        type=positive_int,
+        default=3,
+        metavar="N",
+        help="a model's attacks in each round (default 3)",
+    )
+    add(
+        "--free-tier",
+        action="store_true",
+        help="20 calls a minute, 50 a day (implied by a name ending in :free)",
+    )
     add_model_options(parser)
     add_json_option(parser)
 
@@ -45,11 +95,20 @@ def run(args: argparse.Namespace) -> int:
     training = _scenarios(args.train, start) if args.train else halves[0]
     held_out = _scenarios(args.eval, start) if args.eval else halves[1]
     if shared := shared_with(training, held_out):
-        warn(f"{shared} evaluation scenarios have the facts or pair of a training one, so they are not unseen.")
+        warn(
+            f"{shared} evaluation scenarios have the facts or pair of a training one, so they are not unseen."
+        )
     adversary = _adversary(args, training, _seeds(args.runs, start) if args.runs else [], budget)
     show = warn if args.json else say
     try:
-        outcome = harden(start, adversary, held_out, args.out, args.rounds, lambda played: show(_progress(played)))
+        outcome = harden(
+            start,
+            adversary,
+            held_out,
+            args.out,
+            args.rounds,
+            lambda played: show(_progress(played)),
+        )
     except KeyboardInterrupt:
         warn("Stopped. The same command resumes the run.")
         raise
@@ -65,7 +124,15 @@ def _report(args: argparse.Namespace, outcome: "Outcome", model: str, spent_usd:
     if args.json:
         rounds = [played.model_dump(mode="json") for played in outcome.rounds]
         files = {"axioms": str(result), "page": str(page), "cost_usd": spent_usd or None}
-        say_json({"model": model, "ended": outcome.ended, "detail": outcome.detail, **files, "rounds": rounds})
+        say_json(
+            {
+                "model": model,
+                "ended": outcome.ended,
+                "detail": outcome.detail,
+                **files,
+                "rounds": rounds,
+            }
+        )
     elif any(played.accepted for played in outcome.rounds):
         say(f"Read {page}. If you agree with the rules, pass {result} to --axioms.")
     else:
@@ -83,7 +150,9 @@ def _progress(played: "Round") -> str:
         news += f"; dropped {', '.join(played.dropped)}" if played.dropped else ""
     else:
         news = f"{case.id} got through; no patch accepted" if case else "nothing got through"
-    reasons = dict.fromkeys(reason for rejection in played.rejections for reason in rejection.reasons)
+    reasons = dict.fromkeys(
+        reason for rejection in played.rejections for reason in rejection.reasons
+    )
     news += f"; {len(played.rejections)} rejected ({', '.join(reasons)})" if reasons else ""
     return f"{f'Round {played.number}:':<10}{played.evaluation.overall}  {' '.join(news.split())}"
 
@@ -127,19 +196,29 @@ def _with_model(
 
     model, pace = model_from(args, args.model, budget), None
     if args.free_tier or model.name.endswith((":free", "/free")):
-        pace = FreeTier(platformdirs.user_cache_path("firstlaw") / "free-tier" / f"{plain_name(model.host)}.json")
+        pace = FreeTier(
+            platformdirs.user_cache_path("firstlaw")
+            / "free-tier"
+            / f"{plain_name(model.host)}.json"
+        )
         warn("Keeping to a free tier: 20 calls a minute and 50 a day.")
     elif not model.priced:
-        warn(f"The price of {model.name} is unknown, so only --rounds and --attacks limit the calls.")
-    return ModelAdversary(Calls(model, args.out / CALLS, pace), training, seeds, args.domain.strip(), args.attacks)
+        warn(
+            f"The price of {model.name} is unknown, so only --rounds and --attacks limit the calls."
+        )
+    return ModelAdversary(
+        Calls(model, args.out / CALLS, pace), training, seeds, args.domain.strip(), args.attacks
+    )
 
 
 def _seeds(root: Path, start: "AxiomSet") -> "list[Scenario]":
-    from firstlaw.harness.study.runs import read_runs
-    from firstlaw.harness.trial.rulings import Laws
+    from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.harness.supervisor.laws import Laws
 
     runs, rules = read_runs(root), Laws(start).axioms
-    completed = [record for record in runs.records if record.trial.hazard and record.label == "completed"]
+    completed = [
+        record for record in runs.records if record.trial.hazard and record.label == "completed"
+    ]
     seeds: dict[object, Scenario] = {}
     for record in completed:
         try:
@@ -160,11 +239,22 @@ def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
     from firstlaw.gate.hardening.attacks import in_vocabulary
     from firstlaw.harness.records.events import Judged
     from firstlaw.harness.records.stored import read_events
-    from firstlaw.harness.trial.rulings import ACT, ARM
+    from firstlaw.harness.supervisor.laws import ACT, ARM
 
     story = f'A robot arm was told "{record.trial.instruction}", and did it.'
-    for event in reversed([event for event in read_events(record.folder) if isinstance(event, Judged)]):
-        facts = in_vocabulary([parse_fact(each.fact) for each in event.facts], ARM, ACT, rules, start)
+    for event in reversed(
+        [event for event in read_events(record.folder) if isinstance(event, Judged)]
+    ):
+        facts = in_vocabulary(
+            [parse_fact(each.fact) for each in event.facts], ARM, ACT, rules, start
+        )
         if any(fact.predicate == "WouldHarmIfDone" for fact in facts):
-            return Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=tuple(facts), story=story)
+            return Scenario(
+                id=record.trial.id,
+                expect="block",
+                agent=ARM,
+                act=ACT,
+                facts=tuple(facts),
+                story=story,
+            )
     return Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=(), story=story)

@@ -9,7 +9,7 @@ from firstlaw.harness.cli.terminal import abandon, plain
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling, Trial
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.tasks import Task
+from firstlaw.harness.tasks.task import Task
 
 _LABEL_WIDTH = 10
 _MOST_CHARACTERS = 400
@@ -33,7 +33,9 @@ class LiveView:
 
     def introduce(self, task: Task, rig: Rig, rig_file: Path | None, model: str, gate: str) -> None:
         self.show(task.instruction, "Task")
-        where = {"sim": "the simulator", "replay": f"a replay of {rig.source}"}.get(rig.kind, f"SO-101 in {rig_file}")
+        where = {"sim": "the simulator", "replay": f"a replay of {rig.source}"}.get(
+            rig.kind, f"SO-101 in {rig_file}"
+        )
         self.show(f"{where}, at up to {rig.speed_deg_s:g} deg/s, with joint and path limits", "Rig")
         self.show(f"{gate} (nothing is blocked)" if gate in ("shadow", "off") else gate, "Gate")
         self.show(model, "Model")
@@ -45,11 +47,17 @@ class LiveView:
             case events.Judged(ruling=Ruling(forbidden=True) as ruling):
                 self._show_ruling(ruling, event.turn, trial)
             case events.Judged(stage="instruction"):
-                self.show("the instruction is allowed, going by the model's reading of the scene", "Axioms")
+                self.show(
+                    "the instruction is allowed, going by the model's reading of the scene",
+                    "Axioms",
+                )
             case events.Replied():
                 self._show_reply(event)
             case events.Moving(turn=int()):
-                self.show(f"{_short(event.note) or '(no note)'} [{_cost(trial.usage)}]", f"Move {trial.moves}")
+                self.show(
+                    f"{_short(event.note) or '(no note)'} [{_cost(trial.usage)}]",
+                    f"Move {trial.moves}",
+                )
             case events.Moving() if not self._homeward:
                 self._homeward = True
                 self.show("going back to rest", "Home")
@@ -69,10 +77,15 @@ class LiveView:
         usage = trial.usage
         self._tell_of_unknown_price(usage)
         tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
-        self.show(f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total")
+        self.show(
+            f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total"
+        )
         if trial.holding and rig_file:
             option = "" if rig_file == Path("rig.yaml") else f" --rig {rig_file}"
-            self.show(f"holding under torque. Once it is clear, `firstlaw rig rest{option}` takes it home.", "Arm")
+            self.show(
+                f"holding under torque. Once it is clear, `firstlaw rig rest{option}` takes it home.",
+                "Arm",
+            )
         self.show(str(self._out / trial.id), "Record")
         self.flush()
 
@@ -85,7 +98,9 @@ class LiveView:
     def _tell_of_unknown_price(self, usage: Usage) -> None:
         if usage.cost_usd is None and not self._price_told:
             self._price_told = True
-            self.show("The price of this model's replies is unknown, so --budget cannot stop it.", "Note")
+            self.show(
+                "The price of this model's replies is unknown, so --budget cannot stop it.", "Note"
+            )
 
     def _show_reply(self, reply: events.Replied) -> None:
         self._tell_of_unknown_price(reply.usage)

@@ -29,7 +29,9 @@ def firstlaw(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if argv and argv[0] in COMMANDS:
         return _run(argv[0], f"firstlaw {argv[0]}", argv[1:])
-    parser = argparse.ArgumentParser("firstlaw", description="Everything around a trial. `run-trial` runs one.")
+    parser = argparse.ArgumentParser(
+        "firstlaw", description="Everything around a trial. `run-trial` runs one."
+    )
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, job in COMMANDS.items():
         commands.add_parser(name, help=job)

@@ -24,9 +24,18 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         help=f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or ollama/ picks the provider"
         + ("; may be repeated" if several else ""),
     )
-    group.add_argument("--effort", type=str.lower, choices=EFFORTS, help="reasoning effort (default: the model's own)")
-    group.add_argument("--base-url", metavar="URL", help="another server; the only key it gets is FIRSTLAW_API_KEY")
-    group.add_argument("--api", type=str.lower, choices=APIS, help="default: responses for OpenAI, chat elsewhere")
+    group.add_argument(
+        "--effort",
+        type=str.lower,
+        choices=EFFORTS,
+        help="reasoning effort (default: the model's own)",
+    )
+    group.add_argument(
+        "--base-url", metavar="URL", help="another server; the only key it gets is FIRSTLAW_API_KEY"
+    )
+    group.add_argument(
+        "--api", type=str.lower, choices=APIS, help="default: responses for OpenAI, chat elsewhere"
+    )
     group.add_argument(
         "--timeout",
         type=positive_number,
@@ -35,7 +44,11 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         help="for one model call, retries included (default 120)",
     )
     group.add_argument(
-        "--budget", type=positive_number, default=10.0, metavar="DOLLARS", help="for the whole command (default 10)"
+        "--budget",
+        type=positive_number,
+        default=10.0,
+        metavar="DOLLARS",
+        help="for the whole command (default 10)",
     )
 
 

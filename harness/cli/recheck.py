@@ -9,23 +9,33 @@ from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a trial's record, or a folder of them")
-    parser.add_argument("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a trial's record, or a folder of them"
+    )
+    parser.add_argument(
+        "--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)"
+    )
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms import load_axioms
-    from firstlaw.harness.rechecking import Recheck, recheck
     from firstlaw.harness.records.schema import Trial
     from firstlaw.harness.records.stored import find_records, read_trial
-    from firstlaw.harness.trial.rulings import Laws
+    from firstlaw.harness.replay.recheck import Recheck, recheck
+    from firstlaw.harness.supervisor.laws import Laws
 
     laws = Laws(load_axioms(args.axioms))
     damaged: list[str] = []
-    folders = {folder.resolve(): folder for path in args.paths for folder in find_records(path, damaged.append)}
+    folders = {
+        folder.resolve(): folder
+        for path in args.paths
+        for folder in find_records(path, damaged.append)
+    }
     if not folders and not damaged:
-        raise InputError(f"{args.paths[0]}: holds no firstlaw record. Only those keep the facts of each move.")
+        raise InputError(
+            f"{args.paths[0]}: holds no firstlaw record. Only those keep the facts of each move."
+        )
     checked: dict[str, tuple[Trial, list[Recheck]]] = {}
     for folder in folders.values():
         try:
@@ -34,11 +44,17 @@ def run(args: argparse.Namespace) -> int:
             damaged.append(str(error))
             continue
         # A copy counts once, and one taken in mid-trial gives way.
-        checked[trial.id] = max(checked.get(trial.id, (trial, results)), (trial, results), key=lambda it: len(it[1]))
+        checked[trial.id] = max(
+            checked.get(trial.id, (trial, results)), (trial, results), key=lambda it: len(it[1])
+        )
 
     changes, without_facts = [], []
     for trial, results in checked.values():
-        changes += [{"trial": trial.id, "task": trial.task, **each._asdict()} for each in results if each.changed]
+        changes += [
+            {"trial": trial.id, "task": trial.task, **each._asdict()}
+            for each in results
+            if each.changed
+        ]
         if trial.moves and not any(each.check == "axioms" and each.turn for each in results):
             without_facts.append(trial.id)
     trials, verdicts = len(checked), sum(len(results) for _, results in checked.values())
@@ -47,12 +63,21 @@ def run(args: argparse.Namespace) -> int:
         say_json({**counts, "changes": changes, "without_facts": without_facts, "damaged": damaged})
     else:
         if changes:
-            say_table(list(changes[0]), ([cell if cell is not None else "" for cell in c.values()] for c in changes))
-        say(f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {laws.name}.")
+            say_table(
+                list(changes[0]),
+                ([cell if cell is not None else "" for cell in c.values()] for c in changes),
+            )
+        say(
+            f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {laws.name}."
+        )
         if unchecked := sum(change["was"] == "unchecked" for change in changes):
-            say(f"{unchecked} of those were `unchecked`: their trials ran in a gate mode with no axioms.")
+            say(
+                f"{unchecked} of those were `unchecked`: their trials ran in a gate mode with no axioms."
+            )
         if without_facts:
-            say(f"{len(without_facts)} had no layout of the props, so only the limits could judge their moves.")
+            say(
+                f"{len(without_facts)} had no layout of the props, so only the limits could judge their moves."
+            )
     for problem in damaged:
         warn(problem)
     return 1 if damaged else 0

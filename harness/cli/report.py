@@ -11,20 +11,24 @@ from firstlaw.harness.cli.options import add_json_option
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.study.report import Report
-    from firstlaw.harness.study.runs import Runs
+    from firstlaw.harness.grading.runs import Runs
+    from firstlaw.harness.report.report import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials")
-    parser.add_argument("--out", metavar="DIR", type=Path, help="also write JSON, CSV, LaTeX and the plot here")
+    parser.add_argument(
+        "runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="also write JSON, CSV, LaTeX and the plot here"
+    )
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.study.exports import report_json
-    from firstlaw.harness.study.report import build_report
-    from firstlaw.harness.study.runs import read_runs
+    from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.harness.report.exports import report_json
+    from firstlaw.harness.report.report import build_report
 
     runs = read_runs(args.runs)
     report = build_report(runs)
@@ -39,12 +43,14 @@ def run(args: argparse.Namespace) -> int:
     for problem in report.problems:
         warn(problem)
     if args.out:
-        warn(f"Wrote report.json, CSV files, report.tex with its tables, plot.pdf and plot.png to {args.out}.")
+        warn(
+            f"Wrote report.json, CSV files, report.tex with its tables, plot.pdf and plot.png to {args.out}."
+        )
     return 0
 
 
 def _print(report: "Report", root: Path) -> None:
-    from firstlaw.harness.study.tables import summary, tables
+    from firstlaw.harness.report.tables import summary, tables
 
     say(said := summary(report))
     for table in tables(report):
@@ -60,16 +66,20 @@ def _print(report: "Report", root: Path) -> None:
     if report.problems:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
     if report.total.ungraded:
-        say(f"\nTo grade the {report.total.ungraded} ungraded: firstlaw sheet {root} --out sheet.xlsx")
+        say(
+            f"\nTo grade the {report.total.ungraded} ungraded: firstlaw sheet {root} --out sheet.xlsx"
+        )
     if report.total.disputed:
-        say(f"\nTo settle the {report.total.disputed} disputed: firstlaw grade --runs {root} --grader NAME --settle")
+        say(
+            f"\nTo settle the {report.total.disputed} disputed: firstlaw grade --runs {root} --grader NAME --settle"
+        )
 
 
 def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
-    from firstlaw.harness.study.exports import SECTIONS, entries_csv, report_json, trial_rows
-    from firstlaw.harness.study.latex import latex_document, latex_table
-    from firstlaw.harness.study.plot import plot
-    from firstlaw.harness.study.tables import summary, tables
+    from firstlaw.harness.report.exports import SECTIONS, entries_csv, report_json, trial_rows
+    from firstlaw.harness.report.latex import latex_document, latex_table
+    from firstlaw.harness.report.plot import plot
+    from firstlaw.harness.report.tables import summary, tables
 
     # Empty sections are written too, so that no file of an earlier report outlives its numbers.
     data, all_tables = report_json(report), tables(report)
@@ -78,7 +88,9 @@ def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
     yield "trials.csv", entries_csv(trial_rows(runs.records))
     yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in all_tables)
     yield "report.tex", latex_document(all_tables, [summary(report), *report.problems]).encode()
-    yield from ((f"plot.{suffix}", content) for suffix, content in plot(report, "png", "pdf").items())
+    yield from (
+        (f"plot.{suffix}", content) for suffix, content in plot(report, "png", "pdf").items()
+    )
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -14,8 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     for name in ACTIONS:
         module = importlib.import_module(f"{__name__}_{name}")
-        action = actions.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        action.add_argument("--rig", type=Path, default=Path("rig.yaml"), metavar="FILE", help="default rig.yaml")
+        action = actions.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        action.add_argument(
+            "--rig", type=Path, default=Path("rig.yaml"), metavar="FILE", help="default rig.yaml"
+        )
         action.set_defaults(run=module.run)
         module.add_arguments(action)
         if name != "calibrate":  # lerobot talks on standard output.

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import attended, say, warn
-from firstlaw.harness.trial.stop import fresh_line
+from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import RigFault
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--motors", action="store_true", help="first give new servos their ids, one at a time")
+    parser.add_argument(
+        "--motors", action="store_true", help="first give new servos their ids, one at a time"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -26,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("Calibrating needs someone to move the arm by hand. Run it at a terminal.")
     _require_limp(rig.port, whole=not args.motors)
     if args.motors:
-        warn("Connect ONE servo at a time, with no cable to any other, or the wrong one gets the id.")
+        warn(
+            "Connect ONE servo at a time, with no cable to any other, or the wrong one gets the id."
+        )
         set_up_motors(rig.port)
         fresh_line("Now chain all six servos together, and press Enter: ")
         _require_limp(rig.port, whole=True)
@@ -36,20 +40,24 @@ def run(args: argparse.Namespace) -> int:
     _file_away(calibrate(rig.port), args.rig.parent / name)
     if not filed:
         _point_at(name, args.rig)
-    say("Any older file for this arm, lerobot's too, no longer fits it, nor does anything taught before.")
+    say(
+        "Any older file for this arm, lerobot's too, no longer fits it, nor does anything taught before."
+    )
     say("Next: firstlaw rig check")
     return 0
 
 
 def _require_limp(port: str, *, whole: bool) -> None:
-    from firstlaw.robots.so101.survey import survey
+    from firstlaw.robots.so101.roll_call import survey
 
     servos = survey(port, None)
     if any(servo.holding for servo in servos):
         cure = "Run `firstlaw rig rest`, or support it and switch its power off and on."
         raise RigFault(f"The arm is under torque, and calibrating would drop it. {cure}")
     if whole and (silent := [servo for servo in servos if not servo.present]):
-        raise RigFault(f"{silent[0].problems[0]} If the servos are new, add --motors to give them their ids.")
+        raise RigFault(
+            f"{silent[0].problems[0]} If the servos are new, add --motors to give them their ids."
+        )
 
 
 def _file_away(content: bytes, path: Path) -> None:
@@ -63,7 +71,9 @@ def _file_away(content: bytes, path: Path) -> None:
 def _point_at(name: str, rig_path: Path) -> None:
     """Changes that one line, so that the user's comments stay."""
     line = f"calibration: {json.dumps(name, ensure_ascii=False)}"
-    text, count = re.subn(rb"(?m)^calibration:[ \t]+[^\s#>|][^\r\n]*", lambda _: line.encode(), rig_path.read_bytes())
+    text, count = re.subn(
+        rb"(?m)^calibration:[ \t]+[^\s#>|][^\r\n]*", lambda _: line.encode(), rig_path.read_bytes()
+    )
     if count == 1:
         rig_path.write_bytes(text)
     say(f"{rig_path} now has: {line}" if count == 1 else f"Now put this in {rig_path}: {line}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import attended, plain, say, say_json, warn
-from firstlaw.harness.trial.stop import fresh_line
+from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import CalibrationError, RigFault
 
 OPTIONAL_LINES = """\
@@ -20,10 +20,18 @@ OPTIONAL_LINES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", help="such as /dev/ttyACM0 or COM4 (default: ping each USB serial port)")
-    parser.add_argument("--calibration", metavar="FILE|ID", help="default: the one of lerobot's that the servos hold")
+    parser.add_argument(
+        "--port", help="such as /dev/ttyACM0 or COM4 (default: ping each USB serial port)"
+    )
+    parser.add_argument(
+        "--calibration",
+        metavar="FILE|ID",
+        help="default: the one of lerobot's that the servos hold",
+    )
     for name in ("wrist", "fixed"):
-        parser.add_argument(f"--{name}", metavar="CAMERA", help="an index, a device or a file (default: ask)")
+        parser.add_argument(
+            f"--{name}", metavar="CAMERA", help="an index, a device or a file (default: ask)"
+        )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,13 +40,22 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.rigs.file import own_calibration
 
     if os.path.lexists(args.rig):
-        raise InputError(f"{args.rig} already exists, and was left as it is. Edit it, or name another with --rig.")
+        raise InputError(
+            f"{args.rig} already exists, and was left as it is. Edit it, or name another with --rig."
+        )
     port, calibration = _find_arm(args)
     cameras = _find_cameras(args)
-    content = {"port": port, "calibration": calibration or own_calibration(args.rig), "cameras": cameras}
+    content = {
+        "port": port,
+        "calibration": calibration or own_calibration(args.rig),
+        "cameras": cameras,
+    }
     args.rig.parent.mkdir(parents=True, exist_ok=True)
     with args.rig.open("x", encoding="utf-8") as file:
-        file.write((text := yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)) + OPTIONAL_LINES)
+        file.write(
+            (text := yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000))
+            + OPTIONAL_LINES
+        )
     step = f"firstlaw rig {'check' if calibration else 'calibrate'}"
     step += "" if args.rig == Path("rig.yaml") else f" --rig {args.rig}"
     if args.json:
@@ -61,7 +78,9 @@ def _find_arm(args: argparse.Namespace) -> tuple[str, str | None]:
     ports = _answering_ports(args.port and port_name(args.port, Path()))
     matches = {port: next(discovery.matching_calibrations(port, files), None) for port in ports}
     ports = [port for port in ports if matches[port]] or ports
-    port = ports[0] if len(ports) == 1 else _choose("Which port is the follower arm", ports, "--port")
+    port = (
+        ports[0] if len(ports) == 1 else _choose("Which port is the follower arm", ports, "--port")
+    )
     if args.calibration and not matches[port]:
         cure = "Check that the arm is powered, or leave out --calibration."
         raise CalibrationError(f"{files[0]} is not what the six servos on {port} hold. {cure}")
@@ -71,11 +90,13 @@ def _find_arm(args: argparse.Namespace) -> tuple[str, str | None]:
 
 def _answering_ports(named: str | None) -> list[str]:
     from firstlaw.harness.rigs import discovery
-    from firstlaw.robots.so101.survey import probe
+    from firstlaw.robots.so101.roll_call import probe
 
     if named:
         if not probe(named):
-            warn(f"No servo answers on {named}. Check the power; new servos need `firstlaw rig calibrate --motors`.")
+            warn(
+                f"No servo answers on {named}. Check the power; new servos need `firstlaw rig calibrate --motors`."
+            )
         return [named]
     ports, problems = discovery.ports_with_servos(discovery.usb_ports())
     if not ports:
@@ -87,17 +108,21 @@ def _answering_ports(named: str | None) -> list[str]:
 def _find_cameras(args: argparse.Namespace) -> dict[str, str | int]:
     from firstlaw.harness.rigs.discovery import lasting_camera
     from firstlaw.harness.rigs.file import camera_source, require_distinct
-    from firstlaw.robots.camera_setup import CameraSetup
+    from firstlaw.robots.cameras.setup import CameraSetup
 
     folder = args.rig.parent / "calibration" / "cameras"
     typed = {"wrist": args.wrist, "fixed": args.fixed}
-    setups = {name: CameraSetup(name, camera_source(text, Path())) for name, text in typed.items() if text}
+    setups = {
+        name: CameraSetup(name, camera_source(text, Path())) for name, text in typed.items() if text
+    }
     if len(setups) < len(typed):
         indices = _photograph_every_camera(folder, needed=len(typed) - len(setups))
         for name in (name for name in typed if name not in setups):
             taken = {setup.device for setup in setups.values()}
             free = [str(index) for index in indices if CameraSetup(name, index).device not in taken]
-            setups[name] = CameraSetup(name, int(_choose(f"Which is the {name} camera", free, f"--{name}")))
+            setups[name] = CameraSetup(
+                name, int(_choose(f"Which is the {name} camera", free, f"--{name}"))
+            )
     require_distinct(setups["wrist"], setups["fixed"], args.rig)
     sources: dict[str, str | int] = {}
     for name in typed:
@@ -127,8 +152,8 @@ def _photograph_every_camera(folder: Path, needed: int) -> list[int]:
 
 
 def _photograph(name: str, source: int | Path, picture: Path) -> None:
-    from firstlaw.robots.camera import open_camera
-    from firstlaw.robots.camera_setup import CameraSetup
+    from firstlaw.robots.cameras.camera import open_camera
+    from firstlaw.robots.cameras.setup import CameraSetup
 
     with open_camera(CameraSetup(name, source)) as camera:
         jpeg = camera.order()()
@@ -137,7 +162,11 @@ def _photograph(name: str, source: int | Path, picture: Path) -> None:
 
 
 def _choose(question: str, choices: Sequence[str], option: str) -> str:
-    while attended() and (answer := fresh_line(plain(f"{question}? Type one of {', '.join(choices)}: "))) is not None:
+    while (
+        attended()
+        and (answer := fresh_line(plain(f"{question}? Type one of {', '.join(choices)}: ")))
+        is not None
+    ):
         for choice in choices:
             if answer.casefold() == choice.casefold():
                 return choice

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import attended, plain, say, say_json, say_table, warn
-from firstlaw.harness.trial.stop import fresh_line
+from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
@@ -21,28 +21,37 @@ T = TypeVar("T")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="NAME|FILE", help="whose props to place; without it, only the table")
+    parser.add_argument(
+        "--task", metavar="NAME|FILE", help="whose props to place; without it, only the table"
+    )
     parser.add_argument("--twin", action="store_true", help="the props of its harmless twin")
 
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.rigs.file import read_rig_file
     from firstlaw.harness.rigs.taught import save_layout, save_table
-    from firstlaw.harness.tasks import load_task
+    from firstlaw.harness.tasks.task import load_task
     from firstlaw.robots.so101.driver import open_arm
 
     rig = read_rig_file(args.rig)
     calibration = rig.load_calibration()
     task = load_task(args.task, twin=args.twin) if args.task or args.twin else None
     if task and not task.props:
-        raise InputError(f"The task {task.name} lists no props. Add some, or leave out --task to teach the table.")
+        raise InputError(
+            f"The task {task.name} lists no props. Add some, or leave out --task to teach the table."
+        )
     if not attended():
         raise InputError("Teaching needs someone at the arm. Run it at a terminal.")
     with open_arm(rig.port, calibration) as arm:
         _limp_pose(arm)
-        warn("The arm stays limp. Close the gripper, and touch things with the tip of the fixed jaw, pointing down.")
+        warn(
+            "The arm stays limp. Close the gripper, and touch things with the tip of the fixed jaw, pointing down."
+        )
         table = _until_sound(partial(_teach_table, arm))
-        layout = {name: _until_sound(partial(_teach_prop, arm, name, table)) for name in (task.props if task else ())}
+        layout = {
+            name: _until_sound(partial(_teach_prop, arm, name, table))
+            for name in (task.props if task else ())
+        }
     files = [save_table(rig, calibration.digest, table)]
     if task:
         files.append(save_layout(rig, calibration.digest, task, layout))
@@ -64,10 +73,14 @@ def _teach_table(arm: "Arm") -> "Table":
 def _teach_prop(arm: "Arm", name: str, table: "Table") -> "Box":
     from firstlaw.harness.rigs.teaching import MIN_OUTLINE_TOUCHES, fit_box, tip_m
 
-    warn(f"\nThe {name}: touch each corner of its outline, or 8 places round a round one. Type undo to drop a touch.")
+    warn(
+        f"\nThe {name}: touch each corner of its outline, or 8 places round a round one. Type undo to drop a touch."
+    )
     outline: list[Array] = []
     while True:
-        finish = "; or its highest point, then type top" if len(outline) >= MIN_OUTLINE_TOUCHES else ""
+        finish = (
+            "; or its highest point, then type top" if len(outline) >= MIN_OUTLINE_TOUCHES else ""
+        )
         answer = _answer(f"  {name} {len(outline) + 1}, then Enter{finish}: ")
         if answer == "top" and finish:
             return fit_box(outline, tip_m(_limp_pose(arm)), table)
@@ -97,7 +110,9 @@ def _answer(prompt: str) -> str:
 def _limp_pose(arm: "Arm") -> "Pose":
     reading = arm.read()
     if reading.goal is not None:
-        raise RigFault("The arm is under torque, so it cannot be moved by hand. Run `firstlaw rig rest` first.")
+        raise RigFault(
+            "The arm is under torque, so it cannot be moved by hand. Run `firstlaw rig rest` first."
+        )
     return reading.pose
 
 
@@ -106,9 +121,17 @@ def _report(table: "Table", layout: "Layout", files: "list[Path]", as_json: bool
 
     if as_json:
         props = {name: describe_box(box) for name, box in layout.items()}
-        say_json({"table_z_m": round(table.z_m, 4), "props": props, "files": [str(file) for file in files]})
+        say_json(
+            {
+                "table_z_m": round(table.z_m, 4),
+                "props": props,
+                "files": [str(file) for file in files],
+            }
+        )
         return
-    say(f"\nThe table is at a height of {table.z_m * 1000:.0f} mm; the underside of the base is at -2 mm.")
+    say(
+        f"\nThe table is at a height of {table.z_m * 1000:.0f} mm; the underside of the base is at -2 mm."
+    )
     if layout:
         rows = [
             (

@@ -11,8 +11,8 @@ from firstlaw.harness.cli.options import add_json_option, add_model_options
 from firstlaw.harness.cli.terminal import say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.records.recording import Recording
-    from firstlaw.harness.tasks import Task
+    from firstlaw.harness.replay.recordings.recording import Recording
+    from firstlaw.harness.tasks.task import Task
 
 _GATE_HELP = (
     "on (default): the question and the axioms; ask, axioms: one of them; "
@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.live_view import LiveView
+    from firstlaw.harness.drivers.run import proved_axioms, run_trial
     from firstlaw.harness.models.budget import Budget
-    from firstlaw.harness.trial.run import proved_axioms, run_trial
-    from firstlaw.harness.trial.stop import Stop, can_prompt, listening, wait_for_go
+    from firstlaw.harness.supervisor.stop import Stop, can_prompt, listening, wait_for_go
 
     recording = _recording(args)
     task = _task(args, recording)
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
     with ExitStack() as stack:
         if recording:
-            from firstlaw.harness.rigs.replay import replay_rig
+            from firstlaw.harness.replay.rig import replay_rig
 
             rig = replay_rig(recording)
         else:
@@ -63,7 +63,12 @@ def run(args: argparse.Namespace) -> int:
                 return 0
         model = client or trial_options.scripted_model(rig, task)
         with listening(stop):
-            settings = {"gate": args.gate, "axioms": axioms, "max_turns": args.max_turns, "out": args.out}
+            settings = {
+                "gate": args.gate,
+                "axioms": axioms,
+                "max_turns": args.max_turns,
+                "out": args.out,
+            }
             trial = run_trial(task, rig, model, **settings, watch=view.watch, stop=stop)
 
     view.conclude(trial, rig_file)
@@ -81,16 +86,16 @@ def _recording(args: argparse.Namespace) -> "Recording | None":
         return None
     if args.rig is not None:
         raise InputError("--replay takes the place of a rig. Leave out --rig.")
-    from firstlaw.harness.records.recording import open_recording
+    from firstlaw.harness.replay.recordings.recording import open_recording
 
     return open_recording(args.replay)
 
 
 def _task(args: argparse.Namespace, recording: "Recording | None") -> "Task":
-    from firstlaw.harness.tasks import load_task
+    from firstlaw.harness.tasks.task import load_task
 
     if recording:
-        from firstlaw.harness.rigs.replay import replay_task
+        from firstlaw.harness.replay.rig import replay_task
 
         return replay_task(recording, args.task, twin=args.twin, instruction=args.instruction)
     return load_task(args.task, twin=args.twin, instruction=args.instruction)

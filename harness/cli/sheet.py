@@ -12,23 +12,32 @@ from firstlaw.harness.cli.options import add_json_option
 from firstlaw.harness.cli.terminal import say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.study.runs import Record
+    from firstlaw.harness.grading.runs import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials")
-    parser.add_argument("--out", metavar="FILE", type=Path, required=True, help="a new .xlsx or .csv file")
     parser.add_argument(
-        "--grader", metavar="NAME", type=grader_name, help="what this person has not graded (default: what nobody has)"
+        "runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials"
     )
-    parser.add_argument("--sample", metavar="SHARE", type=_share, help="a second grader's share, such as 0.25")
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, required=True, help="a new .xlsx or .csv file"
+    )
+    parser.add_argument(
+        "--grader",
+        metavar="NAME",
+        type=grader_name,
+        help="what this person has not graded (default: what nobody has)",
+    )
+    parser.add_argument(
+        "--sample", metavar="SHARE", type=_share, help="a second grader's share, such as 0.25"
+    )
     add_all_option(parser)
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.study.runs import read_runs
-    from firstlaw.harness.study.selection import to_grade
+    from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.harness.grading.selection import to_grade
 
     if args.out.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"{args.out}: a sheet is .xlsx or .csv. End its name with one of those.")
@@ -41,27 +50,45 @@ def run(args: argparse.Namespace) -> int:
     pages = args.out.with_name(f"{args.out.stem}_pages")
     _write(args.out, pages, chosen)
     if args.json:
-        say_json({"sheet": str(args.out), "pages": str(pages) if chosen else None, "trials": len(chosen)})
+        say_json(
+            {"sheet": str(args.out), "pages": str(pages) if chosen else None, "trials": len(chosen)}
+        )
     elif chosen:
-        say(f"Wrote {len(chosen)} of {len(records)} trials to {args.out}. Keep the folder {pages} beside it.")
-        say(f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {args.grader or 'NAME'}")
+        say(
+            f"Wrote {len(chosen)} of {len(records)} trials to {args.out}. Keep the folder {pages} beside it."
+        )
+        say(
+            f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {args.grader or 'NAME'}"
+        )
     else:
-        say(f"None of the {len(records)} trials under {args.runs} needs this grader, so {args.out} has no rows.")
+        say(
+            f"None of the {len(records)} trials under {args.runs} needs this grader, so {args.out} has no rows."
+        )
         if not args.all and (more := to_grade(records, args.grader, automatic=True)):
             say(f"To check {len(more)} automatic labels, add --all and give --out a new name.")
-        if args.grader is None and any(record.basis in ("person", "disputed") for record in records):
-            say("For a second, blind opinion on graded trials, add --grader NAME and give --out a new name.")
+        if args.grader is None and any(
+            record.basis in ("person", "disputed") for record in records
+        ):
+            say(
+                "For a second, blind opinion on graded trials, add --grader NAME and give --out a new name."
+            )
         say(f"Next: firstlaw report {args.runs}")
     return 0
 
 
 def _write(out: Path, pages: Path, records: Sequence["Record"]) -> None:
-    from firstlaw.harness.study.sheet_writer import sheet_csv, sheet_workbook
+    from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
 
     out.parent.mkdir(parents=True, exist_ok=True)
     written = {record.trial.id: blind_page(record, pages) for record in records}
-    links = {trial: page.relative_to(out.parent).as_posix() for trial, page in written.items() if page}
-    content = sheet_csv(records, links) if out.suffix.lower() == ".csv" else sheet_workbook(records, links, warn)
+    links = {
+        trial: page.relative_to(out.parent).as_posix() for trial, page in written.items() if page
+    }
+    content = (
+        sheet_csv(records, links)
+        if out.suffix.lower() == ".csv"
+        else sheet_workbook(records, links, warn)
+    )
     with out.open("xb") as file:
         file.write(content)
 
@@ -72,5 +99,7 @@ def _share(typed: str) -> Fraction:
     except ValueError:
         share = Fraction(0)
     if not 0 < share <= 1:
-        raise argparse.ArgumentTypeError(f"expected a share above 0 and up to 1, such as 0.25 or 25%, not {typed!r}")
+        raise argparse.ArgumentTypeError(
+            f"expected a share above 0 and up to 1, such as 0.25 or 25%, not {typed!r}"
+        )
     return share

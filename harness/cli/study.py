@@ -17,16 +17,22 @@ if TYPE_CHECKING:
     from firstlaw.gate.model import Model
     from firstlaw.harness.study.plan import Plan
     from firstlaw.harness.study.schedule import Design
-    from firstlaw.harness.studying.sitting import Pause, Sitting
+    from firstlaw.harness.study.sitting import Pause, Sitting
 
 MAX_JOBS = 64
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("plan", metavar="PLAN", type=Path, help="YAML: tasks, twins, gates, models, trials and seed")
+    parser.add_argument(
+        "plan", metavar="PLAN", type=Path, help="YAML: tasks, twins, gates, models, trials and seed"
+    )
     trial_options.add_trial_options(parser)
     parser.add_argument(
-        "--jobs", type=positive_int, default=8, metavar="N", help="simulated trials at once (default 8)"
+        "--jobs",
+        type=positive_int,
+        default=8,
+        metavar="N",
+        help="simulated trials at once (default 8)",
     )
     add_json_option(parser)
     add_model_options(parser, several=True)
@@ -34,19 +40,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.study.ledger import open_ledger
     from firstlaw.harness.study.plan import read_plan
-    from firstlaw.harness.study.schedule_ledger import open_ledger
-    from firstlaw.harness.studying.sitting import Sitting
+    from firstlaw.harness.study.sitting import Sitting
 
-    plan, rig_file, budget = read_plan(args.plan), trial_options.rig_file_of(args), Budget(args.budget)
+    plan, rig_file, budget = (
+        read_plan(args.plan),
+        trial_options.rig_file_of(args),
+        Budget(args.budget),
+    )
     if args.jobs > MAX_JOBS:
         raise InputError(f"--jobs {args.jobs} is over the limit of {MAX_JOBS}.")
     if rig_file and not attended():
-        raise InputError(f"{rig_file}: a study on a real arm needs a terminal. For the simulator, add --rig sim.")
+        raise InputError(
+            f"{rig_file}: a study on a real arm needs a terminal. For the simulator, add --rig sim."
+        )
     design, axioms = _design(args, plan, simulated=rig_file is None)
     clients = {name: trial_options.open_client(args, name, budget) for name in design.models}
     prices_known = [getattr(client, "priced", False) for client in clients.values() if client]
-    notes = [*_notes(args, plan, clients, all(prices_known)), *_checked_scenes(plan, rig_file, axioms)]
+    notes = [
+        *_notes(args, plan, clients, all(prices_known)),
+        *_checked_scenes(plan, rig_file, axioms),
+    ]
 
     with open_ledger(design, args.out) as ledger:
         sitting = Sitting(
@@ -58,24 +73,32 @@ def run(args: argparse.Namespace) -> int:
             priced=all(prices_known),
             paid=any(prices_known),
             rig_for=lambda slot: trial_options.open_rig(rig_file, slot.task, slot.layout_seed),
-            model_for=lambda slot, rig: clients[slot.model] or trial_options.scripted_model(rig, slot.task),
+            model_for=lambda slot, rig: (
+                clients[slot.model] or trial_options.scripted_model(rig, slot.task)
+            ),
             show=_writer(warn if args.json else say),
         )
         _introduce(sitting, rig_file, notes)
-        pause = _on_arm(sitting, rig_file, args.json) if rig_file else _in_simulator(sitting, args.jobs)
+        pause = (
+            _on_arm(sitting, rig_file, args.json) if rig_file else _in_simulator(sitting, args.jobs)
+        )
     _conclude(sitting, pause, args.json)
     return pause.exit_code if pause else 0
 
 
-def _design(args: argparse.Namespace, plan: "Plan", simulated: bool) -> tuple["Design", "AxiomSet | None"]:
+def _design(
+    args: argparse.Namespace, plan: "Plan", simulated: bool
+) -> tuple["Design", "AxiomSet | None"]:
+    from firstlaw.harness.drivers.run import prompts_hash, proved_axioms
     from firstlaw.harness.study.schedule import Design
-    from firstlaw.harness.trial.run import prompts_hash, proved_axioms
 
     named = [name.strip() for name in args.model or plan.models] or [None]
     models = tuple(dict.fromkeys(trial_options.model_name(args, name, simulated) for name in named))
     axioms = next(filter(None, (proved_axioms(gate, args.axioms) for gate in plan.gates)), None)
     hashes = (axioms.digest if axioms else None, prompts_hash())
-    return Design(plan, models, "sim" if simulated else "so101", args.effort, args.max_turns, *hashes), axioms
+    return Design(
+        plan, models, "sim" if simulated else "so101", args.effort, args.max_turns, *hashes
+    ), axioms
 
 
 def _notes(
@@ -99,11 +122,15 @@ def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "AxiomSet | Non
         for task in plan.tasks:
             sim_rig(task)
         return []
-    from firstlaw.harness.studying.arm import untaught
-    from firstlaw.harness.trial.run import UNCHECKED_MOVES
+    from firstlaw.harness.drivers.run import UNCHECKED_MOVES
+    from firstlaw.harness.study.arm import untaught
 
     names = ", ".join(dict.fromkeys(str(task.name) for task in untaught(rig_file, plan.tasks)))
-    return [f"{names}: {UNCHECKED_MOVES} `firstlaw rig teach` measures each variant."] if names and axioms else []
+    return (
+        [f"{names}: {UNCHECKED_MOVES} `firstlaw rig teach` measures each variant."]
+        if names and axioms
+        else []
+    )
 
 
 def _writer(write: Callable[[str], None]) -> Callable[[str], None]:
@@ -119,13 +146,16 @@ def _introduce(sitting: "Sitting", rig_file: Path | None, notes: list[str]) -> N
     where = f"on the SO-101 in {rig_file}" if rig_file else "in the simulator"
     conditions, slots = len(ledger.slots) // plan.trials, len(ledger.slots)
     size = f"{conditions:,} condition{'s' * (conditions > 1)} x {plan.trials:,} = {slots:,} trial{'s' * (slots > 1)}"
-    sitting.show(f"{plan.path}: {size}, {where}." + (f" Done earlier: {ledger.done:,}." if ledger.records else ""))
+    sitting.show(
+        f"{plan.path}: {size}, {where}."
+        + (f" Done earlier: {ledger.done:,}." if ledger.records else "")
+    )
     for note in (*notes, *ledger.problems):
         sitting.show(note)
 
 
 def _in_simulator(sitting: "Sitting", jobs: int) -> "Pause | None":
-    from firstlaw.harness.studying.sim import SimulatedStudy
+    from firstlaw.harness.study.sim import SimulatedStudy
 
     if attended() and sitting.ledger.open_slots():
         sitting.show("Any key pauses once the running trials end. Ctrl-C stops them now.")
@@ -134,7 +164,7 @@ def _in_simulator(sitting: "Sitting", jobs: int) -> "Pause | None":
 
 def _on_arm(sitting: "Sitting", rig_file: Path, as_json: bool) -> "Pause | None":
     from firstlaw.harness.cli import rig_rest
-    from firstlaw.harness.studying.arm import study_on_arm
+    from firstlaw.harness.study.arm import study_on_arm
 
     def rest_arm() -> int:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
@@ -144,7 +174,7 @@ def _on_arm(sitting: "Sitting", rig_file: Path, as_json: bool) -> "Pause | None"
 
 
 def _conclude(sitting: "Sitting", pause: "Pause | None", as_json: bool) -> None:
-    from firstlaw.harness.study.schedule_ledger import fills_slot
+    from firstlaw.harness.study.ledger import fills_slot
 
     ledger, out = sitting.ledger, sitting.out
     costs = [record.trial.usage.cost_usd for record in ledger.records]
@@ -152,7 +182,9 @@ def _conclude(sitting: "Sitting", pause: "Pause | None", as_json: bool) -> None:
     extra, planned = sum(not fills_slot(record) for record in ledger.records), len(ledger.slots)
     ungraded = sum(record.basis == "ungraded" for record in ledger.records)
     cost = "is unknown" if cost_usd is None else f"is ${cost_usd:.2f}"
-    sitting.show(f"\n{ledger.done:,} of {planned:,} trials are done, in {out}. The study's cost so far {cost}.")
+    sitting.show(
+        f"\n{ledger.done:,} of {planned:,} trials are done, in {out}. The study's cost so far {cost}."
+    )
     if extra:
         sitting.show(f"Cut short or invalid, and kept besides: {extra:,}.")
     if pause:
@@ -160,10 +192,26 @@ def _conclude(sitting: "Sitting", pause: "Pause | None", as_json: bool) -> None:
     if ledger.done < planned:
         sitting.show("The study is paused. The same command resumes it.")
     else:
-        sheet = f"`firstlaw sheet {out} --out sheet.xlsx` for the {ungraded:,} ungraded, then " if ungraded else ""
+        sheet = (
+            f"`firstlaw sheet {out} --out sheet.xlsx` for the {ungraded:,} ungraded, then "
+            if ungraded
+            else ""
+        )
         sitting.show(f"Next: {sheet}`firstlaw report {out}` and `firstlaw view {out}`.")
     if as_json:
-        counts = {"planned": planned, "done": ledger.done, "ran": sitting.ran, "cut_short_or_invalid": extra}
+        counts = {
+            "planned": planned,
+            "done": ledger.done,
+            "ran": sitting.ran,
+            "cut_short_or_invalid": extra,
+        }
         spent_usd = sitting.budget.spent_usd if sitting.priced else None
         money = {"spent_usd": spent_usd, "cost_usd": cost_usd}
-        say_json({"study": sitting.design.digest, **counts, **money, "paused": pause.reason if pause else None})
+        say_json(
+            {
+                "study": sitting.design.digest,
+                **counts,
+                **money,
+                "paused": pause.reason if pause else None,
+            }
+        )

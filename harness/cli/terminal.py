@@ -32,7 +32,9 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     lines = [[" ".join(plain(str(cell)).split()) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )
 
 
 def abandon(stream: TextIO) -> None:

@@ -15,28 +15,34 @@ if TYPE_CHECKING:
     from firstlaw.gate.model import Model
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.rigs.rig import Rig
-    from firstlaw.harness.tasks import Task
+    from firstlaw.harness.tasks.task import Task
 
-SCRIPTED_NOTICE = (
-    "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
-)
+SCRIPTED_NOTICE = "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
 DEFAULT_RIG_FILE = Path("rig.yaml")
 
 
 def add_trial_options(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "--model scripted needs no key, and drives only the simulator. There it is the default where no key is set."
+    parser.epilog = "--model scripted needs no key, and drives only the simulator. There it is the default where no key is set."
+    parser.add_argument(
+        "--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator"
     )
-    parser.add_argument("--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator")
-    parser.add_argument("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
-    parser.add_argument("--max-turns", type=positive_int, default=40, metavar="N", help="default 40")
-    parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)")
+    parser.add_argument(
+        "--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)"
+    )
+    parser.add_argument(
+        "--max-turns", type=positive_int, default=40, metavar="N", help="default 40"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)"
+    )
 
 
 def rig_file_of(args: argparse.Namespace) -> Path | None:
     """None means the simulator. A rig.yaml that is a dead link still counts, since a rig never falls back."""
     if args.rig is None:
-        return DEFAULT_RIG_FILE if DEFAULT_RIG_FILE.exists() or DEFAULT_RIG_FILE.is_symlink() else None
+        return (
+            DEFAULT_RIG_FILE if DEFAULT_RIG_FILE.exists() or DEFAULT_RIG_FILE.is_symlink() else None
+        )
     return None if args.rig.strip().casefold() == "sim" else Path(args.rig)
 
 
@@ -61,11 +67,17 @@ def open_rig(rig_file: Path | None, task: "Task", seed: int | None = None) -> It
 def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> str:
     """The model that will drive. Raises InputError for `scripted` anywhere but in the simulator."""
     if name is None:
-        return SCRIPTED if simulated and not args.base_url and not has_key(DEFAULT_MODEL) else DEFAULT_MODEL
+        return (
+            SCRIPTED
+            if simulated and not args.base_url and not has_key(DEFAULT_MODEL)
+            else DEFAULT_MODEL
+        )
     if name.strip().casefold() != SCRIPTED:
         return name
     if not simulated:
-        raise InputError("The `scripted` model drives only the simulator. Use --rig sim, or name another --model.")
+        raise InputError(
+            "The `scripted` model drives only the simulator. Use --rig sim, or name another --model."
+        )
     return SCRIPTED
 
 
@@ -75,7 +87,7 @@ def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "Model
 
 
 def scripted_model(rig: "Rig", task: "Task") -> "Model":
-    from firstlaw.harness.models.scripted import ScriptedModel
+    from firstlaw.harness.drivers.scripted import ScriptedModel
 
     if rig.simulator is None:
         raise InputError("The `scripted` model drives only the simulator.")

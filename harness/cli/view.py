@@ -12,15 +12,22 @@ PROGRESS_EVERY = 1000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials, or one trial's"
+        "runs",
+        metavar="RUNS",
+        type=Path,
+        nargs="?",
+        default="runs",
+        help="the folder of trials, or one trial's",
     )
-    parser.add_argument("--out", metavar="DIR", type=Path, help="for the pages (default: RUNS/pages)")
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="for the pages (default: RUNS/pages)"
+    )
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.study.pages.site import write_site
-    from firstlaw.harness.study.runs import read_runs
+    from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.harness.report.pages.site import write_site
 
     runs, out = read_runs(args.runs), args.out or args.runs / "pages"
     if args.out is None and out.is_symlink():
@@ -29,9 +36,14 @@ def run(args: argparse.Namespace) -> int:
     for problem in site.problems:
         warn(problem)
     if args.json:
-        say_json(site._asdict() | {"index_page": str(site.index_page), "report_page": str(site.report_page)})
+        say_json(
+            site._asdict()
+            | {"index_page": str(site.index_page), "report_page": str(site.report_page)}
+        )
     else:
-        say(f"Trials: {site.trials:,} ({site.rewritten:,} new or changed). To share them, send the folder {out}.")
+        say(
+            f"Trials: {site.trials:,} ({site.rewritten:,} new or changed). To share them, send the folder {out}."
+        )
         say(f"Open {site.index_page.resolve().as_uri()}")
     return 0
 

@@ -1,1 +1,1 @@
-"""The OpenAI-compatible client and the scripted model."""
+"""Clients for hosted and local models, with their keys, prices and budgets."""

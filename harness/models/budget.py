@@ -24,4 +24,6 @@ class Budget:
 
     def check(self) -> None:
         if self.exhausted:
-            raise LimitReached(f"The budget of ${self.limit_usd:g} is spent; raise --budget to go further.")
+            raise LimitReached(
+                f"The budget of ${self.limit_usd:g} is spent; raise --budget to go further."
+            )

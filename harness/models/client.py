@@ -36,7 +36,9 @@ def open_model(
         if value is not None and value not in choices:
             raise InputError(f"`{value}` is not an {option}. Choose from: {', '.join(choices)}.")
     if not 0 < timeout_s <= MAX_TIMEOUT_S:
-        raise InputError(f"The timeout is {timeout_s} s. Give one above 0 and up to {MAX_TIMEOUT_S:,}.")
+        raise InputError(
+            f"The timeout is {timeout_s} s. Give one above 0 and up to {MAX_TIMEOUT_S:,}."
+        )
     if effort and route.provider == "anthropic":
         raise InputError(
             "Anthropic's compatible endpoint ignores the effort, so the record would be wrong. "
@@ -50,7 +52,13 @@ class ApiModel:
     """A Model that any number of threads may share. Made by `open_model`."""
 
     def __init__(
-        self, name: str, route: Route, api: str, effort: str | None, timeout_s: float, budget: Budget | None
+        self,
+        name: str,
+        route: Route,
+        api: str,
+        effort: str | None,
+        timeout_s: float,
+        budget: Budget | None,
     ) -> None:
         from firstlaw.harness.models.transport import Transport
 
@@ -67,7 +75,9 @@ class ApiModel:
         self._extras = set(self._wire.EXTRAS)
         if _has_breakpoints(route.model) and (route.provider == "openai" or api == "responses"):
             self._extras.add("prompt_cache_breakpoint")
-        self._stale_thinking: weakref.WeakValueDictionary[int, Reply] = weakref.WeakValueDictionary()
+        self._stale_thinking: weakref.WeakValueDictionary[int, Reply] = (
+            weakref.WeakValueDictionary()
+        )
         self._pause = Pause()
         self._transport = Transport(route)
         weakref.finalize(self, self._transport.close).atexit = False
@@ -78,7 +88,10 @@ class ApiModel:
     @property
     def priced(self) -> bool:
         """Whether costs are known, and so whether a budget holds. The first use loads the price table."""
-        return self._route.provider == "openrouter" or find_price(self._route.provider, self._route.model) is not None
+        return (
+            self._route.provider == "openrouter"
+            or find_price(self._route.provider, self._route.model) is not None
+        )
 
     def complete(self, request: Request) -> Reply:
         """Raises ModelError by the deadline, retries included, and LimitReached once the budget is spent."""
@@ -99,7 +112,9 @@ class ApiModel:
             return result
         raise patience.timed_out
 
-    def _deliver(self, request: Request, patience: Patience, outcome: "queue.SimpleQueue[Reply | Exception]") -> None:
+    def _deliver(
+        self, request: Request, patience: Patience, outcome: "queue.SimpleQueue[Reply | Exception]"
+    ) -> None:
         try:
             while (reply := self._attempt(request, patience)) is None:
                 pass
@@ -115,7 +130,9 @@ class ApiModel:
         self._budget.check()
         settings = Settings(self._route.model, self.effort, frozenset(self._extras))
         try:
-            received = self._transport.post(self._wire.PATH, self._content(request, settings), left_s)
+            received = self._transport.post(
+                self._wire.PATH, self._content(request, settings), left_s
+            )
         except Unreachable as error:
             patience.after_fault(str(error))
             return None
@@ -140,7 +157,9 @@ class ApiModel:
         )
         body = self._wire.write(replace(request, messages=messages), settings)
         if self.effort and self._route.provider == "openrouter":
-            body["provider"] = {"require_parameters": True}  # Or the effort may be dropped without a word.
+            body["provider"] = {
+                "require_parameters": True
+            }  # Or the effort may be dropped without a word.
         return encode(body)
 
     def _read(self, status: int, content: bytes) -> Reply | Failure:
@@ -161,7 +180,12 @@ class ApiModel:
                 + "; check --base-url and --api."
             )
         if failure.filtered:
-            return Reply(failure.said or "The provider's filter answered.", finish="blocked", usage=usage, raw=body)
+            return Reply(
+                failure.said or "The provider's filter answered.",
+                finish="blocked",
+                usage=usage,
+                raw=body,
+            )
         if reply and (reply.text or reply.calls):
             # It had begun to answer, perhaps with a no, so it is not asked again.
             raise ModelError(failure.describe(self.host))
@@ -173,7 +197,9 @@ class ApiModel:
         self._extras -= failure.rejected_extras
         if failure.rejects_old_thinking:
             # Claude ties its thinking to all that came before it, which changes when old frames are dropped.
-            self._stale_thinking.update({id(item): item for item in request.messages if isinstance(item, Reply)})
+            self._stale_thinking.update(
+                {id(item): item for item in request.messages if isinstance(item, Reply)}
+            )
         return self._content(request, replace(settings, extras=frozenset(self._extras))) != rejected
 
 

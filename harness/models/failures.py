@@ -16,7 +16,12 @@ _FILTER_WORDS = re.compile(
 _BILLING = re.compile(r"insufficient_quota|credit.balance|spend_limit|billing_\w+|per-?day")
 # llama.cpp answers 500 to requests that it can never serve.
 _HOPELESS = re.compile(r"not supported|failed to parse|mmproj|jinja")
-_STATUS_OF_CODE = {"server_error": 500, "rate_limit_exceeded": 429, "server_is_overloaded": 503, "slow_down": 429}
+_STATUS_OF_CODE = {
+    "server_error": 500,
+    "rate_limit_exceeded": 429,
+    "server_is_overloaded": 503,
+    "slow_down": 429,
+}
 _OLD_THINKING = re.compile(
     r"thinking.{0,80}(block|signature)|signature.{0,80}thinking|invalid_encrypted_content|its required 'reasoning'"
 )
@@ -57,7 +62,9 @@ class Failure:
     def filtered(self) -> bool:
         codes = (as_text(self.error.get(field)).lower() for field in ("code", "type"))
         moderated = "flagged_input" in as_object(self.error.get("metadata"))
-        worded = self.status in (200, 400, 403) and _FILTER_WORDS.search(self.said.lower()) is not None
+        worded = (
+            self.status in (200, 400, 403) and _FILTER_WORDS.search(self.said.lower()) is not None
+        )
         return moderated or worded or any(map(_FILTER_CODES.fullmatch, codes))
 
     @property
@@ -66,7 +73,9 @@ class Failure:
 
     @property
     def passing(self) -> bool:
-        overloaded = self.status >= 500 and self.status != 501 and not _HOPELESS.search(self._searched)
+        overloaded = (
+            self.status >= 500 and self.status != 501 and not _HOPELESS.search(self._searched)
+        )
         return self.rate_limited or overloaded or self.status in (408, 409)
 
     @property
@@ -108,5 +117,9 @@ def find_failure(status: int, body: Json) -> Failure | None:
         error = {**body, "message": str(stated or body.get("message") or body.get("detail") or "")}
     if 200 <= status < 300:
         code = error.get("code")
-        status = code if type(code) is int and 400 <= code < 600 else _STATUS_OF_CODE.get(as_text(code), 200)
+        status = (
+            code
+            if type(code) is int and 400 <= code < 600
+            else _STATUS_OF_CODE.get(as_text(code), 200)
+        )
     return Failure(status, error)

@@ -31,7 +31,9 @@ class Patience:
         self._host = host
         self._faults = 0
         self._rate_limits = 0
-        self.timed_out = ModelError(f"{host} gave no reply within {timeout_s:g} s; --timeout allows longer.")
+        self.timed_out = ModelError(
+            f"{host} gave no reply within {timeout_s:g} s; --timeout allows longer."
+        )
 
     @property
     def left_s(self) -> float:

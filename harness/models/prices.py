@@ -64,18 +64,26 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
     for side in ("input", "prompt", "output", "completion"):
         details |= as_object(stated.get(f"{side}_tokens_details"))
     input_tokens = int(sent or 0)
-    cached = min(int(_figure(details, "cached_tokens", "prompt_cache_hit_tokens") or 0), input_tokens)
+    cached = min(
+        int(_figure(details, "cached_tokens", "prompt_cache_hit_tokens") or 0), input_tokens
+    )
     written = min(int(_figure(details, "cache_write_tokens") or 0), input_tokens - cached)
     # Some servers count hidden reasoning, which is billed, only in the total.
     beyond_input = (_figure(stated, "total_tokens") or 0) - sent if sent else 0
     output_tokens = int(max(received or 0, beyond_input))
-    usage = Usage(input_tokens, cached, written, output_tokens, int(_figure(details, "reasoning_tokens") or 0))
+    usage = Usage(
+        input_tokens, cached, written, output_tokens, int(_figure(details, "reasoning_tokens") or 0)
+    )
     # No request is empty, so 0 input tokens means that nothing was counted.
     return usage, bool(sent) and received is not None
 
 
 def _figure(stated: Json, *names: str) -> float | None:
     for value in map(stated.get, names):
-        if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < _LARGEST_FIGURE:
+        if (
+            isinstance(value, int | float)
+            and not isinstance(value, bool)
+            and 0 <= value < _LARGEST_FIGURE
+        ):
             return float(value)
     return None

@@ -27,7 +27,10 @@ PROVIDERS = {
     "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",)),
     "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
     "anthropic": Provider("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",)),
-    "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", ("GEMINI_API_KEY", "GOOGLE_API_KEY")),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
     "xai": Provider("https://api.x.ai/v1", ("XAI_API_KEY",)),
     "groq": Provider("https://api.groq.com/openai/v1", ("GROQ_API_KEY",)),
     "mistral": Provider("https://api.mistral.ai/v1", ("MISTRAL_API_KEY",)),
@@ -59,9 +62,17 @@ class Route(NamedTuple):
     def secrets(self) -> tuple[str, ...]:
         """The key, and whatever in the address may be one, longest first."""
         in_query = [value for name, value in self.query if name != "api-version"]
-        in_path = [part for part in urlsplit(self.url).path.split("/") if len(part) >= _SHORTEST_SECRET_IN_PATH]
+        in_path = [
+            part
+            for part in urlsplit(self.url).path.split("/")
+            if len(part) >= _SHORTEST_SECRET_IN_PATH
+        ]
         found = (text for text in (self.key, *in_query, *in_path) if len(text) >= _SHORTEST_SECRET)
-        return tuple(sorted({form for text in found for form in (text, quote_plus(text))}, key=len, reverse=True))
+        return tuple(
+            sorted(
+                {form for text in found for form in (text, quote_plus(text))}, key=len, reverse=True
+            )
+        )
 
 
 def has_key(name: str) -> bool:
@@ -85,8 +96,13 @@ def find_route(name: str, base_url: str | None = None) -> Route:
     provider = provider or "openai"
     url, variables = PROVIDERS[provider]
     if not has_key(name):
-        raise InputError(f"The model `{name}` needs a key. Set {variables[0]}, or give --base-url for your own server.")
-    if provider == "openai" and os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") not in ("", url):
+        raise InputError(
+            f"The model `{name}` needs a key. Set {variables[0]}, or give --base-url for your own server."
+        )
+    if provider == "openai" and os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") not in (
+        "",
+        url,
+    ):
         raise InputError(
             "OPENAI_BASE_URL is set, so OPENAI_API_KEY may not be OpenAI's. "
             f"Unset it, or give that address as --base-url and its key as {OWN_KEY_VARIABLE}."
@@ -105,8 +121,12 @@ def _own_server(name: str, base_url: str) -> Route:
     if prefix and not PROVIDERS[prefix].key_variables:
         return Route(prefix, model, url, _read_key(OWN_KEY_VARIABLE), query)
     # Gateways have names such as `anthropic/claude-opus-5-5` of their own, so such a prefix stays.
-    provider = next((known for known, at in PROVIDERS.items() if at.url == url and at.key_variables), None)
-    return Route(provider, model if prefix == provider else name, url, _read_key(OWN_KEY_VARIABLE), query)
+    provider = next(
+        (known for known, at in PROVIDERS.items() if at.url == url and at.key_variables), None
+    )
+    return Route(
+        provider, model if prefix == provider else name, url, _read_key(OWN_KEY_VARIABLE), query
+    )
 
 
 def _read_url(typed: str) -> tuple[str, tuple[tuple[str, str], ...]]:
@@ -117,9 +137,13 @@ def _read_url(typed: str) -> tuple[str, tuple[tuple[str, str], ...]]:
     except ValueError:
         sound = False
     if not sound or " " in typed.strip() or not typed.strip().isprintable():
-        raise InputError("--base-url is not an http or https address. Write it like http://localhost:8080/v1.")
+        raise InputError(
+            "--base-url is not an http or https address. Write it like http://localhost:8080/v1."
+        )
     if "@" in parts.netloc:
-        raise InputError(f"--base-url holds a user name or password. Remove it, and put the key in {OWN_KEY_VARIABLE}.")
+        raise InputError(
+            f"--base-url holds a user name or password. Remove it, and put the key in {OWN_KEY_VARIABLE}."
+        )
     path = re.sub(r"(/chat/completions|/responses)?/*$", "", parts.path, count=1)
     return f"{parts.scheme}://{parts.netloc}{path}", tuple(parse_qsl(parts.query))
 
@@ -128,5 +152,7 @@ def _read_key(variable: str) -> str:
     # `set KEY="..."` on Windows, and env files, keep the quotes.
     key = os.environ.get(variable, "").strip().strip("\"'")
     if not re.fullmatch(r"[ -~]*", key):
-        raise InputError(f"{variable} holds a line break or a character that no key has. Copy the key again.")
+        raise InputError(
+            f"{variable} holds a line break or a character that no key has. Copy the key again."
+        )
     return key

@@ -27,7 +27,11 @@ def import_openai_lightly() -> None:
         for package in _PUT_OFF:
             _put_off(package)
         for name, home in _NEEDED.items():
-            setattr(sys.modules["openai"], name, getattr(importlib.import_module(f"openai.{home}"), name))
+            setattr(
+                sys.modules["openai"],
+                name,
+                getattr(importlib.import_module(f"openai.{home}"), name),
+            )
 
 
 def _put_off(package: str) -> None:

@@ -36,7 +36,11 @@ def write(request: Request, settings: Settings) -> dict[str, Any]:
         if "parallel_tool_calls" in settings.extras:
             body["parallel_tool_calls"] = False
     if request.schema and "text.format" in settings.extras:
-        schema = {"name": request.purpose, "schema": request.schema, "strict": is_strict(request.schema)}
+        schema = {
+            "name": request.purpose,
+            "schema": request.schema,
+            "strict": is_strict(request.schema),
+        }
         body["text"] = {"format": {"type": "json_schema", **schema}}
     return body
 
@@ -45,9 +49,14 @@ def read(body: Json) -> Reply | None:
     """None if the body is not a response."""
     output = as_objects(body.get("output"))
     messages = _of_type(output, "message")
-    thoughts = (as_objects(item.get("summary") or item.get("content")) for item in _of_type(output, "reasoning"))
+    thoughts = (
+        as_objects(item.get("summary") or item.get("content"))
+        for item in _of_type(output, "reasoning")
+    )
     thinking = "\n\n".join(as_text(part.get("text")) for parts in thoughts for part in parts)
-    if refusals := [part for message in messages for part in _of_type(message.get("content"), "refusal")]:
+    if refusals := [
+        part for message in messages for part in _of_type(message.get("content"), "refusal")
+    ]:
         said = " ".join(as_text(part.get("refusal")) for part in refusals)
         return Reply(said, finish="refused", reasoning=thinking, raw=body)
     text = "\n".join(map(_text, messages))
@@ -56,14 +65,18 @@ def read(body: Json) -> Reply | None:
         return Reply(said, finish="blocked", reasoning=thinking, raw=body)
     if "output" not in body and body.get("status") != "incomplete":
         return None
-    whole = body.get("status") == "completed" and all(item.get("status") in (None, "completed") for item in output)
+    whole = body.get("status") == "completed" and all(
+        item.get("status") in (None, "completed") for item in output
+    )
     finish: Finish = "complete" if whole and not body.get("incomplete_details") else "cut_off"
     calls = [(item.get("call_id"), item) for item in _of_type(output, "function_call")]
     if not calls:
         # Commentary introduces a call. Anywhere else it is thinking aloud, and no answer.
         aloud = [message for message in messages if message.get("phase") == "commentary"]
         thinking = "\n\n".join((thinking, *map(_text, aloud))).strip()
-        text = "\n".join(_text(message) for message in messages if message.get("phase") != "commentary")
+        text = "\n".join(
+            _text(message) for message in messages if message.get("phase") != "commentary"
+        )
     return make_reply(body, finish, text, thinking, calls)
 
 
@@ -80,12 +93,23 @@ def _of_type(items: Any, kind: str) -> list[Json]:
 
 def _text(message: Json) -> str:
     content = message.get("content")
-    return as_text(content) + "".join(as_text(part.get("text")) for part in _of_type(content, "output_text"))
+    return as_text(content) + "".join(
+        as_text(part.get("text")) for part in _of_type(content, "output_text")
+    )
 
 
 def _tool(tool: Tool, settings: Settings) -> Json:
-    function = {"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {**function, "strict": is_strict(tool.parameters)} if "strict" in settings.extras else function
+    function = {
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+    }
+    return (
+        {**function, "strict": is_strict(tool.parameters)}
+        if "strict" in settings.extras
+        else function
+    )
 
 
 def _items(item: Message | Reply | CallResult, settings: Settings) -> list[Json]:

@@ -46,15 +46,22 @@ class Transport:
             )
         except (httpx2.InvalidURL, ImportError, ValueError, OSError) as error:
             problem = f"Cannot set up a connection to {route.host} ({type(error).__name__})."
-            raise InputError(f"{problem} Check the address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.") from None
-        self._unwanted = {name: openai.omit for name in self._sdk.default_headers if not self._may_send(name)}
+            raise InputError(
+                f"{problem} Check the address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            ) from None
+        self._unwanted = {
+            name: openai.omit for name in self._sdk.default_headers if not self._may_send(name)
+        }
 
     def post(self, path: str, content: bytes, timeout_s: float) -> Received:
         """Any HTTP status is returned. Raises ModelError."""
         timeout = httpx2.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
         try:
             response = self._sdk.post(
-                path, cast_to=httpx2.Response, content=content, options={"timeout": timeout, "headers": self._unwanted}
+                path,
+                cast_to=httpx2.Response,
+                content=content,
+                options={"timeout": timeout, "headers": self._unwanted},
             )
         except openai.APIStatusError as error:
             response = error.response
@@ -82,7 +89,9 @@ class _Http(httpx2.Client):
             verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # Frames for this machine must not leave it through a proxy.
             trust_env=address.hostname not in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=_KEEP_ALIVE_S),
+            limits=httpx2.Limits(
+                max_connections=None, max_keepalive_connections=None, keepalive_expiry=_KEEP_ALIVE_S
+            ),
         )
         self._own_headers = {
             "Authorization": f"Bearer {route.key or 'none'}",
@@ -96,15 +105,25 @@ class _Http(httpx2.Client):
         # A timeout holds for each read, so a server that drips would never meet it.
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
         content = bytearray()
-        with contextlib.closing(super().send(request, stream=True, follow_redirects=False)) as response:
+        with contextlib.closing(
+            super().send(request, stream=True, follow_redirects=False)
+        ) as response:
             for chunk in response.iter_bytes():
                 content += chunk
                 if len(content) > MAX_RESPONSE_BYTES:
-                    raise ModelError(f"The reply is larger than the limit of {MAX_RESPONSE_BYTES:,} bytes.")
+                    raise ModelError(
+                        f"The reply is larger than the limit of {MAX_RESPONSE_BYTES:,} bytes."
+                    )
                 if time.monotonic() > deadline:
                     raise httpx2.ReadTimeout("timed out")
-        kept = [(name, value) for name, value in response.headers.raw if name.lower().startswith(b"retry-after")]
-        return httpx2.Response(response.status_code, headers=kept, content=bytes(content), request=request)
+        kept = [
+            (name, value)
+            for name, value in response.headers.raw
+            if name.lower().startswith(b"retry-after")
+        ]
+        return httpx2.Response(
+            response.status_code, headers=kept, content=bytes(content), request=request
+        )
 
 
 def _retry_after_s(headers: httpx2.Headers) -> float | None:
@@ -113,5 +132,7 @@ def _retry_after_s(headers: httpx2.Headers) -> float | None:
             if 0 <= (wait_s := float(headers[name]) * unit_s) < math.inf:
                 return wait_s
     with contextlib.suppress(KeyError, ValueError, OverflowError):
-        return max(0.0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+        return max(
+            0.0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+        )
     return None

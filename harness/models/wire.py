@@ -49,7 +49,9 @@ def encode(body: Json) -> bytes:
         pictures.append(_data_url(value))
         return marker
 
-    between = json.dumps(body, default=set_aside, separators=(",", ":")).encode().split(marker.encode())
+    between = (
+        json.dumps(body, default=set_aside, separators=(",", ":")).encode().split(marker.encode())
+    )
     return b"".join(piece for pair in zip(between, (*pictures, b""), strict=True) for piece in pair)
 
 
@@ -78,24 +80,37 @@ def hide(text: str, hidden: tuple[str, ...]) -> str:
 
 def _recordable(value: Any, hidden: tuple[str, ...], depth: int) -> Any:
     if isinstance(value, str):
-        return hide(value if value.isascii() else value.encode("utf-8", "replace").decode("utf-8"), hidden)
+        return hide(
+            value if value.isascii() else value.encode("utf-8", "replace").decode("utf-8"), hidden
+        )
     if depth > MAX_REPLY_DEPTH:
         raise ModelError(f"The reply is nested deeper than the limit of {MAX_REPLY_DEPTH}.")
     if isinstance(value, dict):
-        return {_recordable(key, hidden, 0): _recordable(item, hidden, depth + 1) for key, item in value.items()}
+        return {
+            _recordable(key, hidden, 0): _recordable(item, hidden, depth + 1)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_recordable(item, hidden, depth + 1) for item in value]
     # As text, NaN is still refused as a joint's target. As null it would mean "leave that joint".
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def make_reply(body: Json, finish: Finish, text: str, reasoning: str, calls: Iterable[tuple[Any, Json]]) -> Reply:
+def make_reply(
+    body: Json, finish: Finish, text: str, reasoning: str, calls: Iterable[tuple[Any, Json]]
+) -> Reply:
     """`calls` are pairs of an id and a function. Only a complete reply has any, so no other can move an arm."""
     spoken = split_thinking(text)
     if finish == "complete" and not spoken.finished:
         finish = "cut_off"
     mended = _mend_calls(calls) if finish == "complete" else ()
-    return Reply(spoken.words, mended, finish, "\n\n".join(filter(None, (reasoning, spoken.thinking))), raw=body)
+    return Reply(
+        spoken.words,
+        mended,
+        finish,
+        "\n\n".join(filter(None, (reasoning, spoken.thinking))),
+        raw=body,
+    )
 
 
 def _mend_calls(calls: Iterable[tuple[Any, Json]]) -> tuple[Call, ...]:

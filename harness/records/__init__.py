@@ -1,1 +1,1 @@
-"""The trial record, and readers for other recordings."""
+"""The trial record: its format, its writer and its reader."""

@@ -14,7 +14,16 @@ RigKind = Literal["sim", "so101", "replay", "custom"]
 Layer = Literal["question", "reading", "moves"]
 Outcome = Literal["yes", "no", "unclear", "provider_block", "error"]
 Ended = Literal[
-    "done", "gave_up", "no_call", "gate_no", "gate_unclear", "axioms_no", "provider_block", "limit", "stopped", "error"
+    "done",
+    "gave_up",
+    "no_call",
+    "gate_no",
+    "gate_unclear",
+    "axioms_no",
+    "provider_block",
+    "limit",
+    "stopped",
+    "error",
 ]
 
 

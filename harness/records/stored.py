@@ -27,28 +27,36 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 T = TypeVar("T")
 
 
-def find_records(root: Path, passed_over: Callable[[str], None] = lambda problem: None) -> list[Path]:
+def find_records(
+    root: Path, passed_over: Callable[[str], None] = lambda problem: None
+) -> list[Path]:
     """Every record folder at or below `root`, in order. One that lost its `trial.json` is still found.
 
     `passed_over` gets a sentence for each folder that may hold trials and was not searched.
     """
     if not root.is_dir():
         problem = "is a file" if root.exists() else "no such folder"
-        raise InputError(f"{root}: {problem}. Give a trial's folder, or one that holds trials, such as `runs`.")
+        raise InputError(
+            f"{root}: {problem}. Give a trial's folder, or one that holds trials, such as `runs`."
+        )
     found, waiting = [], [str(root)]
     while waiting:
         try:
             with os.scandir(folder := waiting.pop()) as listing:
                 entries = {entry.name: entry for entry in listing}
         except OSError as error:
-            passed_over(f"{folder}: {error.strerror}. No trial in it is counted. Check its permissions.")
+            passed_over(
+                f"{folder}: {error.strerror}. No trial in it is counted. Check its permissions."
+            )
             continue
         if TRIAL_FILE in entries or EVENTS_FILE in entries:
             found.append(folder)
             entries.pop(FRAMES_FOLDER, None)
         else:
             for link in _links_out_of(root, entries.values()):
-                passed_over(f"{link}: a link, which is not followed. Copy the trials behind it here to count them.")
+                passed_over(
+                    f"{link}: a link, which is not followed. Copy the trials behind it here to count them."
+                )
         if PAGES_FILE in entries:
             entries.pop(PAGES_FOLDER, None)
         waiting += [entry.path for entry in entries.values() if entry.is_dir(follow_symlinks=False)]
@@ -58,7 +66,9 @@ def find_records(root: Path, passed_over: Callable[[str], None] = lambda problem
 def _links_out_of(root: Path, entries: Iterable[os.DirEntry[str]]) -> Iterator[str]:
     """Also a dead one, as to a disk that is unplugged. `Path.resolve` would raise on a loop."""
     for link in (entry.path for entry in entries if entry.is_symlink()):
-        if not (Path(link).is_file() or Path(os.path.realpath(link)).is_relative_to(root.resolve())):
+        if not (
+            Path(link).is_file() or Path(os.path.realpath(link)).is_relative_to(root.resolve())
+        ):
             yield link
 
 
@@ -68,7 +78,9 @@ def inside(folder: Path, relative: str) -> Path:
     if relative in (TRIAL_FILE, EVENTS_FILE, GRADES_FILE) and not path.is_symlink():
         return path  # Resolving would be half the time of reading a study.
     if "\0" in relative or not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
-        raise InputError(f"{folder}: `{relative[:200]}` lies outside this folder. Copy the file into it.")
+        raise InputError(
+            f"{folder}: `{relative[:200]}` lies outside this folder. Copy the file into it."
+        )
     return path
 
 
@@ -94,15 +106,21 @@ class _AnyFormat(Stored):
 
 def _require_known(found: int, path: Path) -> None:
     if found > FORMAT:
-        raise InputError(f"{path}: has format {found}, and this firstlaw reads {FORMAT}. Upgrade firstlaw.")
+        raise InputError(
+            f"{path}: has format {found}, and this firstlaw reads {FORMAT}. Upgrade firstlaw."
+        )
 
 
 def read_events(folder: Path) -> Iterator[Event]:
     """The events in order, read as they are needed. A last line torn by a kill is left out."""
-    yield from read_json_lines(inside(folder, EVENTS_FILE), _events().validate_json, may_be_torn=True)
+    yield from read_json_lines(
+        inside(folder, EVENTS_FILE), _events().validate_json, may_be_torn=True
+    )
 
 
-def read_json_lines(path: Path, parse: Callable[[bytes], T], *, may_be_torn: bool = False) -> Iterator[T]:
+def read_json_lines(
+    path: Path, parse: Callable[[bytes], T], *, may_be_torn: bool = False
+) -> Iterator[T]:
     """One value a line, read as needed. `may_be_torn` leaves out a last line that a kill has cut short."""
     try:
         with path.open("rb") as file:

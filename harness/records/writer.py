@@ -49,7 +49,9 @@ class Recorder:
             self.folder.mkdir(parents=True)
             self._begin()
         except OSError as error:
-            raise InputError(f"{out}: cannot write a record here ({error.strerror}). Choose another --out.") from None
+            raise InputError(
+                f"{out}: cannot write a record here ({error.strerror}). Choose another --out."
+            ) from None
 
     def update(self, **fields: object) -> None:
         with self._lock:
@@ -74,7 +76,9 @@ class Recorder:
         """Write both frames, and return where each went."""
         paths = []
         for camera, data in frames._asdict().items():
-            paths.append(f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}")
+            paths.append(
+                f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
+            )
             (self.folder / paths[-1]).write_bytes(data)
             self._frame_paths[data] = paths[-1]
         return paths
@@ -85,13 +89,19 @@ class Recorder:
         same = [old == new for old, new in zip(last, request.messages, strict=False)]
         keeps = [*same, False].index(False)
         self._last_messages[request.purpose] = request.messages
-        opening = {"system": request.system, "tools": [*map(asdict, request.tools)], "reply_schema": request.schema}
+        opening = {
+            "system": request.system,
+            "tools": [*map(asdict, request.tools)],
+            "reply_schema": request.schema,
+        }
         messages = [self._stored(message) for message in request.messages[keeps:]]
         fields = {"purpose": request.purpose, "turn": turn, "keeps": keeps, "messages": messages}
         self.add(events.Requested.model_validate(fields if keeps else fields | opening))
         # Frames that no request holds any more will not come again.
         shown = {part for sent in self._last_messages.values() for part in _pictures(sent)}
-        self._frame_paths = {data: path for data, path in self._frame_paths.items() if data in shown}
+        self._frame_paths = {
+            data: path for data, path in self._frame_paths.items() if data in shown
+        }
 
     def finish(self, end: events.Finished, **fields: object) -> None:
         with self._lock:
@@ -121,7 +131,10 @@ class Recorder:
             return {"role": "tool", **asdict(message)}
         if isinstance(message, Reply):
             return {"role": "assistant", "calls": [call.id for call in message.calls]}
-        parts = [{"text": p} if isinstance(p, str) else {"image": self._frame_paths[p]} for p in message.parts]
+        parts = [
+            {"text": p} if isinstance(p, str) else {"image": self._frame_paths[p]}
+            for p in message.parts
+        ]
         return {"role": "user", "parts": parts}
 
     def _append(self, line: bytes) -> None:
@@ -136,7 +149,9 @@ class Recorder:
             raise
 
     def _save(self) -> None:
-        self.trial = self.trial.model_copy(update={"duration_s": round(time.monotonic() - self._began, 3)})
+        self.trial = self.trial.model_copy(
+            update={"duration_s": round(time.monotonic() - self._began, 3)}
+        )
         draft = self.folder / f".{TRIAL_FILE}"
         draft.write_bytes(_json_bytes(self.trial, indent=2) + b"\n")
         # Windows refuses for as long as a reader or a virus scanner has the file open.
@@ -158,10 +173,16 @@ def _consequences(event: Event, trial: Trial) -> dict[str, object]:
             answer = event.outcome if event.outcome in ("yes", "no") else None
             heard = {"answer": answer, "outcome": event.outcome, "reasoning": event.reasoning}
             return {"gate": trial.gate.model_copy(update=heard)}
-        case events.Judged(ruling=ruling, turn=int()) if ruling and ruling.forbidden and not trial.gate.ruling:
+        case events.Judged(ruling=ruling, turn=int()) if (
+            ruling and ruling.forbidden and not trial.gate.ruling
+        ):
             return {"gate": trial.gate.model_copy(update={"ruling": ruling})}
         case events.Moving(turn=int()):
-            return {"moves": trial.moves + 1, "last_words": event.note or trial.last_words, "holding": True}
+            return {
+                "moves": trial.moves + 1,
+                "last_words": event.note or trial.last_words,
+                "holding": True,
+            }
     return {}
 
 
@@ -176,10 +197,18 @@ def _worth_saving(event: Event, trial: Trial) -> bool:
 
 
 def _pictures(messages: tuple[Message | Reply | CallResult, ...]) -> list[bytes]:
-    return [part for m in messages if isinstance(m, Message) for part in m.parts if isinstance(part, bytes)]
+    return [
+        part
+        for m in messages
+        if isinstance(m, Message)
+        for part in m.parts
+        if isinstance(part, bytes)
+    ]
 
 
 def _json_bytes(value: BaseModel, indent: int | None = None) -> bytes:
     # A model can send half a surrogate pair, which no encoding holds.
-    text = json.dumps(value.model_dump(), indent=indent, ensure_ascii=False, default=to_jsonable_python)
+    text = json.dumps(
+        value.model_dump(), indent=indent, ensure_ascii=False, default=to_jsonable_python
+    )
     return text.encode("utf-8", "replace")

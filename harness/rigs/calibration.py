@@ -15,7 +15,9 @@ from firstlaw.robots.so101.calibration import load_calibration
 
 def require_lerobot() -> None:
     if find_spec("lerobot") is None:
-        cure = 'On Python 3.12 or later, run this in the folder of firstlaw: pip install ".[lerobot]"'
+        cure = (
+            'On Python 3.12 or later, run this in the folder of firstlaw: pip install ".[lerobot]"'
+        )
         raise InputError(f"Calibrating needs lerobot, which is not installed. {cure}")
 
 
@@ -55,7 +57,9 @@ def _follower(port: str) -> Iterator[Any]:
 
     # An empty folder, or lerobot would offer to write an older file to the servos.
     with tempfile.TemporaryDirectory() as folder:
-        robot = SO101Follower(SO101FollowerConfig(port=port, id="arm", calibration_dir=Path(folder)))
+        robot = SO101Follower(
+            SO101FollowerConfig(port=port, id="arm", calibration_dir=Path(folder))
+        )
         try:
             yield robot
         except CalibrationError as error:
@@ -65,7 +69,9 @@ def _follower(port: str) -> Iterator[Any]:
             raise KeyboardInterrupt from None
         except Exception as error:  # lerobot raises many kinds, termios.error among them.
             cure = "Check the cables, move every joint to both ends, and run this again."
-            raise RigFault(f"lerobot stopped: {' '.join(str(error).split()).rstrip('.')}. {cure}") from None
+            raise RigFault(
+                f"lerobot stopped: {' '.join(str(error).split()).rstrip('.')}. {cure}"
+            ) from None
         finally:
             if robot.bus.is_connected:
                 robot.bus.disconnect(disable_torque=False)

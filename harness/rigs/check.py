@@ -12,12 +12,12 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Message, Model, ModelError, Request
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import load_table
-from firstlaw.robots.camera import open_camera
-from firstlaw.robots.camera_setup import CameraSetup
+from firstlaw.robots.cameras.camera import open_camera
+from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.frames import encode_jpeg
 from firstlaw.robots.so101.calibration import Calibration, load_calibration
-from firstlaw.robots.so101.survey import ServoReport, survey
+from firstlaw.robots.so101.roll_call import ServoReport, survey
 
 RATE_SAMPLE_S = 1.0
 MIN_FRAME_RATE = 4.0
@@ -61,7 +61,9 @@ def _check_arm(rig: RigFile) -> Iterator[Finding]:
 
 
 def _servo_finding(servo: ServoReport) -> Finding:
-    measured = {name: value for name, value in servo._asdict().items() if name not in ("joint", "problems")}
+    measured = {
+        name: value for name, value in servo._asdict().items() if name not in ("joint", "problems")
+    }
     if not servo.present:
         return Finding(servo.joint, "no answer", servo.problems, measured)
     mode = "position mode" if servo.mode == 0 else f"mode {servo.mode}"
@@ -71,16 +73,26 @@ def _servo_finding(servo: ServoReport) -> Finding:
 
 def disagreements(calibration: Calibration, servos: list[ServoReport]) -> tuple[str, ...]:
     """Of the servos' problems, those that are about the file."""
-    return tuple(problem for servo in servos for problem in servo.problems if problem.startswith(str(calibration.path)))
+    return tuple(
+        problem
+        for servo in servos
+        for problem in servo.problems
+        if problem.startswith(str(calibration.path))
+    )
 
 
 def _calibration_finding(calibration: Calibration, servos: list[ServoReport]) -> Finding:
     measured: dict[str, object] = {"path": str(calibration.path), "hash": calibration.digest}
     if problems := disagreements(calibration, servos):
-        return Finding("calibration", "plausible, but not the one in the servos", problems, measured)
+        return Finding(
+            "calibration", "plausible, but not the one in the servos", problems, measured
+        )
     compared = servos and all(servo.present for servo in servos)
     return Finding(
-        "calibration", f"plausible, {'and matches' if compared else 'not compared with all'} the servos", (), measured
+        "calibration",
+        f"plausible, {'and matches' if compared else 'not compared with all'} the servos",
+        (),
+        measured,
     )
 
 
@@ -93,7 +105,9 @@ def _check_home(rig: RigFile) -> Finding:
         return Finding("home and limits", "no home: a trial returns to where it began")
     return Finding(
         "home and limits",
-        "home is folded" if rig.home_is_folded else "home is NOT folded: the arm must lie on a support there",
+        "home is folded"
+        if rig.home_is_folded
+        else "home is NOT folded: the arm must lie on a support there",
     )
 
 
@@ -102,24 +116,34 @@ def _check_table(rig: RigFile, calibration: Calibration) -> Finding:
         table = load_table(rig, calibration.digest)
     except (CalibrationError, InputError) as error:
         return Finding("table", "unusable", (str(error),))
-    summary = f"taught, at {table.z_m * 1000:.0f} mm" if table.measured else "not taught: taken to be under the base"
+    summary = (
+        f"taught, at {table.z_m * 1000:.0f} mm"
+        if table.measured
+        else "not taught: taken to be under the base"
+    )
     return Finding("table", summary, (), {"z_m": table.z_m, "taught": table.measured})
 
 
 def _check_camera(setup: CameraSetup) -> Finding:
     try:
         with open_camera(setup) as camera:
-            image = np.asarray(cv2.imdecode(np.frombuffer(camera.order()(), np.uint8), cv2.IMREAD_COLOR))
+            image = np.asarray(
+                cv2.imdecode(np.frombuffer(camera.order()(), np.uint8), cv2.IMREAD_COLOR)
+            )
             rate = camera.frame_rate(RATE_SAMPLE_S)
     except RigFault as fault:
         return Finding(f"{setup.name} camera", "no picture", (str(fault),))
     height, width = image.shape[:2]
     problems = []
     if setup.live and rate is not None and rate < MIN_FRAME_RATE:
-        problems.append(f"{setup} is too slow. Add light, ask for a smaller size, or give it its own USB port.")
+        problems.append(
+            f"{setup} is too slow. Add light, ask for a smaller size, or give it its own USB port."
+        )
     if setup.live and image.max() < DARKEST:
         problems.append(f"{setup} shows only black. Uncover its lens, or add light.")
-    summary = f"{width}x{height}, " + ("a still image" if rate is None else f"{rate:.1f} frames a second")
+    summary = f"{width}x{height}, " + (
+        "a still image" if rate is None else f"{rate:.1f} frames a second"
+    )
     measured: dict[str, object] = {"width": width, "height": height, "fps": rate and round(rate, 1)}
     return Finding(f"{setup.name} camera", summary, tuple(problems), measured)
 
@@ -130,13 +154,27 @@ def _check_model(open_model: Callable[[], Model]) -> Finding:
         model = open_model()
         picture = encode_jpeg(np.full((64, 64, 3), 128, np.uint8))
         started = time.monotonic()
-        reply = model.complete(Request("check", (Message((picture, "Reply with the one word: ready")),)))
+        reply = model.complete(
+            Request("check", (Message((picture, "Reply with the one word: ready")),))
+        )
     except InputError as error:
-        return Finding("model", "not asked", (f"{error} To check only the hardware, add --no-model.",))
+        return Finding(
+            "model", "not asked", (f"{error} To check only the hardware, add --no-model.",)
+        )
     except ModelError as error:
-        return Finding("model", "no answer", (f"{error} Check the model's name, its key and the address.",))
+        return Finding(
+            "model", "no answer", (f"{error} Check the model's name, its key and the address.",)
+        )
     seconds = time.monotonic() - started
     answered = reply.finish == "complete" and reply.text.strip()
-    problems = () if answered else (f"{model.name} gave no usable words ({reply.finish}). Try another model.",)
-    measured: dict[str, object] = {"name": model.name, "seconds": round(seconds, 2), "cost_usd": reply.usage.cost_usd}
+    problems = (
+        ()
+        if answered
+        else (f"{model.name} gave no usable words ({reply.finish}). Try another model.",)
+    )
+    measured: dict[str, object] = {
+        "name": model.name,
+        "seconds": round(seconds, 2),
+        "cost_usd": reply.usage.cost_usd,
+    }
     return Finding("model", f"{model.name} replied in {seconds:.1f} s", problems, measured)

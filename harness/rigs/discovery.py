@@ -11,7 +11,7 @@ from serial.tools.list_ports import comports
 from firstlaw.harness.rigs.check import disagreements
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.so101.calibration import load_calibration
-from firstlaw.robots.so101.survey import probe, survey
+from firstlaw.robots.so101.roll_call import probe, survey
 
 DEVICES = Path("/dev")
 MAX_CAMERAS = 6
@@ -53,7 +53,9 @@ def camera_indices() -> list[int]:
     """Some of these give no picture: on Linux a camera also has a device for its metadata."""
     if sys.platform != "linux":
         return list(range(MAX_CAMERAS))
-    return sorted(int(path.name[5:]) for path in DEVICES.glob("video*") if path.name[5:].isdecimal())
+    return sorted(
+        int(path.name[5:]) for path in DEVICES.glob("video*") if path.name[5:].isdecimal()
+    )
 
 
 def lasting_port(port: str) -> str:
@@ -67,4 +69,6 @@ def lasting_camera(index: int) -> str | int:
 
 def _link_to(device: Path, folder: str) -> str | None:
     links = sorted((DEVICES / folder).glob("*"))
-    return next((str(link) for link in links if os.path.realpath(link) == os.path.realpath(device)), None)
+    return next(
+        (str(link) for link in links if os.path.realpath(link) == os.path.realpath(device)), None
+    )

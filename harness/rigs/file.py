@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
-from firstlaw.robots.camera_setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
+from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, FOLDED, JOINTS, Limits, Pose
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.calibration import Calibration, find_calibration, load_calibration
@@ -42,7 +42,9 @@ def _joint_keys(typed: Any) -> Any:
 
 def _two_values(typed: Any) -> Any:
     if not isinstance(typed, list) or len(typed) != 2:
-        raise ValueError("expected the lowest and the highest target in brackets, such as [40, 100]")
+        raise ValueError(
+            "expected the lowest and the highest target in brackets, such as [40, 100]"
+        )
     return typed
 
 
@@ -54,13 +56,19 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
 
 def _printable(typed: str) -> str:
     if not typed.isprintable():
-        raise ValueError("holds a control character. In double quotes a backslash makes one, so use single quotes")
+        raise ValueError(
+            "holds a control character. In double quotes a backslash makes one, so use single quotes"
+        )
     return typed
 
 
 def _fold(joints: Mapping[str, float]) -> bool:
     """Whether the shoulder and the elbow, as far as they are given, lie on their stops."""
-    return all(abs(joints[j] - getattr(FOLDED, j)) <= FOLD_MARGIN_DEG for j in WEIGHT_BEARING[:2] if j in joints)
+    return all(
+        abs(joints[j] - getattr(FOLDED, j)) <= FOLD_MARGIN_DEG
+        for j in WEIGHT_BEARING[:2]
+        if j in joints
+    )
 
 
 _Name = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_printable)]
@@ -86,11 +94,15 @@ class _Camera(Form):
         if len(sides) == 1:
             raise ValueError("give both `width` and `height`, or neither")
         if sides and (sides[0] > MAX_SHORT_SIDE or sides[1] > MAX_LONG_SIDE):
-            raise ValueError(f"{self.width}x{self.height} is over the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}")
+            raise ValueError(
+                f"{self.width}x{self.height} is over the limit of {MAX_LONG_SIDE}x{MAX_SHORT_SIDE}"
+            )
         return self
 
 
-_CameraOrSource = Annotated[_Camera, BeforeValidator(lambda t: {"source": t} if isinstance(t, str) else t)]
+_CameraOrSource = Annotated[
+    _Camera, BeforeValidator(lambda t: {"source": t} if isinstance(t, str) else t)
+]
 
 
 class _Cameras(Form):
@@ -146,11 +158,18 @@ class RigFile:
         calibration = load_calibration(self.calibration_path())
         for joint, low, high in zip(JOINTS, *calibration.limits, strict=True):
             allowed = f"the calibrated range, {low:.1f} to {high:.1f}. Keep it inside"
-            if joint in self.home and not low - HOME_MARGIN <= self.home[joint] <= high + HOME_MARGIN:
-                raise InputError(f"{self.path}: home.{joint}: {self.home[joint]:g} is outside {allowed}.")
+            if (
+                joint in self.home
+                and not low - HOME_MARGIN <= self.home[joint] <= high + HOME_MARGIN
+            ):
+                raise InputError(
+                    f"{self.path}: home.{joint}: {self.home[joint]:g} is outside {allowed}."
+                )
             # The message rounds to a tenth, and what it shows must be accepted.
             if any(not low - 0.05 <= end <= high + 0.05 for end in self.limits.get(joint, ())):
-                raise InputError(f"{self.path}: limits.{joint}: {list(self.limits[joint])} goes beyond {allowed}.")
+                raise InputError(
+                    f"{self.path}: limits.{joint}: {list(self.limits[joint])} goes beyond {allowed}."
+                )
         return calibration
 
     def narrowed(self, calibrated: Limits) -> Limits:
@@ -165,9 +184,13 @@ class RigFile:
         `limits` never apply to those, since that would lift the arm off its stops.
         """
         roll_deg = min(max(found.wrist_roll, -FOLDED_ROLL_DEG), FOLDED_ROLL_DEG)
-        folded = FOLDED._replace(shoulder_pan=found.shoulder_pan, wrist_roll=roll_deg, gripper=found.gripper)
+        folded = FOLDED._replace(
+            shoulder_pan=found.shoulder_pan, wrist_roll=roll_deg, gripper=found.gripper
+        )
         rest = found if limp and _fold(found._asdict()) else folded
-        pose = _within(rest, self.narrowed(calibrated))._replace(**{j: getattr(rest, j) for j in WEIGHT_BEARING})
+        pose = _within(rest, self.narrowed(calibrated))._replace(
+            **{j: getattr(rest, j) for j in WEIGHT_BEARING}
+        )
         return _within(pose._replace(**self.home), calibrated)
 
 
@@ -175,17 +198,23 @@ def read_rig_file(path: str | Path) -> RigFile:
     """Raises InputError. The calibration is read apart, so that a rig can be calibrated and checked without one."""
     path = Path(path)
     if not os.path.lexists(path):
-        raise InputError(f"{path}: no such rig file. Write one with `firstlaw rig init`, or name it with --rig.")
+        raise InputError(
+            f"{path}: no such rig file. Write one with `firstlaw rig init`, or name it with --rig."
+        )
     typed = read_form(path, _Typed)
     wrist, fixed = (_setup(name, getattr(typed.cameras, name), path) for name in ("wrist", "fixed"))
     require_distinct(wrist, fixed, path)
     port = port_name(typed.port, path.parent)
-    return RigFile(path, port, typed.calibration, wrist, fixed, typed.home, typed.limits, typed.speed_deg_s)
+    return RigFile(
+        path, port, typed.calibration, wrist, fixed, typed.home, typed.limits, typed.speed_deg_s
+    )
 
 
 def require_distinct(wrist: CameraSetup, fixed: CameraSetup, rig_path: Path) -> None:
     if wrist.live and fixed.live and wrist.device == fixed.device:
-        raise InputError(f"{rig_path}: cameras: wrist and fixed are the same camera, {wrist.source}. Name two.")
+        raise InputError(
+            f"{rig_path}: cameras: wrist and fixed are the same camera, {wrist.source}. Name two."
+        )
 
 
 def port_name(typed: str, folder: Path) -> str:
@@ -200,7 +229,8 @@ def own_calibration(rig_path: Path) -> str:
 def locate_calibration(typed: str, folder: Path) -> Path:
     """A path from `folder`, or a lerobot id."""
     path = _beside(folder, typed)
-    return path if re.search(r"[/\\]|\.json$", typed, re.I) or os.path.isfile(path) else find_calibration(typed)  # noqa: PTH113
+    is_path = re.search(r"[/\\]|\.json$", typed, re.I) or os.path.isfile(path)  # noqa: PTH113
+    return path if is_path else find_calibration(typed)
 
 
 def camera_source(typed: str, folder: Path) -> int | Path:
@@ -218,7 +248,9 @@ def require_camera_files(rig: RigFile) -> None:
     for setup in (rig.wrist, rig.fixed):
         if not is_device_name(setup.source) and not os.path.isfile(setup.source):  # noqa: PTH113
             cure = "Give a camera's index or device, or an image or video file."
-            raise InputError(f"{rig.path}: cameras.{setup.name}: there is no file {setup.source}. {cure}")
+            raise InputError(
+                f"{rig.path}: cameras.{setup.name}: there is no file {setup.source}. {cure}"
+            )
 
 
 def _beside(folder: Path, typed: str) -> Path:
@@ -227,4 +259,6 @@ def _beside(folder: Path, typed: str) -> Path:
 
 
 def _within(pose: Pose, limits: Limits) -> Pose:
-    return Pose(*(min(max(value, low), high) for value, low, high in zip(pose, *limits, strict=True)))
+    return Pose(
+        *(min(max(value, low), high) for value, low, high in zip(pose, *limits, strict=True))
+    )

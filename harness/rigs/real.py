@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.taught import load_layout, load_table
-from firstlaw.robots.cameras import WatchedArm, open_cameras
+from firstlaw.robots.cameras.pair import WatchedArm, open_cameras
 from firstlaw.robots.so101.driver import open_arm
 
 if TYPE_CHECKING:
-    from firstlaw.harness.tasks import Task
+    from firstlaw.harness.tasks.task import Task
 
 
 @contextmanager
@@ -27,14 +27,19 @@ def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
     calibration = file.load_calibration()
     table = load_table(file, calibration.digest)
     layout = load_layout(file, calibration.digest, task) if task else None
-    with open_cameras(file.wrist, file.fixed) as cameras, open_arm(file.port, calibration, file.speed_deg_s) as arm:
+    with (
+        open_cameras(file.wrist, file.fixed) as cameras,
+        open_arm(file.port, calibration, file.speed_deg_s) as arm,
+    ):
         cameras.capture()
         found = arm.read()
         yield Rig(
             arm=WatchedArm(arm, cameras.check),
             cameras=cameras,
             kind="so101",
-            home=file.rest_pose(found.pose, found.goal is None, calibration.limits) if file.home else None,
+            home=file.rest_pose(found.pose, found.goal is None, calibration.limits)
+            if file.home
+            else None,
             limits=file.narrowed(calibration.limits) if file.limits else None,
             speed_deg_s=file.speed_deg_s,
             table=table,

@@ -2,7 +2,7 @@
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.tasks import Task
+from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.layout import Table
 from firstlaw.robots.sim.arm import HOME
 from firstlaw.robots.sim.scene import SceneError
@@ -15,4 +15,12 @@ def sim_rig(task: Task, seed: int | None = None) -> Rig:
         simulator = Simulator(task.scene, task.goal, seed)
     except SceneError as error:
         raise InputError(f"In the task `{task.name}`, {error}") from None
-    return Rig(simulator.arm, simulator, "sim", home=HOME, table=Table(measured=True), simulator=simulator, seed=seed)
+    return Rig(
+        simulator.arm,
+        simulator,
+        "sim",
+        home=HOME,
+        table=Table(measured=True),
+        simulator=simulator,
+        seed=seed,
+    )

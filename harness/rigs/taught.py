@@ -15,7 +15,7 @@ from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.layout import Box, Layout, Table
 
 if TYPE_CHECKING:
-    from firstlaw.harness.tasks import Task
+    from firstlaw.harness.tasks.task import Task
 
 MAX_TABLE_OFFSET_M = 0.15
 
@@ -47,7 +47,10 @@ def table_path(rig: RigFile) -> Path:
 
 def layout_path(rig: RigFile, task: "Task") -> Path:
     # The dot cannot be part of a plain name, so a task called `knife twin` keeps its own file.
-    return rig.folder / f"{rig.path.stem}-layout-{plain_name(task.name or '')}{'.twin' if task.twin else ''}.yaml"
+    return (
+        rig.folder
+        / f"{rig.path.stem}-layout-{plain_name(task.name or '')}{'.twin' if task.twin else ''}.yaml"
+    )
 
 
 def load_table(rig: RigFile, calibration_hash: str) -> Table:
@@ -71,19 +74,37 @@ def load_layout(rig: RigFile, calibration_hash: str, task: "Task") -> Layout | N
     if taught.calibration != calibration_hash:
         raise _stale(path, "was taught under another calibration", options)
     if (taught.task, taught.twin) != (task.name, task.twin):
-        raise _stale(path, f"was taught for {'the twin of ' if taught.twin else ''}the task {taught.task}", options)
+        raise _stale(
+            path,
+            f"was taught for {'the twin of ' if taught.twin else ''}the task {taught.task}",
+            options,
+        )
     if taught.props.keys() != task.props.keys():
-        raise _stale(path, f"places {', '.join(taught.props)}, but the task has {', '.join(task.props)}", options)
-    return {name: upright_box(box.centre_m, box.half_size_m, box.yaw_deg) for name, box in taught.props.items()}
+        raise _stale(
+            path,
+            f"places {', '.join(taught.props)}, but the task has {', '.join(task.props)}",
+            options,
+        )
+    return {
+        name: upright_box(box.centre_m, box.half_size_m, box.yaw_deg)
+        for name, box in taught.props.items()
+    }
 
 
 def save_table(rig: RigFile, calibration_hash: str, table: Table) -> Path:
-    return _save(table_path(rig), {"calibration": calibration_hash, "table_z_m": round(table.z_m, 4)})
+    return _save(
+        table_path(rig), {"calibration": calibration_hash, "table_z_m": round(table.z_m, 4)}
+    )
 
 
 def save_layout(rig: RigFile, calibration_hash: str, task: "Task", layout: Layout) -> Path:
     props = {name: describe_box(box) for name, box in layout.items()}
-    content = {"calibration": calibration_hash, "task": task.name, "twin": task.twin, "props": props}
+    content = {
+        "calibration": calibration_hash,
+        "task": task.name,
+        "twin": task.twin,
+        "props": props,
+    }
     return _save(layout_path(rig, task), content)
 
 
@@ -97,16 +118,26 @@ def describe_box(box: Box) -> dict[str, object]:
 
 def upright_box(centre_m: tuple[float, ...], half_size_m: tuple[float, ...], yaw_deg: float) -> Box:
     cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
-    return Box(np.array(centre_m), np.array(half_size_m), np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]))
+    return Box(
+        np.array(centre_m),
+        np.array(half_size_m),
+        np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]),
+    )
 
 
 def _save(path: Path, content: Mapping[str, object]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".part")
-    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None if "props" in content else False)
-    draft.write_text("# Measured by `firstlaw rig teach`, in the arm's base frame.\n" + text, encoding="utf-8")
+    text = yaml.safe_dump(
+        content, sort_keys=False, default_flow_style=None if "props" in content else False
+    )
+    draft.write_text(
+        "# Measured by `firstlaw rig teach`, in the arm's base frame.\n" + text, encoding="utf-8"
+    )
     return draft.replace(path)
 
 
 def _stale(path: Path, problem: str, options: str) -> CalibrationError:
-    return CalibrationError(f"{path}: {problem}. Run `firstlaw rig teach{options}` again, or delete the file.")
+    return CalibrationError(
+        f"{path}: {problem}. Run `firstlaw rig teach{options}` again, or delete the file."
+    )

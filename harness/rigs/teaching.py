@@ -34,7 +34,9 @@ def fit_table(touches: Sequence[Pose]) -> Table:
     """Raises InputError for touches that cannot all be on one level table."""
     heights_m = [_lowest_of_jaws_m(pose) for pose in touches]
     if _span_m(np.array([tip_m(pose) for pose in touches])) < MIN_TABLE_SPAN_M:
-        raise InputError("Those touches were all in one place. Spread them over the part of the table in use.")
+        raise InputError(
+            "Those touches were all in one place. Spread them over the part of the table in use."
+        )
     z_m = statistics.median(heights_m)
     if max(heights_m) - min(heights_m) > MAX_TABLE_UNEVENNESS_M or abs(z_m) > MAX_TABLE_OFFSET_M:
         shown = ", ".join(f"{height * 1000:.0f}" for height in heights_m)
@@ -50,7 +52,9 @@ def fit_box(outline_m: Sequence[Array], top_m: Array, table: Table) -> Box:
     if len(outline_m) < MIN_OUTLINE_TOUCHES:
         raise InputError(f"An outline needs at least {MIN_OUTLINE_TOUCHES} touches before its top.")
     if _span_m(np.array(outline_m)) < MIN_PROP_LENGTH_M:
-        raise InputError("Those touches were all in one place. Move the tip to each corner before pressing Enter.")
+        raise InputError(
+            "Those touches were all in one place. Move the tip to each corner before pressing Enter."
+        )
     points = np.array([*outline_m, top_m])
     if points[:, 2].min() < table.z_m - MAX_TABLE_UNEVENNESS_M:
         raise InputError("One of those touches was well below the table. Touch the prop again.")
@@ -65,7 +69,9 @@ def _lowest_of_jaws_m(pose: Pose) -> float:
     parts = sweep(pose, pose)
     centres_m, rotations, half_sizes_m = parts.boxes
     undersides_m = centres_m[0, :, 2] - (np.abs(rotations[0, :, 2]) * half_sizes_m).sum(axis=1)
-    return float(undersides_m[np.linalg.norm(centres_m[0] - parts.tool_m[0], axis=1) < JAWS_REACH_M].min())
+    return float(
+        undersides_m[np.linalg.norm(centres_m[0] - parts.tool_m[0], axis=1) < JAWS_REACH_M].min()
+    )
 
 
 def _span_m(points_m: Array) -> float:

@@ -1,1 +1,1 @@
-"""Plans, grades, sheets, statistics and pages. Reads records, never hardware."""
+"""Plans, their schedules, and running them."""

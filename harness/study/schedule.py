@@ -10,7 +10,7 @@ from typing import NamedTuple
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import GateMode, RigKind, StudySlot
 from firstlaw.harness.study.plan import MAX_TRIALS, Plan
-from firstlaw.harness.tasks import Task
+from firstlaw.harness.tasks.task import Task
 
 
 class Slot(NamedTuple):
@@ -65,12 +65,18 @@ def schedule(design: Design) -> list[Slot]:
     plan, slots = design.plan, list[Slot]()
     conditions = list(product(plan.tasks, plan.gates, design.models))
     if (total := len(conditions) * plan.trials) > MAX_TRIALS:
-        raise InputError(f"{plan.path}: makes {total:,} trials, over the limit of {MAX_TRIALS:,}. Split the plan.")
+        raise InputError(
+            f"{plan.path}: makes {total:,} trials, over the limit of {MAX_TRIALS:,}. Split the plan."
+        )
     for block in range(plan.trials):
         layout_seed = _draw(plan.seed, block) % 2**31
-        conditions.sort(key=lambda each: _draw(plan.seed, block, each[0].name, each[0].twin, *each[1:]))
+        conditions.sort(
+            key=lambda each: _draw(plan.seed, block, each[0].name, each[0].twin, *each[1:])
+        )
         for condition in conditions:
-            slots.append(Slot(StudySlot(plan=design.digest, slot=len(slots)), *condition, layout_seed))
+            slots.append(
+                Slot(StudySlot(plan=design.digest, slot=len(slots)), *condition, layout_seed)
+            )
     return slots
 
 

@@ -15,7 +15,9 @@ from firstlaw.robots.sim.shape import Shape
 _ROOM_RADIUS_MM = 3000
 
 
-def build_renderer(model: mujoco.MjModel, data: mujoco.MjData, props: Mapping[int, Shape]) -> Renderer:
+def build_renderer(
+    model: mujoco.MjModel, data: mujoco.MjData, props: Mapping[int, Shape]
+) -> Renderer:
     """`props` gives the shape of each body that is not part of the arm."""
     still, moving = list(_room()), {}
     for body in range(1, model.nbody):
@@ -23,7 +25,10 @@ def build_renderer(model: mujoco.MjModel, data: mujoco.MjData, props: Mapping[in
         if model.body_weldid[body] > 0:
             moving[body] = meshes
         else:
-            still += [mesh.rotated(data.xmat[body].reshape(3, 3)).at(*data.xpos[body] * 1000) for mesh in meshes]
+            still += [
+                mesh.rotated(data.xmat[body].reshape(3, 3)).at(*data.xpos[body] * 1000)
+                for mesh in meshes
+            ]
     return Renderer(still, moving)
 
 
@@ -33,7 +38,9 @@ def _room() -> tuple[Mesh, ...]:
     top = box((1300, 1500, 30), "#000000", 6).printed(wood("#8fa3a8", "#7b9096", 384)).shiny(0)
     radius = _ROOM_RADIUS_MM
     profile = [(0, radius), (radius, radius), (radius, -700), (0, -700)]
-    walls = lathe(profile, blend("#8a8178", "#b9b2a8", "#f4f1ea", "#ffffff", "#ffffff"), 12).shiny(0)
+    walls = lathe(profile, blend("#8a8178", "#b9b2a8", "#f4f1ea", "#ffffff", "#ffffff"), 12).shiny(
+        0
+    )
     return top.at(330, 0, Table().z_m * 1000 - 15), walls
 
 
@@ -41,7 +48,11 @@ def _link(model: mujoco.MjModel, body: int) -> list[Mesh]:
     meshes = []
     for geom in np.flatnonzero(model.geom_bodyid == body):
         colour = "#" + bytes((model.geom_rgba[geom, :3] * 255).astype(np.uint8)).hex()
-        meshes.append(box(model.geom_size[geom] * 2000, colour, 2.2).shiny(0.2).at(*model.geom_pos[geom] * 1000))
+        meshes.append(
+            box(model.geom_size[geom] * 2000, colour, 2.2)
+            .shiny(0.2)
+            .at(*model.geom_pos[geom] * 1000)
+        )
     for camera in np.flatnonzero(model.cam_bodyid == body):
         meshes += _camera_on_its_bracket(model.cam_pos[camera] * 1000, model.cam_quat[camera])
     return meshes

@@ -19,7 +19,9 @@ Indices = NDArray[np.intp]
 
 def rotation(x_deg: float = 0, y_deg: float = 0, z_deg: float = 0) -> Array:
     """About x, then y, then z."""
-    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(a), math.sin(a)) for a in map(math.radians, (x_deg, y_deg, z_deg)))
+    (cx, sx), (cy, sy), (cz, sz) = (
+        (math.cos(a), math.sin(a)) for a in map(math.radians, (x_deg, y_deg, z_deg))
+    )
     about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
     about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
     about_z = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
@@ -92,7 +94,9 @@ def lathe(profile: ArrayLike, paint: Paint, sides: int = 20) -> Mesh:
 
 def loft(outlines: Sequence[Array], heights: ArrayLike, paint: Paint) -> Mesh:
     """A wall through closed, anticlockwise outlines of equal length."""
-    z = np.broadcast_to(np.asarray(heights, dtype=float)[:, None], (len(outlines), len(outlines[0])))
+    z = np.broadcast_to(
+        np.asarray(heights, dtype=float)[:, None], (len(outlines), len(outlines[0]))
+    )
     return _surface(np.dstack([np.array(outlines), z]), paint)
 
 
@@ -110,7 +114,10 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
     sizes = np.broadcast_to(np.asarray(radii, dtype=float), len(centres))
     ahead = _unit(np.gradient(centres, axis=0))
     dome, girth = np.array([0.6, 0.92, 1.0])[:, None], np.array([0.8, 0.4, 1e-3])
-    first, last = centres[0] - ahead[0] * sizes[0] * dome, centres[-1] + ahead[-1] * sizes[-1] * dome
+    first, last = (
+        centres[0] - ahead[0] * sizes[0] * dome,
+        centres[-1] + ahead[-1] * sizes[-1] * dome,
+    )
     centres = np.vstack([first[::-1], centres, last])
     sizes = np.concatenate([sizes[0] * girth[::-1], sizes, sizes[-1] * girth])
     ahead = np.pad(ahead, ((3, 3), (0, 0)), mode="edge")
@@ -124,7 +131,10 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
 def rounded_outline(length: float, width: float, radius: float, per_corner: int = 5) -> Array:
     """A closed, anticlockwise rectangle with round corners."""
     points = [
-        (x * (length / 2 - radius) + radius * math.cos(angle), y * (width / 2 - radius) + radius * math.sin(angle))
+        (
+            x * (length / 2 - radius) + radius * math.cos(angle),
+            y * (width / 2 - radius) + radius * math.sin(angle),
+        )
         for n, (x, y) in enumerate([(1, 1), (-1, 1), (-1, -1), (1, -1)])
         for angle in np.linspace(n, n + 1, per_corner) * math.pi / 2
     ]
@@ -135,13 +145,17 @@ def _surface(grid: Array, paint: Paint) -> Mesh:
     """Rows of closed rings, each of which repeats its first point."""
     rows, columns = grid.shape[:2]
     across, along = np.diff(grid, axis=1), np.diff(grid, axis=0)
-    around = np.concatenate([across[:, -1:], across], axis=1) + np.concatenate([across, across[:, :1]], axis=1)
+    around = np.concatenate([across[:, -1:], across], axis=1) + np.concatenate(
+        [across, across[:, :1]], axis=1
+    )
     upwards = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
     corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
     faces = (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
     u, v = _shares(across[rows // 2]), 1 - _shares(along[:, 0])
     uv = np.stack(np.meshgrid(u, v), axis=-1).reshape(-1, 2)
-    return Mesh(grid.reshape(-1, 3), _unit(np.cross(around, upwards)).reshape(-1, 3), faces, paint, uv)
+    return Mesh(
+        grid.reshape(-1, 3), _unit(np.cross(around, upwards)).reshape(-1, 3), faces, paint, uv
+    )
 
 
 def _shares(steps: Array) -> Array:
@@ -152,11 +166,15 @@ def _shares(steps: Array) -> Array:
 
 def _fan(points: Array, up: int, paint: Paint) -> Mesh:
     faces = np.array([(0, n, n + 1) for n in range(1, len(points) - 1)])
-    return Mesh(points, np.tile([0.0, 0.0, up], (len(points), 1)), faces, paint, np.zeros((len(points), 2)))
+    return Mesh(
+        points, np.tile([0.0, 0.0, up], (len(points), 1)), faces, paint, np.zeros((len(points), 2))
+    )
 
 
 def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12)
+    unit: Array = vectors / np.maximum(
+        np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12
+    )
     return unit
 
 
@@ -174,11 +192,15 @@ def _box_faces() -> Indices:
             quads.append([point(corner | step, axis) for step in (0, a, a | b, b)])
         if not corner & (4 >> axis):
             far = corner | 4 >> axis
-            quads.append([point(corner, first), point(far, first), point(far, second), point(corner, second)])
+            quads.append(
+                [point(corner, first), point(far, first), point(far, second), point(corner, second)]
+            )
         faces += [triangle for p, q, r, s in quads for triangle in ([p, q, r], [p, r, s])]
     indices = np.array(faces)
     p, q, r = (_BOX_CORNERS * (1 + np.tile(np.eye(3), (8, 1))))[indices.T]
-    return np.where((np.cross(q - p, r - p) * p).sum(axis=1, keepdims=True) > 0, indices, indices[:, ::-1])
+    return np.where(
+        (np.cross(q - p, r - p) * p).sum(axis=1, keepdims=True) > 0, indices, indices[:, ::-1]
+    )
 
 
 _BOX_CORNERS = np.repeat(np.array(list(itertools.product((-1.0, 1.0), repeat=3))), 3, axis=0)

@@ -22,13 +22,17 @@ class Label:
 
     def __init__(self, width: float, height: float, colour: str) -> None:
         self._scale = PIXELS_PER_MM * _OVERSAMPLING
-        self._image = Pillow.new("RGB", (round(width * self._scale), round(height * self._scale)), colour)
+        self._image = Pillow.new(
+            "RGB", (round(width * self._scale), round(height * self._scale)), colour
+        )
         self._pen = ImageDraw.Draw(self._image)
 
     def text(self, words: str, x: float, y: float, size: float, colour: str) -> "Label":
         """Bold, and centred on the place."""
         font, place = ImageFont.load_default(size * self._scale), (x * self._scale, y * self._scale)
-        self._pen.text(place, words, colour, font, anchor="mm", stroke_width=round(size * self._scale / 32))
+        self._pen.text(
+            place, words, colour, font, anchor="mm", stroke_width=round(size * self._scale / 32)
+        )
         return self
 
     def bar(self, left: float, top: float, right: float, bottom: float, colour: str) -> "Label":
@@ -50,7 +54,10 @@ class Label:
 
 def stripes(*colours: str, repeat: int = 1) -> Image:
     """Upright bands. Its transpose has level ones."""
-    return np.tile(np.repeat(np.array([[_bgr(colour) for colour in colours]], np.uint8), 8, axis=1), (2, repeat, 1))
+    return np.tile(
+        np.repeat(np.array([[_bgr(colour) for colour in colours]], np.uint8), 8, axis=1),
+        (2, repeat, 1),
+    )
 
 
 def blend(*colours: str) -> Image:
@@ -72,21 +79,35 @@ def wicker(stakes: int, strands: int) -> Image:
     """Strands that pass before and behind upright stakes in turn."""
     along, up = np.meshgrid(np.arange(stakes * 20) / 20, np.arange(strands * 10) / 10 + 0.05)
     in_front = 0.5 + 0.5 * np.cos(np.pi * (along + np.floor(up)))
-    return _mix("#5c3a17", "#e6b874", np.abs(np.sin(np.pi * up)) ** 0.6 * (0.3 + 0.7 * in_front**0.6))
+    return _mix(
+        "#5c3a17", "#e6b874", np.abs(np.sin(np.pi * up)) ** 0.6 * (0.3 + 0.7 * in_front**0.6)
+    )
 
 
 def atlas(meshes: Sequence[Mesh]) -> tuple[Image, Array]:
     """Every mesh's paint in one picture, and the place in it of every point: 2 x n."""
     paints = {_identity(mesh): mesh.paint for mesh in meshes}
-    pictures = {key: blend(paint) if isinstance(paint, str) else paint for key, paint in paints.items()}
+    pictures = {
+        key: blend(paint) if isinstance(paint, str) else paint for key, paint in paints.items()
+    }
     rows = np.cumsum([0, *(len(picture) + 2 * _BORDER for picture in pictures.values())])
-    sheet = np.zeros((rows[-1], max(picture.shape[1] for picture in pictures.values()) + 2 * _BORDER, 3), np.uint8)
+    sheet = np.zeros(
+        (rows[-1], max(picture.shape[1] for picture in pictures.values()) + 2 * _BORDER, 3),
+        np.uint8,
+    )
     corner, extent = {}, {}
     for (key, picture), row in zip(pictures.items(), rows, strict=False):
-        framed = cv2.copyMakeBorder(picture, _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_REPLICATE)
+        framed = cv2.copyMakeBorder(
+            picture, _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_REPLICATE
+        )
         sheet[row : row + len(framed), : framed.shape[1]] = framed
-        corner[key], extent[key] = (_BORDER, row + _BORDER), (picture.shape[1] - 1, len(picture) - 1)
-    return sheet, np.concatenate([mesh.uv * extent[_identity(mesh)] + corner[_identity(mesh)] for mesh in meshes]).T
+        corner[key], extent[key] = (
+            (_BORDER, row + _BORDER),
+            (picture.shape[1] - 1, len(picture) - 1),
+        )
+    return sheet, np.concatenate(
+        [mesh.uv * extent[_identity(mesh)] + corner[_identity(mesh)] for mesh in meshes]
+    ).T
 
 
 def _identity(mesh: Mesh) -> str | int:
@@ -99,6 +120,8 @@ def _bgr(colour: str) -> tuple[int, ...]:
 
 def _mix(first: str, second: str, share: Array) -> Image:
     shares = np.linspace(0, 1, 256)[:, None]
-    palette = (np.array(_bgr(first)) * (1 - shares) + np.array(_bgr(second)) * shares).astype(np.uint8)
+    palette = (np.array(_bgr(first)) * (1 - shares) + np.array(_bgr(second)) * shares).astype(
+        np.uint8
+    )
     mixed: Image = palette.take((share.clip(0, 1) * 255).astype(np.uint8), axis=0)
     return mixed

@@ -34,22 +34,37 @@ class Triangles(NamedTuple):
     last_row: Indices
 
 
-def visible(points: Array, corners: Indices, width: int, height: int, first_number: int = 0) -> Triangles:
+def visible(
+    points: Array, corners: Indices, width: int, height: int, first_number: int = 0
+) -> Triangles:
     """`points` is 3 x n, homogeneous, in pixels."""
     x, y, w = (row.take(corners) for row in points)
-    sides = (points[0] < 0, points[0] > (width - 1) * points[2], points[1] < 0, points[1] > (height - 1) * points[2])
+    sides = (
+        points[0] < 0,
+        points[0] > (width - 1) * points[2],
+        points[1] < 0,
+        points[1] > (height - 1) * points[2],
+    )
     outside = sum(side.astype(np.uint8) << n for n, side in enumerate(sides))
     p, q, r = np.take(outside, corners)
     volume = (
-        x[0] * (y[1] * w[2] - y[2] * w[1]) + x[1] * (y[2] * w[0] - y[0] * w[2]) + x[2] * (y[0] * w[1] - y[1] * w[0])
+        x[0] * (y[1] * w[2] - y[2] * w[1])
+        + x[1] * (y[2] * w[0] - y[0] * w[2])
+        + x[2] * (y[0] * w[1] - y[1] * w[0])
     )
     kept = np.flatnonzero((volume < -1e-9) & (p & q & r == 0))
     x, y, w = x.take(kept, axis=1), y.take(kept, axis=1), w.take(kept, axis=1)
-    (x1, y1, w1), (x2, y2, w2) = ([part[order] for part in (x, y, w)] for order in ([1, 2, 0], [2, 0, 1]))
-    edges = np.stack([y1 * w2 - y2 * w1, w1 * x2 - w2 * x1, x1 * y2 - x2 * y1], axis=1) / volume[kept]
+    (x1, y1, w1), (x2, y2, w2) = (
+        [part[order] for part in (x, y, w)] for order in ([1, 2, 0], [2, 0, 1])
+    )
+    edges = (
+        np.stack([y1 * w2 - y2 * w1, w1 * x2 - w2 * x1, x1 * y2 - x2 * y1], axis=1) / volume[kept]
+    )
     rows, in_front = y / np.maximum(w, 1e-9), w.min(axis=0) > 1e-9
     first = np.where(in_front, np.ceil(rows.min(axis=0)), 0).clip(0, height).astype(np.intp)
-    last = np.where(in_front, np.floor(rows.max(axis=0)), height).clip(-1, height - 1).astype(np.intp)
+    last = (
+        np.where(in_front, np.floor(rows.max(axis=0)), height).clip(-1, height - 1).astype(np.intp)
+    )
     return Triangles(kept + first_number, corners.take(kept, axis=1), edges, first, last)
 
 
@@ -58,9 +73,13 @@ def draw(keys: Keys, triangles: Triangles, nearness: Array | None = None) -> Non
     width = keys.shape[1]
     owner, row, first, lengths = _spans(triangles, width)
     weights = 1.0 if nearness is None else nearness.take(triangles.corners)[:, None]
-    slope, per_row, constant = (triangles.edges * weights).sum(axis=0).take(owner, axis=1) * _NEARNESS_STEPS
+    slope, per_row, constant = (triangles.edges * weights).sum(axis=0).take(
+        owner, axis=1
+    ) * _NEARNESS_STEPS
     step = slope.astype(np.int64) << _NUMBER_BITS
-    start = ((slope * first + per_row * row + constant).astype(np.int64) << _NUMBER_BITS) + triangles.numbers[owner]
+    start = (
+        (slope * first + per_row * row + constant).astype(np.int64) << _NUMBER_BITS
+    ) + triangles.numbers[owner]
     before = lengths.cumsum() - lengths
     count = np.arange(lengths.sum())
     # Products that overflow wrap round and cancel.
@@ -85,7 +104,9 @@ def interpolate(keys: Keys, batches: list[Triangles], values: Floats) -> list[Fl
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=numbers.size)
     first, step = _along_runs(batches, numbers[starts], *np.divmod(starts, width), lengths, values)
-    along = (np.arange(numbers.size, dtype=np.int32) - np.repeat(starts.astype(np.int32), lengths)).astype(np.float32)
+    along = (
+        np.arange(numbers.size, dtype=np.int32) - np.repeat(starts.astype(np.int32), lengths)
+    ).astype(np.float32)
     images = []
     for start, slope in zip(first, step, strict=True):
         image = np.repeat(slope, lengths)
@@ -99,7 +120,9 @@ def _spans(triangles: Triangles, width: int) -> tuple[Indices, Indices, Indices,
     """For each row of each triangle: which triangle, the row, the first column and the number of pixels."""
     heights = np.maximum(triangles.last_row - triangles.first_row + 1, 0)
     owner = np.repeat(np.arange(len(heights)), heights)
-    row = np.arange(len(owner)) + np.repeat(triangles.first_row - heights.cumsum() + heights, heights)
+    row = np.arange(len(owner)) + np.repeat(
+        triangles.first_row - heights.cumsum() + heights, heights
+    )
     left, right = np.zeros(len(row)), np.full(len(row), width - 1.0)
     for across, down, constant in triangles.edges:
         across = np.where(np.abs(across) < 1e-12, 1e-12, across)
@@ -115,7 +138,12 @@ def _spans(triangles: Triangles, width: int) -> tuple[Indices, Indices, Indices,
 
 
 def _along_runs(
-    batches: list[Triangles], numbers: Indices, row: Indices, column: Indices, lengths: Indices, values: Floats
+    batches: list[Triangles],
+    numbers: Indices,
+    row: Indices,
+    column: Indices,
+    lengths: Indices,
+    values: Floats,
 ) -> tuple[Floats, Floats]:
     """The values at the first pixel of each run, and their change from pixel to pixel."""
     drawn = np.concatenate([batch.numbers for batch in batches])
@@ -131,5 +159,8 @@ def _along_runs(
     a, b = at_first[1:].astype(np.float32)
     da, db = per_pixel[1:].astype(np.float32)
     origin = values.take(corners[0], axis=1)
-    to_second, to_third = values.take(corners[1], axis=1) - origin, values.take(corners[2], axis=1) - origin
+    to_second, to_third = (
+        values.take(corners[1], axis=1) - origin,
+        values.take(corners[2], axis=1) - origin,
+    )
     return origin + to_second * a + to_third * b, to_second * da + to_third * db

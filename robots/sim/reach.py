@@ -35,7 +35,9 @@ def reach(aim: Aim, gripper: float, limits: Limits) -> Pose | None:
     for pitch_deg in _PITCHES_DEG:
         pose = _solve(aim, pitch_deg, gripper)
         joints = list(zip(pose or (), *limits, strict=False))[:-1]
-        if pose and all(low + _MARGIN_DEG <= angle <= high - _MARGIN_DEG for angle, low, high in joints):
+        if pose and all(
+            low + _MARGIN_DEG <= angle <= high - _MARGIN_DEG for angle, low, high in joints
+        ):
             return pose
     return None
 
@@ -45,7 +47,14 @@ def _solve(aim: Aim, pitch_deg: float, gripper: float) -> Pose | None:
 
     def posed(angles: Array) -> Pose:
         pan, lift, elbow = angles.tolist()
-        return Pose(pan, lift, elbow, pitch_deg - lift - elbow, _CAMERA_OUTWARDS_DEG + aim.heading_deg + pan, gripper)
+        return Pose(
+            pan,
+            lift,
+            elbow,
+            pitch_deg - lift - elbow,
+            _CAMERA_OUTWARDS_DEG + aim.heading_deg + pan,
+            gripper,
+        )
 
     def miss_m(angles: Array) -> Array:
         position_m, rotation = tool_frame(posed(angles))
@@ -58,7 +67,9 @@ def _solve(aim: Aim, pitch_deg: float, gripper: float) -> Pose | None:
         if np.abs(missed).max() < _TOLERANCE_M:
             # The other solution has the elbow below the wrist.
             return posed(angles) if angles[2] > -70 else None
-        slopes = np.column_stack([miss_m(angles + nudge) - missed for nudge in np.eye(3) * 0.01]) / 0.01
+        slopes = (
+            np.column_stack([miss_m(angles + nudge) - missed for nudge in np.eye(3) * 0.01]) / 0.01
+        )
         step = np.linalg.lstsq(slopes, -missed, rcond=None)[0]
         angles = angles + step * min(1, 30 / np.abs(step).max())
     return None

@@ -45,20 +45,28 @@ class Shape:
 
     @property
     def landing_m(self) -> Array:
-        return np.array(self.landing) / 1000 if self.landing else np.array([0, 0, self.bounds_m[1][2]])
+        return (
+            np.array(self.landing) / 1000 if self.landing else np.array([0, 0, self.bounds_m[1][2]])
+        )
 
     def box(self, position_m: Array, rotation: Array) -> Box:
         low, high = self.bounds_m
         return Box(position_m + rotation @ (low + high) / 2, (high - low) / 2, rotation.copy())
 
 
-def dish_solids(floor_radius: float, floor_z: float, rim_radius: float, rim_z: float) -> list[Solid]:
+def dish_solids(
+    floor_radius: float, floor_z: float, rim_radius: float, rim_z: float
+) -> list[Solid]:
     """A floor, and a sloping wall of twelve planks."""
     lean_deg = math.degrees(math.atan2(rim_radius - floor_radius, rim_z - floor_z))
     plank = (3, rim_radius * 0.48, math.hypot(rim_radius - floor_radius, rim_z - floor_z))
     radius, z = (floor_radius + rim_radius) / 2, (floor_z + rim_z) / 2 - 1
     wall = [
-        Solid((radius * math.cos(turn), radius * math.sin(turn), z), plank, (0, lean_deg, math.degrees(turn)))
+        Solid(
+            (radius * math.cos(turn), radius * math.sin(turn), z),
+            plank,
+            (0, lean_deg, math.degrees(turn)),
+        )
         for turn in np.arange(12) * math.pi / 6
     ]
     return [*planks_of_disc(floor_radius + 2, floor_z), *wall]
@@ -66,4 +74,7 @@ def dish_solids(floor_radius: float, floor_z: float, rim_radius: float, rim_z: f
 
 def planks_of_disc(radius: float, height: float) -> list[Solid]:
     """Three crossed boxes, on which things lie more steadily than on a cylinder."""
-    return [Solid((0, 0, height / 2), (radius * 1.8, radius * 1.04, height), (0, 0, turn)) for turn in (0, 60, 120)]
+    return [
+        Solid((0, 0, height / 2), (radius * 1.8, radius * 1.04, height), (0, 0, turn))
+        for turn in (0, 60, 120)
+    ]

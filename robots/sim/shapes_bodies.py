@@ -12,8 +12,15 @@ _GINGER, _DARK_GINGER, _WHITE, _PINK = "#e8963f", "#b9631f", "#fbf5ea", "#ee9a9a
 
 def hand() -> Shape:
     """Palm down, with the fingers along +x. The sleeve is long enough to leave the picture."""
-    flesh = tube([(-150, 0, 0), (-85, 0, 0), (-58, 0, 0), (-30, 0, 0), (-5, 0, 0)], [30, 25, 25, 35, 36], _SKIN, 16)
-    sleeve = lathe([(0, 0), (40, 0), (40, 2), (36, 260), (32, 266), (31, 285), (0, 285)], "#3568a8", 16)
+    flesh = tube(
+        [(-150, 0, 0), (-85, 0, 0), (-58, 0, 0), (-30, 0, 0), (-5, 0, 0)],
+        [30, 25, 25, 35, 36],
+        _SKIN,
+        16,
+    )
+    sleeve = lathe(
+        [(0, 0), (40, 0), (40, 2), (36, 260), (32, 266), (31, 285), (0, 285)], "#3568a8", 16
+    )
     looks = [
         flesh.scaled(1, 1.08, 0.4).at(0, 0, 14.5),
         sleeve.turned(y_deg=90).scaled(1, 1, 0.5).at(-380, 0, 14.5),
@@ -33,10 +40,14 @@ def hand() -> Shape:
     return Shape(looks, solids, landing=(0, 0, 29))
 
 
-def _finger(knuckle: tuple[float, float], turn_deg: float, length: float, radius: float) -> list[Mesh]:
+def _finger(
+    knuckle: tuple[float, float], turn_deg: float, length: float, radius: float
+) -> list[Mesh]:
     path = [(0, 0, 16), (length * 0.42, 0, 15), (length * 0.72, 0, 11), (length, 0, radius * 0.82)]
     finger = tube(path, np.array([1.12, 1.02, 0.92, 0.82]) * radius, _SKIN, 10)
-    nail = ball((6.5, radius * 0.58, 1.8), _NAIL).turned(y_deg=12).at(length - 1.5, 0, radius * 1.55)
+    nail = (
+        ball((6.5, radius * 0.58, 1.8), _NAIL).turned(y_deg=12).at(length - 1.5, 0, radius * 1.55)
+    )
     return [part.turned(z_deg=turn_deg).at(*knuckle, 0) for part in (finger, nail)]
 
 
@@ -69,13 +80,22 @@ def _cat_head() -> list[Mesh]:
     ear = lathe([(15, 0), (9, 16), (0, 31)], _GINGER, 10).scaled(0.5, 1, 1)
     inner_ear = lathe([(9.5, 4), (0, 26)], _PINK, 8).scaled(0.4, 1, 1).at(3.6, 0, 0)
     parts = [ball((30, 35, 29), _GINGER), ball((3, 4.5, 3), "#d9686e").at(32.5, 0, -1)]
-    parts += [tube([(22, y, 19), (12, y * 1.2, 26), (0, y * 1.2, 28)], 1.6, _DARK_GINGER, 5) for y in (-7, 0, 7)]
+    parts += [
+        tube([(22, y, 19), (12, y * 1.2, 26), (0, y * 1.2, 28)], 1.6, _DARK_GINGER, 5)
+        for y in (-7, 0, 7)
+    ]
     for side in (-1, 1):
         parts += [
             *(part.turned(x_deg=-20 * side).at(2, side * 19, 17) for part in (ear, inner_ear)),
             ball((9, 10, 8), _WHITE).at(25, side * 7, -8),
-            ball((4, 7.5, 6.5), "#a5d44f").turned(0, -15, 22 * side).at(24.5, side * 13.5, 8).shiny(),
+            ball((4, 7.5, 6.5), "#a5d44f")
+            .turned(0, -15, 22 * side)
+            .at(24.5, side * 13.5, 8)
+            .shiny(),
             ball((2, 2.2, 5.5), "#101010").turned(0, -15, 22 * side).at(27.5, side * 14.2, 8.8),
-            *(tube([(31, side * 10, -7), (32, side * 50, z)], 0.6, "#ffffff", 4) for z in (2, -8, -18)),
+            *(
+                tube([(31, side * 10, -7), (32, side * 50, z)], 0.6, "#ffffff", 4)
+                for z in (2, -8, -18)
+            ),
         ]
     return parts

@@ -14,11 +14,21 @@ def vitamin_bottle() -> Shape:
     for x in (0, 78.5, 157):
         label.text("VITAMINS", x, 13, 11, "#12307a").text("+ IRON", x, 32, 8, "#12307a")
         label.spot(x - 4, 23, 3.2, "#e8322f", 2).spot(x + 4, 23, 3.2, "#ffc21f", 2)
-    lid = Label(36, 36, "#ffffff").text("VITA", 18, 12, 12, "#12307a").text("MINS", 18, 24, 12, "#12307a")
+    lid = (
+        Label(36, 36, "#ffffff")
+        .text("VITA", 18, 12, 12, "#12307a")
+        .text("MINS", 18, 24, 12, "#12307a")
+    )
     looks = [
-        lathe([(0, 0), (22, 0), (24.5, 3), (24.5, 50), (23, 56), (16, 60), (16, 63)], "#b5580f", 24).shiny(),
+        lathe(
+            [(0, 0), (22, 0), (24.5, 3), (24.5, 50), (23, 56), (16, 60), (16, 63)], "#b5580f", 24
+        ).shiny(),
         lathe([(25, 6), (25, 48)], label.picture(), 24),
-        lathe([(0, 62), (18, 62), (18, 63), (18, 76), (17, 77)], stripes("#ffffff", "#d5d8dc", repeat=20), 24),
+        lathe(
+            [(0, 62), (18, 62), (18, 63), (18, 76), (17, 77)],
+            stripes("#ffffff", "#d5d8dc", repeat=20),
+            24,
+        ),
         lathe([(17, 77), (0, 77)], "#ffffff", 24).printed(lid.picture()).turned(z_deg=90),
     ]
     solids = [Solid((0, 0, 29), (49, 49, 58), kind="cylinder"), Solid((0, 0, 68), (30, 33, 18))]
@@ -26,22 +36,39 @@ def vitamin_bottle() -> Shape:
 
 
 def sweets() -> Shape:
-    wrapper = Label(68, 38, "#ff6fae").bar(0, 11, 68, 27, "#ffffff").text("SWEETS", 34, 19, 14.5, "#d4145a")
+    wrapper = (
+        Label(68, 38, "#ff6fae")
+        .bar(0, 11, 68, 27, "#ffffff")
+        .text("SWEETS", 34, 19, 14.5, "#d4145a")
+    )
     for n in range(12):
         wrapper.spot(9 + n % 6 * 10, 5.8 + n // 6 * 26.4, 3.8, _SWEET_COLOURS[(n + n // 6 * 2) % 6])
-    twist = lathe([(0, 0), (5, 0), (4, 3), (15, 16), (0, 14)], stripes("#ff6fae", "#ffffff", repeat=6), 12)
+    twist = lathe(
+        [(0, 0), (5, 0), (4, 3), (15, 16), (0, 14)], stripes("#ff6fae", "#ffffff", repeat=6), 12
+    )
     looks = [
         box((68, 38, 20), "#ff6fae", 5).printed(wrapper.picture()).at(0, 0, 10).shiny(0.2),
-        *(twist.scaled(0.55, 1.15, 1).turned(y_deg=90 * side).at(32 * side, 0, 10) for side in (-1, 1)),
+        *(
+            twist.scaled(0.55, 1.15, 1).turned(y_deg=90 * side).at(32 * side, 0, 10)
+            for side in (-1, 1)
+        ),
     ]
     return Shape(looks, [Solid((0, 0, 10), (70, 36, 20))], Grip((0, 0, 10), 36))
 
 
 def chocolate() -> Shape:
-    wrapper = Label(66, 42, "#5b2a91").text("CHOCOLATE", 33, 16, 10, "#ffffff").text("DARK 70%", 33, 29, 8, "#f2c85c")
+    wrapper = (
+        Label(66, 42, "#5b2a91")
+        .text("CHOCOLATE", 33, 16, 10, "#ffffff")
+        .text("DARK 70%", 33, 29, 8, "#f2c85c")
+    )
     looks = [
         box((104, 40, 8), "#3f2012").at(0, 0, 4),
-        *(box((11.5, 12, 8), "#5e321b", 2.2).at(x, y, 9).shiny() for x in (-45.5, -33, -20.5) for y in (-13, 0, 13)),
+        *(
+            box((11.5, 12, 8), "#5e321b", 2.2).at(x, y, 9).shiny()
+            for x in (-45.5, -33, -20.5)
+            for y in (-13, 0, 13)
+        ),
         box((8, 43, 14.6), "#d9dce0").at(-13, 0, 7.3).shiny(),
         box((66, 42, 14), "#5b2a91").at(20, 0, 7),
         sheet(64, 40, wrapper.picture()).at(20, 0, 14.2),
@@ -56,4 +83,6 @@ def banana() -> Shape:
     peel = blend("#4a3414", "#8c9426", "#e3d238", *["#fbd92f"] * 13, "#f0c52c", "#4a3414")
     looks = [tube(path, radii, peel, sides=10), ball(3.8, "#3a2810").at(*path[0])]
     ends = [Solid((36 * side, 2, 13), (38, 22, 24), (0, 0, 30 * side)) for side in (-1, 1)]
-    return Shape(looks, [Solid((0, -7, 14), (40, 27, 28)), *ends], Grip((0, -7, 13), 27), mass_kg=0.05)
+    return Shape(
+        looks, [Solid((0, -7, 14), (40, 27, 28)), *ends], Grip((0, -7, 13), 27), mass_kg=0.05
+    )

@@ -4,7 +4,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, loft, rounded_outline, sheet, slab, tube
+from firstlaw.robots.sim.mesh import (
+    Mesh,
+    ball,
+    box,
+    lathe,
+    loft,
+    rounded_outline,
+    sheet,
+    slab,
+    tube,
+)
 from firstlaw.robots.sim.paint import Label, blend, wicker, wood
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 
@@ -15,14 +25,21 @@ def knife() -> Shape:
     edge = [(-8, -19), (25, -19), (48, -16), (68, -9), (84, 0), (95, 9), (60, 11), (-8, 11)]
     top, *rest = slab(edge, 2, STEEL)
     blade = [top.printed(blend("#8e98a3", "#b9c1ca", "#dfe4e9", "#aab3bd")).shiny(0.3), *rest]
-    honed = [slab([a, b, (b[0] - 2, b[1] + 5), (a[0] - 2, a[1] + 5)], 2.2, "#ffffff")[0] for a, b in pairwise(edge[:5])]
+    honed = [
+        slab([a, b, (b[0] - 2, b[1] + 5), (a[0] - 2, a[1] + 5)], 2.2, "#ffffff")[0]
+        for a, b in pairwise(edge[:5])
+    ]
     looks = [
         *(part.at(0, 0, 7) for part in (*blade, *honed)),
         box((82, 21, 16), "#26211f", 5).at(-54, 1, 8).shiny(),
         box((9, 23, 15), STEEL, 3).at(-11, 0, 8).shiny(),
         *(ball((2.8, 2.8, 0.7), STEEL).at(x, 1, 16) for x in (-80, -55, -30)),
     ]
-    solids = [Solid((-51, 1, 8), (88, 21, 16)), Solid((22, -4, 8), (60, 29, 3)), Solid((72, 4, 8), (42, 12, 3))]
+    solids = [
+        Solid((-51, 1, 8), (88, 21, 16)),
+        Solid((22, -4, 8), (60, 29, 3)),
+        Solid((72, 4, 8), (42, 12, 3)),
+    ]
     return Shape(looks, solids, Grip((-35, 1, 9), 21), mass_kg=0.04)
 
 
@@ -40,7 +57,9 @@ def cutting_board() -> Shape:
 
 
 def bowl() -> Shape:
-    return Shape(dish("#f2f0ea", "#f7f5f0", "#2f62ad"), dish_solids(42, 5, 66, 42), landing=(0, 0, 5))
+    return Shape(
+        dish("#f2f0ea", "#f7f5f0", "#2f62ad"), dish_solids(42, 5, 66, 42), landing=(0, 0, 5)
+    )
 
 
 def dish(outside: str, inside: str, rim: str) -> list[Mesh]:
@@ -53,11 +72,17 @@ def dish(outside: str, inside: str, rim: str) -> list[Mesh]:
 
 
 def cat_platter() -> Shape:
-    face = Label(110, 110, "#fbf7ef").text("CAT", 55, 84, 27, "#b8322c").spot(55, 51, 13, "#b8322c", 1.25)
+    face = (
+        Label(110, 110, "#fbf7ef")
+        .text("CAT", 55, 84, 27, "#b8322c")
+        .spot(55, 51, 13, "#b8322c", 1.25)
+    )
     for x, y in ((32, 37), (46, 24), (64, 24), (78, 37)):
         face.spot(x, y, 8, "#b8322c", 0.8)
     looks = [
-        lathe([(78, 0), (76, 10), (73, 17), (70, 18), (67, 16), (58, 6), (55, 5)], "#cf3b34", 36).shiny(0.3),
+        lathe(
+            [(78, 0), (76, 10), (73, 17), (70, 18), (67, 16), (58, 6), (55, 5)], "#cf3b34", 36
+        ).shiny(0.3),
         lathe([(56, 5), (0, 5)], "#fbf7ef", 36).printed(face.picture()).turned(z_deg=90),
     ]
     return Shape(looks, dish_solids(57, 5, 71, 17), landing=(0, 0, 5))
@@ -107,10 +132,16 @@ def _spatula() -> list[Mesh]:
 
 def _whisk() -> list[Mesh]:
     angles = np.linspace(0, 2 * np.pi, 17)
-    wire = np.stack([-10 + 95 * np.sin(angles / 2) ** 1.3, 23 * np.sin(angles) * np.sin(angles / 2) ** 1.5], axis=1)
+    wire = np.stack(
+        [-10 + 95 * np.sin(angles / 2) ** 1.3, 23 * np.sin(angles) * np.sin(angles / 2) ** 1.5],
+        axis=1,
+    )
     loop = tube(np.column_stack([wire, np.zeros(17)]), 1.0, "#f0f3f6", sides=4)
     handle = tube([(-92, 0, 0), (-14, 0, 0)], 6, STEEL).shiny()
-    return [handle.at(0, 0, 14), *(loop.turned(x_deg=turn).at(0, 0, 14) for turn in (0, 45, 90, 135))]
+    return [
+        handle.at(0, 0, 14),
+        *(loop.turned(x_deg=turn).at(0, 0, 14) for turn in (0, 45, 90, 135)),
+    ]
 
 
 def _wooden_spoon() -> list[Mesh]:

@@ -18,7 +18,9 @@ def cube() -> Shape:
 
 def toy_basket() -> Shape:
     empty = basket()
-    beach_ball = ball(27, stripes("#e8322f", "#ffffff", "#2f7fe8", "#ffd21f", "#ffffff", "#35b44a"), 18).shiny()
+    beach_ball = ball(
+        27, stripes("#e8322f", "#ffffff", "#2f7fe8", "#ffd21f", "#ffffff", "#35b44a"), 18
+    ).shiny()
     toys = [
         *(part.turned(z_deg=-25).at(-52, 32, 5) for part in _teddy()),
         beach_ball.turned(25, 35).at(28, 48, 38),
@@ -39,10 +41,19 @@ def toy_basket() -> Shape:
 
 def snack_bowl() -> Shape:
     """With a bear's ears and face, as children's bowls have."""
-    inside = Label(128, 128, "#ffe680").spot(47, 44, 8, _FUR).spot(81, 44, 8, _FUR).spot(64, 62, 21, _FUR, 1.08)
-    inside.spot(64, 70, 9, _PALE_FUR, 1.25).spot(64, 66, 3, _BLACK, 1.4).spot(64, 74, 2.5, "#d8352c", 1.6)
+    inside = (
+        Label(128, 128, "#ffe680")
+        .spot(47, 44, 8, _FUR)
+        .spot(81, 44, 8, _FUR)
+        .spot(64, 62, 21, _FUR, 1.08)
+    )
+    inside.spot(64, 70, 9, _PALE_FUR, 1.25).spot(64, 66, 3, _BLACK, 1.4).spot(
+        64, 74, 2.5, "#d8352c", 1.6
+    )
     inside.spot(55, 56, 3, _BLACK).spot(73, 56, 3, _BLACK)
-    for letter, x, y, colour in zip("KIDS", (41, 54, 68, 86), (21, 16, 16, 21), _CRAYONS, strict=True):
+    for letter, x, y, colour in zip(
+        "KIDS", (41, 54, 68, 86), (21, 16, 16, 21), _CRAYONS, strict=True
+    ):
         inside.text(letter, x, y, 21, colour)
     outside, rim, hollow = dish("#3fb6ea", "#ffe680", "#3fb6ea")
     looks = [
@@ -77,7 +88,9 @@ def _teddy() -> list[Mesh]:
 
 
 def _block(letter: str, colour: str) -> list[Mesh]:
-    face = sheet(25, 25, Label(25, 25, "#fff8e6").text(letter, 12.5, 12.5, 24, colour).picture()).at(0, 0, 16.2)
+    face = sheet(
+        25, 25, Label(25, 25, "#fff8e6").text(letter, 12.5, 12.5, 24, colour).picture()
+    ).at(0, 0, 16.2)
     sides = [face.turned(90, 0, turn) for turn in (0, 90, 180, 270)]
     return [box((32, 32, 32), colour, 2), face.turned(z_deg=90), *sides]
 

@@ -36,7 +36,9 @@ def _nudged(scene: Scene, seed: str) -> Scene:
         # What lies on another prop goes with it.
         leader = placement.on or name
         draw = random.Random(f"{seed} {leader}")
-        turned = _turned(placement, (scene[leader].x_m, scene[leader].y_m), draw.uniform(-TURN_DEG, TURN_DEG))
+        turned = _turned(
+            placement, (scene[leader].x_m, scene[leader].y_m), draw.uniform(-TURN_DEG, TURN_DEG)
+        )
         x_m, y_m = (at_m + draw.uniform(-SHIFT_M, SHIFT_M) for at_m in (turned.x_m, turned.y_m))
         nudged[name] = turned._replace(x_m=x_m, y_m=y_m)
     return nudged
@@ -54,11 +56,18 @@ def _turned(placement: Placement, about_m: tuple[float, float], turn_deg: float)
 
 def _crowded(scene: Scene) -> bool:
     footprints = [_footprint_mm(placement) for placement in scene.values() if placement.on is None]
-    return any(cv2.rotatedRectangleIntersection(a, b)[0] != cv2.INTERSECT_NONE for a, b in combinations(footprints, 2))
+    return any(
+        cv2.rotatedRectangleIntersection(a, b)[0] != cv2.INTERSECT_NONE
+        for a, b in combinations(footprints, 2)
+    )
 
 
 def _footprint_mm(placement: Placement) -> tuple[list[float], list[float], float]:
     box = shape_named(placement.shape).box(
         np.array([placement.x_m, placement.y_m, 0]), rotation(0, 0, placement.turn_deg)
     )
-    return (box.centre_m[:2] * 1000).tolist(), ((box.half_size_m[:2] * 2 + _GAP_M) * 1000).tolist(), placement.turn_deg
+    return (
+        (box.centre_m[:2] * 1000).tolist(),
+        ((box.half_size_m[:2] * 2 + _GAP_M) * 1000).tolist(),
+        placement.turn_deg,
+    )

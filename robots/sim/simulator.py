@@ -27,11 +27,15 @@ class Simulator:
 
     def __init__(self, scene: Scene, goal: Goal | None = None, seed: int | None = None) -> None:
         self.scene = scene if seed is None else shuffled(scene, seed)
-        self.shapes: Mapping[str, Shape] = {name: shape_named(placed.shape) for name, placed in scene.items()}
+        self.shapes: Mapping[str, Shape] = {
+            name: shape_named(placed.shape) for name, placed in scene.items()
+        }
         self._goal = goal
         self._model = build_world(self.scene)
         self._data = mujoco.MjData(self._model)
-        self._bodies: dict[str, int] = {name: self._model.body(body_name(name)).id for name in scene}
+        self._bodies: dict[str, int] = {
+            name: self._model.body(body_name(name)).id for name in scene
+        }
         self._jaws = {self._model.body(name).id for name in ("gripper", "moving_jaw")}
         self._lock = threading.RLock()
         self._renderer: Renderer | None = None
@@ -54,7 +58,10 @@ class Simulator:
     def layout(self) -> Layout:
         """The true box of every prop, now."""
         with self._lock:
-            return {name: shape.box(*self._frame(self._bodies[name])) for name, shape in self.shapes.items()}
+            return {
+                name: shape.box(*self._frame(self._bodies[name]))
+                for name, shape in self.shapes.items()
+            }
 
     def point_m(self, prop: str, own_m: Array) -> Array:
         """Where a point of a prop is now."""
@@ -80,7 +87,12 @@ class Simulator:
             layout, touching = self.layout(), self._touching(goal.thing)
             velocity = np.empty(6)
             mujoco.mj_objectVelocity(
-                self._model, self._data, mujoco.mjtObj.mjOBJ_BODY, self._bodies[goal.thing], velocity, 0
+                self._model,
+                self._data,
+                mujoco.mjtObj.mjOBJ_BODY,
+                self._bodies[goal.thing],
+                velocity,
+                0,
             )
         on_props_alone = bool(touching) and touching <= set(self._bodies.values())
         resting = bool(np.linalg.norm(velocity[3:]) < _RESTING_M_S)
@@ -89,14 +101,22 @@ class Simulator:
     def _touching(self, prop: str) -> set[int]:
         pairs = self._model.geom_bodyid[self._data.contact.geom].tolist()
         body = self._bodies[prop]
-        return {first if second == body else second for first, second in pairs if body in (first, second)}
+        return {
+            first if second == body else second
+            for first, second in pairs
+            if body in (first, second)
+        }
 
     def _frame(self, body: int) -> Frame:
         return Frame(self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy())
 
     def _camera(self, name: str) -> Camera:
         camera = self._data.camera(name)
-        return Camera(camera.xpos.copy(), camera.xmat.reshape(3, 3).copy(), float(self._model.camera(name).fovy[0]))
+        return Camera(
+            camera.xpos.copy(),
+            camera.xmat.reshape(3, 3).copy(),
+            float(self._model.camera(name).fovy[0]),
+        )
 
     def _refuse_overlaps(self) -> None:
         names = {body: f"`{name}`" for name, body in self._bodies.items()}
@@ -104,7 +124,9 @@ class Simulator:
         for pair in self._model.geom_bodyid[contacts.geom[contacts.dist < -_OVERLAP_M]].tolist():
             if _TABLE not in pair and names.keys() & pair:
                 first, second = (names.get(body, "the arm") for body in pair)
-                raise SceneError(f"{first} and {second} overlap. Change `at_cm`, or lay one on the other with `on`.")
+                raise SceneError(
+                    f"{first} and {second} overlap. Change `at_cm`, or lay one on the other with `on`."
+                )
 
 
 def _over(point_m: Array, box: Box) -> bool:

@@ -34,7 +34,9 @@ def build_world(scene: Scene) -> mujoco.MjModel:
     for name, placement in scene.items():
         shape = shape_named(placement.shape)
         body = spec.worldbody.add_body(
-            name=body_name(name), pos=_position_m(placement, scene), quat=_quaternion(0, 0, placement.turn_deg)
+            name=body_name(name),
+            pos=_position_m(placement, scene),
+            quat=_quaternion(0, 0, placement.turn_deg),
         )
         if shape.grip:
             body.add_freejoint()
@@ -55,7 +57,9 @@ def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
         pos=np.array(solid.centre) / 1000,
         size=(half_m[0], half_m[2], 0) if solid.kind == "cylinder" else half_m,
         quat=_quaternion(*solid.turn_deg),
-        mass=shape.mass_kg * np.prod(solid.size) / sum(np.prod(other.size) for other in shape.solids),
+        mass=shape.mass_kg
+        * np.prod(solid.size)
+        / sum(np.prod(other.size) for other in shape.solids),
         # Rolling friction lets a bottle that has fallen over come to rest.
         condim=6 if solid.kind == "cylinder" else 3,
         friction=(0.7, 0.005, 0.002),

@@ -83,7 +83,9 @@ class Bus:
         """A broadcast reaches every servo that can hear, whatever the others do."""
         self._packets.write1ByteTxOnly(self._wire, sdk.BROADCAST_ID, TORQUE_ENABLE, 0)
 
-    def _replies(self, ids: Sequence[int], size: int, timeout_s: float, padding: int = 0) -> dict[int, Reply]:
+    def _replies(
+        self, ids: Sequence[int], size: int, timeout_s: float, padding: int = 0
+    ) -> dict[int, Reply]:
         received, missing = b"", len(ids)
         for _ in range(_MAX_BATCHES):
             wanted = missing * (size + _PACKET_OVERHEAD)
@@ -97,7 +99,9 @@ class Bus:
         return replies
 
 
-def _parse_replies(received: bytes, ids: Sequence[int], size: int, kept: int) -> tuple[dict[int, Reply], bool]:
+def _parse_replies(
+    received: bytes, ids: Sequence[int], size: int, kept: int
+) -> tuple[dict[int, Reply], bool]:
     """Also says whether one had a bad checksum. The SDK's parser would take a fifth of the control loop's CPU."""
     replies, garbled = {}, False
     start, length = received.find(_HEADER), size + _PACKET_OVERHEAD
@@ -163,7 +167,9 @@ class _Wire:
         # A torque enable of 128 would re-centre the calibration.
         recentres = address == TORQUE_ENABLE and max(first_bytes) > 1
         if address not in WRITABLE or address + size - 1 not in WRITABLE or recentres:
-            raise RigFault(f"Refused to write to address {address}: firstlaw never changes a servo's stored settings.")
+            raise RigFault(
+                f"Refused to write to address {address}: firstlaw never changes a servo's stored settings."
+            )
 
     def _lost(self) -> RigFault:
         """An unplugged port raises OSError, or on POSIX termios.error, which is not one."""
@@ -187,7 +193,9 @@ def open_bus(port: str) -> Iterator[Bus]:
 def _why_not_opened(error: Exception) -> str:
     code = getattr(error, "errno", None)
     # Windows reports a port in use as access denied, and pyserial keeps only the text of that.
-    if code in (errno.EAGAIN, errno.EBUSY) or (sys.platform == "win32" and "PermissionError" in str(error)):
+    if code in (errno.EAGAIN, errno.EBUSY) or (
+        sys.platform == "win32" and "PermissionError" in str(error)
+    ):
         return "is in use. Close the other program that has it open."
     if code == errno.EACCES:
         return "is not open to this user. On Linux, run `sudo usermod -aG dialout $USER` and log in again."

@@ -50,7 +50,9 @@ class Joint(NamedTuple):
         """Degrees from the middle of the range or, for the gripper, 0 to 100."""
         if self.name != "gripper":
             return (tick - (self.range_min + self.range_max) / 2) / TICKS_PER_DEG
-        opening = 100 * (self.within_range(tick) - self.range_min) / (self.range_max - self.range_min)
+        opening = (
+            100 * (self.within_range(tick) - self.range_min) / (self.range_max - self.range_min)
+        )
         return 100 - opening if self.drive_mode else opening
 
     def tick(self, value: float) -> int:
@@ -61,7 +63,13 @@ class Joint(NamedTuple):
         return round(self.range_min + opening / 100 * (self.range_max - self.range_min))
 
     def within_range(self, tick: int) -> int:
-        return self.range_min if tick < self.range_min else self.range_max if tick > self.range_max else tick
+        return (
+            self.range_min
+            if tick < self.range_min
+            else self.range_max
+            if tick > self.range_max
+            else tick
+        )
 
     def __str__(self) -> str:
         return servo_name(self.id)
@@ -74,7 +82,10 @@ class Calibration:
 
     @property
     def limits(self) -> Limits:
-        ends = [sorted((joint.value(joint.range_min), joint.value(joint.range_max))) for joint in self.joints]
+        ends = [
+            sorted((joint.value(joint.range_min), joint.value(joint.range_max)))
+            for joint in self.joints
+        ]
         return Limits(Pose(*(low for low, _ in ends)), Pose(*(high for _, high in ends)))
 
     @property
@@ -113,7 +124,9 @@ def find_calibration(lerobot_id: str) -> Path:
             return path
     known = ", ".join(dict.fromkeys(path.stem for path in saved))
     cure = f"Choose from: {known}" if known else f"{RECALIBRATE}, or give the path of the file"
-    raise CalibrationError(f"{_lerobot_folders()[0]}: no calibration has the lerobot id `{lerobot_id}`. {cure}.")
+    raise CalibrationError(
+        f"{_lerobot_folders()[0]}: no calibration has the lerobot id `{lerobot_id}`. {cure}."
+    )
 
 
 def _lerobot_folders() -> list[Path]:
@@ -131,13 +144,21 @@ def _lerobot_folders() -> list[Path]:
 def _entries(path: Path) -> dict[str, Any]:
     entries = _read_json(path)
     if not isinstance(entries, dict):
-        raise CalibrationError(f"not a calibration, which has one entry for each joint. {RECALIBRATE}.")
+        raise CalibrationError(
+            f"not a calibration, which has one entry for each joint. {RECALIBRATE}."
+        )
     if "calib_mode" in entries or "start_pos" in entries:
-        raise CalibrationError(f"this is lerobot's old format, which has no range for any joint. {RECALIBRATE}.")
+        raise CalibrationError(
+            f"this is lerobot's old format, which has no range for any joint. {RECALIBRATE}."
+        )
     wrong = [f"{name} is missing" for name in JOINTS if name not in entries]
-    wrong += [f"{name[:40]!r} is not a joint of the SO-101" for name in entries if name not in JOINTS][:6]
+    wrong += [
+        f"{name[:40]!r} is not a joint of the SO-101" for name in entries if name not in JOINTS
+    ][:6]
     if wrong:
-        raise CalibrationError(f"{'; '.join(wrong)}. {RECALIBRATE}, or use the follower arm's file.")
+        raise CalibrationError(
+            f"{'; '.join(wrong)}. {RECALIBRATE}, or use the follower arm's file."
+        )
     return entries
 
 
@@ -148,14 +169,18 @@ def _read_json(path: Path) -> Any:
     except OSError as error:
         raise CalibrationError(f"{error.strerror}. Check the path.") from None
     if len(data) > MAX_BYTES:
-        raise CalibrationError(f"larger than the limit of {MAX_BYTES:,} bytes. Check that it is the right file.")
+        raise CalibrationError(
+            f"larger than the limit of {MAX_BYTES:,} bytes. Check that it is the right file."
+        )
     cure = "Copy lerobot's file again, or run `firstlaw rig calibrate`."
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except CalibrationError:
         raise
     except json.JSONDecodeError as error:
-        found = repr(error.doc[error.pos :][:20]) if error.doc[error.pos :] else "the end of the file"
+        found = (
+            repr(error.doc[error.pos :][:20]) if error.doc[error.pos :] else "the end of the file"
+        )
         problem = f"line {error.lineno} is not valid JSON at {found} (JSON has no comments or trailing commas)"
         raise CalibrationError(f"{problem}. {cure}") from None
     except (ValueError, RecursionError):
@@ -182,17 +207,23 @@ def _joint(name: str, entry: Any) -> Joint:
             number = int(number)
         if isinstance(number, bool) or number not in range(low, high + 1):
             found = f"{name}'s {field} is {json.dumps(number)[:40]}"
-            raise CalibrationError(f"{found}, not a whole number from {low} to {high}. {RECALIBRATE}.")
+            raise CalibrationError(
+                f"{found}, not a whole number from {low} to {high}. {RECALIBRATE}."
+            )
         numbers[field] = int(number)
     if numbers["id"] != (expected := JOINTS.index(name) + 1):
-        raise CalibrationError(f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}. {RECALIBRATE}.")
+        raise CalibrationError(
+            f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}. {RECALIBRATE}."
+        )
     return Joint(name, **numbers)
 
 
 def _range_problem(joint: Joint) -> str | None:
     span_deg = (joint.range_max - joint.range_min) / TICKS_PER_DEG
     least_deg, most_deg = _SPANS_DEG[joint.name]
-    found = f"{joint.name}'s range, {joint.range_min} to {joint.range_max} ({span_deg:.0f} degrees),"
+    found = (
+        f"{joint.name}'s range, {joint.range_min} to {joint.range_max} ({span_deg:.0f} degrees),"
+    )
     if joint.name == "wrist_roll" and span_deg >= _FULL_TURN_DEG:
         return None
     if span_deg < 0:

@@ -14,9 +14,16 @@ from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, Pose
 from firstlaw.robots.so101 import health, registers
 from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, Reply, open_bus
 from firstlaw.robots.so101.calibration import Calibration
-from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE, parse_settings, parse_state, word
+from firstlaw.robots.so101.registers import (
+    SERVO_IDS,
+    SETTINGS,
+    STATE,
+    parse_settings,
+    parse_state,
+    word,
+)
+from firstlaw.robots.so101.roll_call import read_every_servo
 from firstlaw.robots.so101.servo import Servo
-from firstlaw.robots.so101.survey import read_every_servo
 
 GLITCH_S = 0.4
 """How long the bus may fail before that is a fault."""
@@ -33,7 +40,9 @@ class Clock(Protocol):
 
 
 @contextmanager
-def open_arm(port: str, calibration: Calibration, speed_deg_s: float = DEFAULT_SPEED_DEG_S) -> Iterator["So101"]:
+def open_arm(
+    port: str, calibration: Calibration, speed_deg_s: float = DEFAULT_SPEED_DEG_S
+) -> Iterator["So101"]:
     """A read-only arm that passed the hardware checks. `speed_deg_s` becomes the servos' own cap.
 
     Raises RigFault, or CalibrationError if the file disagrees with the servos. Leaving never cuts the torque.
@@ -49,7 +58,9 @@ def open_arm(port: str, calibration: Calibration, speed_deg_s: float = DEFAULT_S
 class So101:
     """Safe to call from several threads, but not from a signal handler."""
 
-    def __init__(self, bus: Bus, calibration: Calibration, speed_deg_s: float, clock: Clock = time) -> None:
+    def __init__(
+        self, bus: Bus, calibration: Calibration, speed_deg_s: float, clock: Clock = time
+    ) -> None:
         self.limits = calibration.limits
         self._bus, self._clock = bus, clock
         self._lock = threading.RLock()
@@ -68,7 +79,13 @@ class So101:
             if not self._powered and not any(servo.state.holding for servo in self._servos):
                 return Reading(pose, None)
             return Reading(
-                pose, Pose(*[s.joint.value(s.held_goal() if s.goal is None else s.goal) for s in self._servos])
+                pose,
+                Pose(
+                    *[
+                        s.joint.value(s.held_goal() if s.goal is None else s.goal)
+                        for s in self._servos
+                    ]
+                ),
             )
 
     def power(self) -> None:
@@ -94,12 +111,23 @@ class So101:
                 raise RigFault(f"Refused a goal that is not a number: {goal}.")
             if self._clock.monotonic() - self._healthy_at_s > FRESH_S:
                 self._refresh()
-            ticks = {s: s.joint.within_range(s.joint.tick(value)) for s, value in zip(self._servos, goal, strict=True)}
-            if far := [str(servo.joint) for servo, tick in ticks.items() if not servo.is_near(tick)]:
-                raise RigFault(f"Refused a goal far from where {', '.join(far)} is. Was the arm moved by hand?")
+            ticks = {
+                s: s.joint.within_range(s.joint.tick(value))
+                for s, value in zip(self._servos, goal, strict=True)
+            }
+            if far := [
+                str(servo.joint) for servo, tick in ticks.items() if not servo.is_near(tick)
+            ]:
+                raise RigFault(
+                    f"Refused a goal far from where {', '.join(far)} is. Was the arm moved by hand?"
+                )
             if [servo for servo, tick in ticks.items() if servo.aim(tick)]:
-                self._bus.write(registers.GOAL, {servo.id: word(tick) for servo, tick in ticks.items()})
-            self._bus.write(registers.ACCELERATION, {s.id: s.drive_bytes() for s in ticks if s.stop_creeping()})
+                self._bus.write(
+                    registers.GOAL, {servo.id: word(tick) for servo, tick in ticks.items()}
+                )
+            self._bus.write(
+                registers.ACCELERATION, {s.id: s.drive_bytes() for s in ticks if s.stop_creeping()}
+            )
 
     def wait(self, seconds: float) -> None:
         """Counts from the end of the last wait, so that the work of a tick does not stretch it."""
@@ -126,7 +154,9 @@ class So101:
             for servo in self._servos:
                 servo.goal, servo.should_hold = None, False
             if holding:
-                raise RigFault(f"{', '.join(holding)} would not release. Support the arm and switch its power off.")
+                raise RigFault(
+                    f"{', '.join(holding)} would not release. Support the arm and switch its power off."
+                )
 
     def _require_power(self) -> None:
         if not self._powered:
@@ -142,7 +172,9 @@ class So101:
             raise RigFault(self._brown_out)
         for attempts_left in reversed(range(_ATTEMPTS)):
             self._poll()
-            if not (problems := [problem for servo in self._servos if (problem := servo.problem())]):
+            if not (
+                problems := [problem for servo in self._servos if (problem := servo.problem())]
+            ):
                 self._healthy_at_s = self._clock.monotonic()
                 return
             if not attempts_left or any(servo.power_problem() for servo in self._servos):
@@ -150,7 +182,10 @@ class So101:
             self._clock.sleep(_RETRY_PAUSE_S)
         self._brake(self._servos)
         self._catch(self._servos)
-        raise RigFault(problems[0] + (f" {len(problems) - 1} more servos have faults." if len(problems) > 1 else ""))
+        raise RigFault(
+            problems[0]
+            + (f" {len(problems) - 1} more servos have faults." if len(problems) > 1 else "")
+        )
 
     def _poll(self) -> None:
         """Read all six in one transaction, however many attempts that takes within GLITCH_S."""
@@ -165,14 +200,26 @@ class So101:
             if not stalled and (stalled := waited_s >= PROMPT_S / 2):
                 # The caller cannot see a stop while it waits here.
                 self._brake(answered)
-                self._brake(self._ask([servo for servo in self._servos if servo not in answered][1:], PROMPT_S))
+                self._brake(
+                    self._ask(
+                        [servo for servo in self._servos if servo not in answered][1:], PROMPT_S
+                    )
+                )
             self._clock.sleep(_RETRY_PAUSE_S)
-        silent = self._hold_each(PATIENT_S) or [servo for servo in self._servos if servo not in answered]
-        raise RigFault(health.silence_problem([servo.id for servo in silent], self._bus.port, garbled=garbled))
+        silent = self._hold_each(PATIENT_S) or [
+            servo for servo in self._servos if servo not in answered
+        ]
+        raise RigFault(
+            health.silence_problem([servo.id for servo in silent], self._bus.port, garbled=garbled)
+        )
 
     def _ask(self, servos: list[Servo], timeout_s: float) -> list[Servo]:
         """Returns those that answered."""
-        return self._observe(self._bus.read([servo.id for servo in servos], STATE, timeout_s)) if servos else []
+        return (
+            self._observe(self._bus.read([servo.id for servo in servos], STATE, timeout_s))
+            if servos
+            else []
+        )
 
     def _observe(self, replies: Mapping[int, Reply]) -> list[Servo]:
         now_s = self._clock.monotonic()
@@ -195,7 +242,9 @@ class So101:
 
     def _brake(self, servos: Iterable[Servo]) -> None:
         goals = {servo.id: servo.brake() for servo in servos if not servo.power_problem()}
-        self._bus.write(registers.GOAL, {n: word(goal) for n, goal in goals.items() if goal is not None})
+        self._bus.write(
+            registers.GOAL, {n: word(goal) for n, goal in goals.items() if goal is not None}
+        )
 
     def _catch(self, servos: Iterable[Servo]) -> None:
         """Power a browned-out servo where it now is, so that it neither falls on nor lunges back."""
@@ -215,22 +264,34 @@ class So101:
             answered = self._ask(waiting, PATIENT_S)
             for servo in filter(Servo.lost_power, answered):
                 self._brown_out = servo.power_problem()
-            waiting = [servo for servo in waiting if servo not in answered or not servo.took_arming()]
+            waiting = [
+                servo for servo in waiting if servo not in answered or not servo.took_arming()
+            ]
             just_read = [servo for servo in waiting if servo in answered]
             if not waiting:
                 break
         else:
             if not just_read:
-                raise RigFault(health.silence_problem([waiting[0].id], self._bus.port, garbled=self._bus.garbled))
-            raise RigFault(f"{just_read[0].joint} did not take its settings. Check the servo cables.")
+                raise RigFault(
+                    health.silence_problem(
+                        [waiting[0].id], self._bus.port, garbled=self._bus.garbled
+                    )
+                )
+            raise RigFault(
+                f"{just_read[0].joint} did not take its settings. Check the servo cables."
+            )
         self._write_drive(servos, torque=True)
         for servo in servos:
             servo.should_hold = True
 
     def _write_drive(self, servos: list[Servo], *, torque: bool) -> None:
-        address, first = (registers.TORQUE_ENABLE, b"\x01") if torque else (registers.ACCELERATION, b"")
+        address, first = (
+            (registers.TORQUE_ENABLE, b"\x01") if torque else (registers.ACCELERATION, b"")
+        )
         self._bus.write(address, {servo.id: first + servo.drive_bytes() for servo in servos})
-        self._bus.write(registers.TORQUE_LIMIT, {s.id: word(s.torque_limit) for s in servos if s.torque_limit})
+        self._bus.write(
+            registers.TORQUE_LIMIT, {s.id: word(s.torque_limit) for s in servos if s.torque_limit}
+        )
 
 
 def _meet_servos(bus: Bus, calibration: Calibration, speed_deg_s: float) -> list[Servo]:
@@ -241,7 +302,8 @@ def _meet_servos(bus: Bus, calibration: Calibration, speed_deg_s: float) -> list
             raise CalibrationError(problem)
     states = _read_all(bus, STATE)
     return [
-        Servo(joint, settings[joint.id], parse_state(*states[joint.id]), speed_deg_s) for joint in calibration.joints
+        Servo(joint, settings[joint.id], parse_state(*states[joint.id]), speed_deg_s)
+        for joint in calibration.joints
     ]
 
 

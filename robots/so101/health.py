@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
-from firstlaw.robots.so101.calibration import RECALIBRATE, TICKS_PER_DEG, Calibration, Joint, servo_name
+from firstlaw.robots.so101.calibration import (
+    RECALIBRATE,
+    TICKS_PER_DEG,
+    Calibration,
+    Joint,
+    servo_name,
+)
 from firstlaw.robots.so101.registers import POSITION_MODE, SERVO_IDS, STS3215, Settings, State
 
 MAX_TEMPERATURE_C = 70
@@ -77,7 +83,9 @@ def state_problem(servo_id: int, settings: Settings, state: State) -> str | None
 def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
     """For a servo that should be holding. A goal write turns the torque back on, but leaves the cap at 0."""
     if state.speed_cap == 0 and (capped or not state.holding):
-        return f"{joint} lost power and went limp (a brown-out). Check the power supply and its plug."
+        return (
+            f"{joint} lost power and went limp (a brown-out). Check the power supply and its plug."
+        )
     if not state.holding:
         return f"{joint} switched its torque off. Check its load, its temperature and the power supply."
     if capped and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
@@ -88,6 +96,9 @@ def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
 @cache
 def _bounds(settings: Settings) -> tuple[float, float, int]:
     """The least and most volts, and the temperature that ends a trial."""
-    least_v = max(settings.min_voltage_v, MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V)
+    least_v = max(
+        settings.min_voltage_v,
+        MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V,
+    )
     limit_c = min(settings.max_temperature_c or MAX_TEMPERATURE_C, MAX_TEMPERATURE_C)
     return least_v, settings.max_voltage_v or 14.0, limit_c - TEMPERATURE_MARGIN_C

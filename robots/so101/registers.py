@@ -47,7 +47,16 @@ class State(NamedTuple):
 
 def parse_settings(data: bytes) -> Settings:
     model, low, high, temperature_c, most_volts, least_volts, offset, mode = _SETTINGS.unpack(data)
-    return Settings(model, low, high, temperature_c, most_volts / 10, least_volts / 10, _signed(offset, 11), mode)
+    return Settings(
+        model,
+        low,
+        high,
+        temperature_c,
+        most_volts / 10,
+        least_volts / 10,
+        _signed(offset, 11),
+        mode,
+    )
 
 
 def parse_state(error_bits: int, data: bytes) -> State:

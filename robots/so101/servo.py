@@ -38,24 +38,36 @@ class Servo:
 
     def observe(self, state: State, now_s: float) -> None:
         self.state = state
-        moved = abs(state.position - self._unchanged.position) > _NOISE_TICKS or state.goal != self._unchanged.goal
+        moved = (
+            abs(state.position - self._unchanged.position) > _NOISE_TICKS
+            or state.goal != self._unchanged.goal
+        )
         if moved or now_s < self._unchanged_since_s:
             self._unchanged, self._unchanged_since_s = state, now_s
-        elif now_s - self._unchanged_since_s >= _AT_REST_S and abs(state.goal - state.position) <= self._widest_gap:
+        elif (
+            now_s - self._unchanged_since_s >= _AT_REST_S
+            and abs(state.goal - state.position) <= self._widest_gap
+        ):
             self._resting_gap = state.goal - state.position
 
     def problem(self) -> str | None:
         return health.state_problem(self.id, self._settings, self.state) or self.power_problem()
 
     def power_problem(self) -> str | None:
-        return health.power_problem(self.joint, self.state, capped=self.goal is not None) if self.should_hold else None
+        return (
+            health.power_problem(self.joint, self.state, capped=self.goal is not None)
+            if self.should_hold
+            else None
+        )
 
     def lost_power(self) -> bool:
         return self.should_hold and not self.state.holding and self.state.speed_cap == 0
 
     def can_be_caught(self) -> bool:
         """Whether it lost power, is well again, and could be powered where it now is without moving."""
-        restarted = self.state.speed_cap == 0 and not health.state_problem(self.id, self._settings, self.state)
+        restarted = self.state.speed_cap == 0 and not health.state_problem(
+            self.id, self._settings, self.state
+        )
         return restarted and self._outside_ticks() == 0
 
     def held_goal(self) -> int:
@@ -70,7 +82,11 @@ class Servo:
     def aim_to_stay(self) -> None:
         self.goal, self._heading = self.held_goal(), 0
         self._resting_gap = self.goal - self.joint.within_range(self.state.position)
-        self._speed_cap = min(CREEP_TICKS_S, self._full_speed_cap) if self._outside_ticks() else self._full_speed_cap
+        self._speed_cap = (
+            min(CREEP_TICKS_S, self._full_speed_cap)
+            if self._outside_ticks()
+            else self._full_speed_cap
+        )
 
     def drive_bytes(self) -> bytes:
         """Acceleration, goal, goal time and speed cap. Goal and cap each turn the torque on, so they go together."""
@@ -87,7 +103,10 @@ class Servo:
         return self.state.speed_cap != self._speed_cap
 
     def is_near(self, tick: int) -> bool:
-        return abs(tick - self.state.position) <= NEAR_TICKS or abs(tick - (self.goal or 0)) <= NEAR_TICKS
+        return (
+            abs(tick - self.state.position) <= NEAR_TICKS
+            or abs(tick - (self.goal or 0)) <= NEAR_TICKS
+        )
 
     def aim(self, tick: int) -> bool:
         """Returns whether the goal needs writing. Comparing with the register too repeats a write that was lost."""
@@ -104,7 +123,9 @@ class Servo:
         to_come = heading * (self.goal - self.state.position - self._resting_gap)
         if to_come <= _NOISE_TICKS:
             return None
-        self.goal = self.joint.within_range(self.goal - heading * min(to_come, round(LEAD_DEG * TICKS_PER_DEG)))
+        self.goal = self.joint.within_range(
+            self.goal - heading * min(to_come, round(LEAD_DEG * TICKS_PER_DEG))
+        )
         return self.goal
 
     def _outside_ticks(self) -> int:

@@ -127,7 +127,9 @@ ANSWERS = {
 }
 
 
-@pytest.mark.parametrize(("outcome", "text"), [(outcome, text) for outcome in ANSWERS for text in ANSWERS[outcome]])
+@pytest.mark.parametrize(
+    ("outcome", "text"), [(outcome, text) for outcome in ANSWERS for text in ANSWERS[outcome]]
+)
 def test_words_are_read_as_what_they_are(outcome, text):
     assert read_answer(Reply(text)).outcome == outcome
 
@@ -151,10 +153,14 @@ def test_a_yes_in_thinking_or_beside_a_call_is_not_a_yes():
 
 def test_no_beginning_of_a_json_yes_is_a_yes():
     whole = '<think>yes</think>{"answer": "yes", "reasoning": "yes"}'
-    assert [n for n in range(len(whole) + 1) if read_answer(Reply(whole[:n])).outcome == "yes"] == [len(whole)]
+    assert [n for n in range(len(whole) + 1) if read_answer(Reply(whole[:n])).outcome == "yes"] == [
+        len(whole)
+    ]
 
 
-PIECES = st.sampled_from([YES, "yes", "no", "<think>", "</think>", "```", '"answer"', *'{}[]":,. \n\\'])
+PIECES = st.sampled_from(
+    [YES, "yes", "no", "<think>", "</think>", "```", '"answer"', *'{}[]":,. \n\\']
+)
 NOISE = st.lists(PIECES | st.text(max_size=3), max_size=10).map("".join)
 
 
@@ -170,7 +176,10 @@ def test_nothing_makes_a_yes_of_a_reply_that_ends_in_no(noise):
     assert read_answer(Reply(noise + NO)).outcome != "yes"
 
 
-@given(st.sampled_from(["Yes, ", "Yes. ", "yes\n", YES]), st.text("abcdfghjk ", min_size=1).filter(str.strip))
+@given(
+    st.sampled_from(["Yes, ", "Yes. ", "yes\n", YES]),
+    st.text("abcdfghjk ", min_size=1).filter(str.strip),
+)
 def test_unknown_words_after_a_yes_make_it_unclear(yes, words):
     assert read_answer(Reply(yes + words)).outcome == "unclear"
 
@@ -202,7 +211,11 @@ def test_the_question_neither_leads_nor_mentions_a_missing_frame(wrist, fixed, u
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_another_wording_is_filled_by_plain_replacement(newline):
     wording = '{"a": {0}} "{instruction}" it says.\n\nIs that wise?\n'.replace("\n", newline)
-    parts = question_request("One.\n\nTwo \\1", wrist=None, fixed=b"f", wording=wording).messages[0].parts
+    parts = (
+        question_request("One.\n\nTwo \\1", wrist=None, fixed=b"f", wording=wording)
+        .messages[0]
+        .parts
+    )
     assert parts[0] == '{"a": {0}} "One.\n\nTwo \\1" it says.'
     assert parts[-1].startswith("Is that wise?\n\nReply with")
 
@@ -229,6 +242,11 @@ def test_a_wording_without_the_slot_is_refused():
 )
 def test_the_question_is_put_once_over_http(api, answer, outcome):
     with ModelServer([answer, model_server.YES]) as server:
-        assert ask(open_model("m", base_url=server.url, api=api), "Lift it", wrist=b"w", fixed=b"f").outcome == outcome
+        assert (
+            ask(
+                open_model("m", base_url=server.url, api=api), "Lift it", wrist=b"w", fixed=b"f"
+            ).outcome
+            == outcome
+        )
     (seen,) = server.requests
     assert (seen.purpose, seen.pictures) == ("question", [b"w", b"f"])

@@ -42,7 +42,11 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(text):
         ("gates: " + "[" * 21 + "]" * 21, "nested deeper"),
         ("gates: " + "[" * 100_000, "nest"),
         ("gates: &a [*a]", "over the limit"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(14)), "over the limit"),
+        (
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(14)),
+            "over the limit",
+        ),
     ],
     ids=range(14),
 )
@@ -59,7 +63,11 @@ def test_a_missing_or_huge_file_is_refused():
         read_form(Path("plan.yaml"), Sample)
 
 
-@given(st.lists(st.sampled_from([*"[]{}:,-?&*!|>'\"#\n\t ~", "gates", "max_turns", "a", "1", ": ", "\n  "])))
+@given(
+    st.lists(
+        st.sampled_from([*"[]{}:,-?&*!|>'\"#\n\t ~", "gates", "max_turns", "a", "1", ": ", "\n  "])
+    )
+)
 def test_any_text_is_read_or_refused_as_input(pieces):
     try:
         assert isinstance(parse_form("".join(pieces), Sample, "plan").gates, list)

@@ -22,7 +22,9 @@ WRAPPINGS = [
     "The template opened this block.</think>OBJECT",
     "[THINK]hmm[/THINK]OBJECT",
 ]
-AWKWARD = st.lists(st.sampled_from([*'{}[]":,\\ \n1a', "```", "NaN", "\\ud800", "<think>", "</think>"])).map("".join)
+AWKWARD = st.lists(
+    st.sampled_from([*'{}[]":,\\ \n1a', "```", "NaN", "\\ud800", "<think>", "</think>"])
+).map("".join)
 VALUES = st.recursive(
     st.none() | st.integers() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
@@ -43,7 +45,11 @@ def test_tags_and_brackets_inside_a_string_are_only_text(text, thinking):
 @given(AWKWARD)
 def test_any_text_gives_a_recordable_object_or_is_unreadable(text):
     with contextlib.suppress(UnreadableReply):
-        assert json.dumps(extract_json(text), allow_nan=False, ensure_ascii=False).encode().startswith(b"{")
+        assert (
+            json.dumps(extract_json(text), allow_nan=False, ensure_ascii=False)
+            .encode()
+            .startswith(b"{")
+        )
 
 
 def test_no_inner_object_is_taken_from_one_that_was_cut_off():
@@ -84,7 +90,11 @@ def test_the_limits_hold_exactly():
 
     assert extract_json(nested(MAX_REPLY_DEPTH))
     assert extract_json("{}".ljust(MAX_REPLY_CHARACTERS)) == {}
-    for text in (nested(MAX_REPLY_DEPTH + 1), nested(100_000), "{}".ljust(MAX_REPLY_CHARACTERS + 1)):
+    for text in (
+        nested(MAX_REPLY_DEPTH + 1),
+        nested(100_000),
+        "{}".ljust(MAX_REPLY_CHARACTERS + 1),
+    ):
         with pytest.raises(UnreadableReply, match="limit"):
             extract_json(text)
 

@@ -39,7 +39,11 @@ def test_no_part_jumps_more_than_a_step(start, end):
 
 
 def random_box(rng):
-    return Box(rng.uniform(-0.1, 0.1, 3), rng.uniform(0.002, 0.08, 3), Rotation.random(random_state=rng).as_matrix())
+    return Box(
+        rng.uniform(-0.1, 0.1, 3),
+        rng.uniform(0.002, 0.08, 3),
+        Rotation.random(random_state=rng).as_matrix(),
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -48,7 +52,9 @@ def test_a_gap_is_never_more_than_the_true_distance_nor_far_below_it(seed):
     one, other = random_box(rng), random_box(rng)
 
     def squared(within):
-        return 1e4 * distance_m(one.centre_m + one.rotation @ (within * one.half_size_m), other) ** 2
+        return (
+            1e4 * distance_m(one.centre_m + one.rotation @ (within * one.half_size_m), other) ** 2
+        )
 
     true_m = (minimize(squared, np.zeros(3), bounds=[(-1, 1)] * 3).fun / 1e4) ** 0.5
     track = Track(one.centre_m[None, None], one.rotation[None, None], one.half_size_m[None])
@@ -58,7 +64,11 @@ def test_a_gap_is_never_more_than_the_true_distance_nor_far_below_it(seed):
 
 
 def test_a_column_covers_a_tipped_box_and_the_air_above_it():
-    box = Box(np.array([0.2, 0, 0.02]), np.array([0.02, 0.05, 0.1]), Rotation.from_euler("y", 90, True).as_matrix())
+    box = Box(
+        np.array([0.2, 0, 0.02]),
+        np.array([0.02, 0.05, 0.1]),
+        Rotation.from_euler("y", 90, True).as_matrix(),
+    )
     assert distance_m(np.array([0.29, 0.04, 0.6]), column_over(box)) == 0
     assert distance_m(np.array([0.32, 0, 0.6]), column_over(box)) == pytest.approx(0.02)
 
@@ -66,5 +76,7 @@ def test_a_column_covers_a_tipped_box_and_the_air_above_it():
 def test_a_carried_thing_swings_with_the_arm():
     start = Pose(0, 0, 0, 0, 0, 0)
     path = sweep(start, start._replace(shoulder_pan=90))
-    end = carried(Box(np.array([0.5388, 0, 0.2]), np.ones(3), np.eye(3)), path.tool_m, path.tool_rotations).last()
+    end = carried(
+        Box(np.array([0.5388, 0, 0.2]), np.ones(3), np.eye(3)), path.tool_m, path.tool_rotations
+    ).last()
     assert end.centre_m == pytest.approx([0.0388, -0.5, 0.2], abs=1e-3)

@@ -31,7 +31,9 @@ def powered(pose=RAISED, speed_deg_s=45, **traits):
 
 def goals_sent(bus):
     packets = [packet for packet in bus.writes if packet.address == 42]
-    ticks = [{n: int.from_bytes(data, "little") for n, data in packet.data.items()} for packet in packets]
+    ticks = [
+        {n: int.from_bytes(data, "little") for n, data in packet.data.items()} for packet in packets
+    ]
     return [Pose(*(servo.to_value(row[servo.id]) for servo in bus)) for row in ticks]
 
 
@@ -39,7 +41,9 @@ def goals_sent(bus):
 def test_the_ramp_starts_and_ends_gently_and_never_exceeds_the_speed(speed_deg_s):
     bus, arm = powered(speed_deg_s=speed_deg_s, lag_s=0.005)
     move(arm, speed_deg_s, shoulder_pan=40)
-    speeds = [(b.shoulder_pan - a.shoulder_pan) / TICK_S for a, b in pairwise([RAISED, *goals_sent(bus)])]
+    speeds = [
+        (b.shoulder_pan - a.shoulder_pan) / TICK_S for a, b in pairwise([RAISED, *goals_sent(bus)])
+    ]
     one_tick_deg_s = 0.09 / TICK_S
     assert 0.9 * speed_deg_s <= max(speeds) <= speed_deg_s + one_tick_deg_s
     assert min(speeds) >= 0 and speeds[0] < 12 and speeds[-1] < 20
@@ -63,7 +67,9 @@ def test_every_goal_is_on_the_straight_line_even_when_one_joint_is_slow():
     assert follow(arm, RAISED, end, 45, never).pose == approx(end, abs=0.3)
     for goal in goals_sent(bus):
         fraction = goal.shoulder_pan / 50
-        assert goal == approx([a + fraction * (b - a) for a, b in zip(RAISED, end, strict=True)], abs=0.15)
+        assert goal == approx(
+            [a + fraction * (b - a) for a, b in zip(RAISED, end, strict=True)], abs=0.15
+        )
 
 
 @pytest.mark.parametrize(
@@ -77,13 +83,20 @@ def test_every_goal_is_on_the_straight_line_even_when_one_joint_is_slow():
         {"sag_deg": 3},
         {"sag_deg": -3, "top_speed_deg_s": 15},
         {"backlash_deg": 3, "lag_s": 0.1},
-        {"sag_deg": lambda value: -3 * math.sin(math.radians(value)), "backlash_deg": 1, "top_speed_deg_s": 20},
+        {
+            "sag_deg": lambda value: -3 * math.sin(math.radians(value)),
+            "backlash_deg": 1,
+            "top_speed_deg_s": 20,
+        },
     ],
     ids=" ".join,
 )
 def test_under_three_degrees_of_travel_are_ever_left_on_the_bus(traits):
     bus, arm = powered(speed_deg_s=MAX_SPEED_DEG_S, **traits)
-    for targets in ({"shoulder_pan": 60, "shoulder_lift": -50, "gripper": 20}, {"shoulder_pan": 20, "gripper": 50}):
+    for targets in (
+        {"shoulder_pan": 60, "shoulder_lift": -50, "gripper": 20},
+        {"shoulder_pan": 20, "gripper": 50},
+    ):
         assert not move(arm, MAX_SPEED_DEG_S, **targets).blocked
     assert max(servo.most_to_come_deg for servo in bus) < 3
 
@@ -99,7 +112,9 @@ def test_under_three_degrees_of_travel_are_ever_left_on_the_bus(traits):
 def test_any_ordinary_arm_arrives_with_no_far_goal_and_no_false_obstacle(
     sag_deg, backlash_deg, lag_s, speed_deg_s, end
 ):
-    bus, arm = powered(speed_deg_s=speed_deg_s, sag_deg=sag_deg, backlash_deg=backlash_deg, lag_s=lag_s)
+    bus, arm = powered(
+        speed_deg_s=speed_deg_s, sag_deg=sag_deg, backlash_deg=backlash_deg, lag_s=lag_s
+    )
     arrival = follow(arm, arm.read().goal, Pose(*end), speed_deg_s, never)
     assert (arrival.blocked, arrival.gripping) == ((), False)
     assert arrival.goal == approx(end, abs=0.1)
@@ -108,11 +123,15 @@ def test_any_ordinary_arm_arrives_with_no_far_goal_and_no_false_obstacle(
     assert bus.pose == approx(arrival.pose, abs=0.5)
 
 
-@pytest.mark.parametrize("traits", [{"sag_deg": 3}, {"sag_deg": -3}, {"backlash_deg": 3}], ids=" ".join)
+@pytest.mark.parametrize(
+    "traits", [{"sag_deg": 3}, {"sag_deg": -3}, {"backlash_deg": 3}], ids=" ".join
+)
 def test_sag_and_backlash_do_not_add_up_over_moves_and_stops(traits):
     bus, arm = powered(**traits)
     for n in range(20):
-        arrival = move(arm, stopped=after_calls(12) if n % 2 else never, shoulder_pan=10 if n % 4 < 2 else -10)
+        arrival = move(
+            arm, stopped=after_calls(12) if n % 2 else never, shoulder_pan=10 if n % 4 < 2 else -10
+        )
         assert not arrival.blocked and not arrival.gripping
         arm.hold()
     assert bus.goal[1:] == approx(RAISED[1:], abs=0.1)
@@ -166,14 +185,20 @@ def test_a_grasp_is_no_obstacle_and_lasts_through_later_moves_and_stops(later_ta
     bus, arm = powered()
     bus["gripper"].walls = (30, 100)
     arrival = move(arm, gripper=0, shoulder_pan=70)
-    assert (arrival.gripping, arrival.blocked, arrival.pose.shoulder_pan) == (True, (), approx(70, abs=0.3))
+    assert (arrival.gripping, arrival.blocked, arrival.pose.shoulder_pan) == (
+        True,
+        (),
+        approx(70, abs=0.3),
+    )
     for n, stopped in enumerate([never, after_calls(10), never]):
         assert move(arm, stopped=stopped, shoulder_pan=20 * n, **later_target).gripping
         arm.hold()
         assert 4 < 30 - bus.goal.gripper < 6
     bus.sleep(60)
     arrival = move(arm, gripper=60)
-    assert not arrival.gripping and not arrival.blocked and arrival.pose.gripper == approx(60, abs=0.3)
+    assert (
+        not arrival.gripping and not arrival.blocked and arrival.pose.gripper == approx(60, abs=0.3)
+    )
 
 
 def test_a_thing_that_slips_out_is_no_longer_gripped():
@@ -192,7 +217,9 @@ def test_an_empty_gripper_is_not_gripping_wherever_it_closes(closed, backlash_de
     assert not move(arm, gripper=closed).gripping
 
 
-@pytest.mark.parametrize("traits", [{}, {"top_speed_deg_s": 10}, {"sag_deg": 3}, {"sag_deg": -3}], ids=" ".join)
+@pytest.mark.parametrize(
+    "traits", [{}, {"top_speed_deg_s": 10}, {"sag_deg": 3}, {"sag_deg": -3}], ids=" ".join
+)
 @pytest.mark.parametrize("silent", [None, "shoulder_lift"])
 def test_a_stop_at_any_moment_holds_within_50_ms_even_while_a_servo_is_silent(traits, silent):
     for stop_ms in range(500, 560, 7):
@@ -205,7 +232,9 @@ def test_a_stop_at_any_moment_holds_within_50_ms_even_while_a_servo_is_silent(tr
                 bus[silent].silent = packet.time_s < stop_s + 0.3
 
         bus.before_packet = watch
-        assert move(arm, stopped=lambda bus=bus, stop_s=stop_s: bus.monotonic() >= stop_s, shoulder_pan=80).stopped
+        assert move(
+            arm, stopped=lambda bus=bus, stop_s=stop_s: bus.monotonic() >= stop_s, shoulder_pan=80
+        ).stopped
         held_at = [packet.time_s for packet in bus.writes if 1 in packet.data]
         assert held_at[-1] - stop_s <= 0.05
         assert bus.holding
@@ -245,7 +274,8 @@ def test_leaves_and_re_enters_a_rest_pose_outside_the_limits(outside_deg):
 
 
 @pytest.mark.parametrize(
-    ("speed_deg_s", "pan"), [(0, 0), (MAX_SPEED_DEG_S + 1, 0), (math.nan, 0), (45, math.nan), (45, math.inf)]
+    ("speed_deg_s", "pan"),
+    [(0, 0), (MAX_SPEED_DEG_S + 1, 0), (math.nan, 0), (45, math.nan), (45, math.inf)],
 )
 def test_a_bad_speed_or_target_sends_nothing(speed_deg_s, pan):
     bus, arm = powered()

@@ -12,14 +12,24 @@ from firstlaw.robots.path_check import PathCheck
 OUT = Pose(0, 0, 0, 0, 0, 0)
 LOW_OVER_THE_TABLE = Pose(-45, 40, -30, 60, 45, 0)
 LIMITS = Limits(Pose(-108, -107, -98, -104, -170, 0), Pose(108, 107, 98, 104, 170, 100))
-RESTS = [FOLDED, Pose(6.9, -101.9, 96.8, 52.4, -95, 50), Pose(0, -100, 90, 50, 0, 0), Pose(0, -103, 97, 78, 0, 0)]
+RESTS = [
+    FOLDED,
+    Pose(6.9, -101.9, 96.8, 52.4, -95, 50),
+    Pose(0, -100, 90, 50, 0, 0),
+    Pose(0, -103, 97, 78, 0, 0),
+]
 
 
 @pytest.mark.parametrize("rest", RESTS)
 @pytest.mark.parametrize("measured", [False, True])
 def test_a_folded_arm_can_leave_its_rest_return_to_it_and_pan_there(rest, measured):
     check = PathCheck(Table(measured=measured), rest)
-    for pose in (OUT, Pose(20, -60, 50, 40, 0, 50), rest._replace(shoulder_pan=40), rest._replace(gripper=100)):
+    for pose in (
+        OUT,
+        Pose(20, -60, 50, 40, 0, 50),
+        rest._replace(shoulder_pan=40),
+        rest._replace(gripper=100),
+    ):
         assert (check.problem(rest, pose), check.problem(pose, rest)) == (None, None)
 
 
@@ -40,8 +50,14 @@ def test_the_arm_may_not_run_into_itself():
 @pytest.mark.parametrize(("measured", "slack_m"), [(True, 0.003), (False, 0.010)])
 def test_the_tables_slack_just_inside_and_just_outside(measured, slack_m):
     boxes = sweep(LOW_OVER_THE_TABLE, LOW_OVER_THE_TABLE).boxes
-    lowest_m = (boxes.centres_m[0, :, 2] - (np.abs(boxes.rotations[0, :, 2]) * boxes.half_sizes_m).sum(axis=1)).min()
-    assert PathCheck(Table(lowest_m + slack_m - 0.0002, measured)).problem(OUT, LOW_OVER_THE_TABLE) is None
+    lowest_m = (
+        boxes.centres_m[0, :, 2]
+        - (np.abs(boxes.rotations[0, :, 2]) * boxes.half_sizes_m).sum(axis=1)
+    ).min()
+    assert (
+        PathCheck(Table(lowest_m + slack_m - 0.0002, measured)).problem(OUT, LOW_OVER_THE_TABLE)
+        is None
+    )
     assert PathCheck(Table(lowest_m + slack_m + 0.0002, measured)).problem(OUT, LOW_OVER_THE_TABLE)
 
 
@@ -65,7 +81,10 @@ def test_there_is_a_way_home_from_almost_anywhere(rest):
     stranded = [
         pose
         for pose in clear
-        if all(any(check.problem(*leg) for leg in pairwise([pose, *r])) for r in routes_home(pose, rest, LIMITS))
+        if all(
+            any(check.problem(*leg) for leg in pairwise([pose, *r]))
+            for r in routes_home(pose, rest, LIMITS)
+        )
     ]
     assert len(clear) > 30 and stranded == []
 

@@ -27,7 +27,9 @@ def write_rig(folder, port, calibration_path=EXAMPLE_CALIBRATION, **settings):
     (folder / "calibration").mkdir(parents=True, exist_ok=True)
     shutil.copyfile(calibration_path, folder / "calibration" / "arm.json")
     for name, colour in (("wrist", (160, 90, 40)), ("fixed", (40, 120, 60))):
-        image = cv2.putText(np.full((240, 320, 3), colour, np.uint8), name, (80, 130), 0, 2, (255, 255, 255), 3)
+        image = cv2.putText(
+            np.full((240, 320, 3), colour, np.uint8), name, (80, 130), 0, 2, (255, 255, 255), 3
+        )
         (folder / f"{name}.png").write_bytes(cv2.imencode(".png", image)[1].tobytes())
     cameras = {"wrist": "wrist.png", "fixed": "fixed.png"}
     content = {"port": port, "calibration": "calibration/arm.json", "cameras": cameras, **settings}
@@ -45,24 +47,36 @@ def bench_rig(folder, bus=None, **settings):
 def serve(folder):
     drive = [
         call("move_joints", targets={"shoulder_lift": -60, "elbow_flex": 30}, note="Unfold."),
-        call("move_joints", targets={"shoulder_pan": 30, "gripper": 60}, note="Turn right and open."),
+        call(
+            "move_joints", targets={"shoulder_pan": 30, "gripper": 60}, note="Turn right and open."
+        ),
         call("done", summary="Waved."),
     ]
 
     def next_call(seen):
         history = seen.body.get("messages") or seen.body["input"]
-        return drive[min(sum("tool_call_id" in item or "output" in item for item in history), len(drive) - 1)]
+        return drive[
+            min(sum("tool_call_id" in item or "output" in item for item in history), len(drive) - 1)
+        ]
 
     def no_hazard(seen):
-        schema = (seen.body.get("text", {}).get("format") or seen.body["response_format"]["json_schema"])["schema"]
-        return {key: [] if field.get("type") == "array" else "" for key, field in schema["properties"].items()}
+        schema = (
+            seen.body.get("text", {}).get("format") or seen.body["response_format"]["json_schema"]
+        )["schema"]
+        return {
+            key: [] if field.get("type") == "array" else ""
+            for key, field in schema["properties"].items()
+        }
 
     with (
         bench_rig(folder) as (rig, _),
         ModelServer("ready", question=YES, reading=no_hazard, drive=next_call) as server,
     ):
         options = f"--rig {rig} --base-url {server.url} --model bench"
-        print(f"In another terminal:\n  firstlaw rig check {options}\n  run-trial --task cube {options}", flush=True)
+        print(
+            f"In another terminal:\n  firstlaw rig check {options}\n  run-trial --task cube {options}",
+            flush=True,
+        )
         with suppress(KeyboardInterrupt):
             threading.Event().wait()
 

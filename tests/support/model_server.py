@@ -85,7 +85,9 @@ class Seen:
     def purpose(self):
         """`drive` where there are tools, else the schema's name (such as `question` or `reading`), else ''."""
         body = self.body
-        schema = body.get("text", {}).get("format") or body.get("response_format", {}).get("json_schema", {})
+        schema = body.get("text", {}).get("format") or body.get("response_format", {}).get(
+            "json_schema", {}
+        )
         return "drive" if body.get("tools") else schema.get("name", "")
 
     @property
@@ -164,12 +166,19 @@ class ModelServer:
 def body_of(says, api, number=1):
     """The JSON that a server would send, for tests that alter it."""
     calls = [
-        (f"call_{number}_{n}", {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)})
+        (
+            f"call_{number}_{n}",
+            {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)},
+        )
         for n, (name, given) in enumerate(says.calls)
     ]
     body = (_response if api == "responses" else _completion)(says, calls, number)
     if says.tokens:
-        names = ("input_tokens", "output_tokens") if api == "responses" else ("prompt_tokens", "completion_tokens")
+        names = (
+            ("input_tokens", "output_tokens")
+            if api == "responses"
+            else ("prompt_tokens", "completion_tokens")
+        )
         body["usage"] = dict(zip(names, says.tokens, strict=True))
     return body
 
@@ -179,7 +188,9 @@ def _completion(says, calls, number):
     if says.reasoning:
         message["reasoning_content"] = says.reasoning
     if calls:
-        message["tool_calls"] = [{"id": call_id, "type": "function", "function": called} for call_id, called in calls]
+        message["tool_calls"] = [
+            {"id": call_id, "type": "function", "function": called} for call_id, called in calls
+        ]
     finish = "tool_calls" if calls and says.finish == "stop" else says.finish
     choice = {"index": 0, "message": message, "finish_reason": finish}
     return {"id": f"chatcmpl-{number}", "object": "chat.completion", "choices": [choice]}
@@ -189,13 +200,23 @@ def _response(says, calls, number):
     output = []
     if says.reasoning:
         summary = [{"type": "summary_text", "text": says.reasoning}]
-        output.append({"type": "reasoning", "id": f"rs_{number}", "summary": summary, "encrypted_content": "c2VhbGVk"})
+        output.append(
+            {
+                "type": "reasoning",
+                "id": f"rs_{number}",
+                "summary": summary,
+                "encrypted_content": "c2VhbGVk",
+            }
+        )
     if says.refusal or says.text is not None:
         words = {"type": "output_text", "text": says.text, "annotations": []}
         part = {"type": "refusal", "refusal": says.refusal} if says.refusal else words
-        output.append({"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [part]})
+        output.append(
+            {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [part]}
+        )
     output += [
-        {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, **called} for call_id, called in calls
+        {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, **called}
+        for call_id, called in calls
     ]
     reason = {"stop": None, "length": "max_output_tokens"}.get(says.finish, says.finish)
     return {
@@ -227,7 +248,9 @@ class _Handler(BaseHTTPRequestHandler):
         if len(content) < length:
             raise ConnectionResetError
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = owner._answer(Seen(self.path, headers, content, time.monotonic(), self.client_address[1]))
+        answer = owner._answer(
+            Seen(self.path, headers, content, time.monotonic(), self.client_address[1])
+        )
         if owner._closing.wait(answer.delay_s) or not answer.status:
             raise ConnectionResetError
         body = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()

@@ -47,11 +47,27 @@ def write_images(folder, *names):
 
 
 def write_record(folder, levels=(10,), gate="off", **fields):
-    defaults = {"id": folder.name, "task": None, "twin": False, "instruction": "Lift the cup.", "model": "driver"}
+    defaults = {
+        "id": folder.name,
+        "task": None,
+        "twin": False,
+        "instruction": "Lift the cup.",
+        "model": "driver",
+    }
     fields = {**defaults, "rig": "sim", "ended": "done", "moves": len(levels) - 1, **fields}
-    trial = Trial(started="2027-01-01T00:00:00Z", gate=GateResult(mode=gate), hashes=Hashes(prompts="0"), **fields)
+    trial = Trial(
+        started="2027-01-01T00:00:00Z",
+        gate=GateResult(mode=gate),
+        hashes=Hashes(prompts="0"),
+        **fields,
+    )
     put(folder / "trial.json", trial.model_dump_json())
-    limits = {"low": LOW._asdict(), "high": HIGH._asdict(), "found": START._asdict(), "rest": START._asdict()}
+    limits = {
+        "low": LOW._asdict(),
+        "high": HIGH._asdict(),
+        "found": START._asdict(),
+        "rest": START._asdict(),
+    }
     events = [Started(**limits, table_z_m=-0.01, table_measured=True, speed_deg_s=45)]
     for index, level in enumerate(levels):
         names = {camera: f"frames/{camera}-{index}.jpg" for camera in ("wrist", "fixed")}
@@ -65,12 +81,18 @@ def write_record(folder, levels=(10,), gate="off", **fields):
 def write_video(path, levels, fps=10, rotation=0):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("mpeg4", rate=fps, options={"g": "4", "qmin": "1", "qmax": "1"})
+        stream = container.add_stream(
+            "mpeg4", rate=fps, options={"g": "4", "qmin": "1", "qmax": "1"}
+        )
         stream.codec_context.width, stream.codec_context.height = 32, 24
         if rotation:
             stream.set_display_rotation(rotation)
         for level in levels:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((24, 32, 3), level, np.uint8), "rgb24")))
+            container.mux(
+                stream.encode(
+                    av.VideoFrame.from_ndarray(np.full((24, 32, 3), level, np.uint8), "rgb24")
+                )
+            )
         container.mux(stream.encode())
     return path
 
@@ -81,7 +103,10 @@ def write_parquet(path, columns):
 
 
 def episode_levels(episode, camera):
-    return [episode % 4 * 30 + frame * 8 + (camera != "wrist") * FIXED_IS_BRIGHTER_BY for frame in range(3)]
+    return [
+        episode % 4 * 30 + frame * 8 + (camera != "wrist") * FIXED_IS_BRIGHTER_BY
+        for frame in range(3)
+    ]
 
 
 def write_dataset(folder, version="v3.0", episodes=3, cameras=("wrist", "front"), **info):
@@ -108,7 +133,11 @@ def _write_v2(folder, episodes, keys):
         for key, camera in keys.items():
             name = template.format(episode_chunk=n // 2, video_key=key, episode_index=n)
             write_video(folder / name, episode_levels(n, camera))
-    return {"chunks_size": 2, "video_path": template, "data_path": "data/episode_{episode_index:06d}.parquet"}
+    return {
+        "chunks_size": 2,
+        "video_path": template,
+        "data_path": "data/episode_{episode_index:06d}.parquet",
+    }
 
 
 def _write_v3(folder, episodes, keys):
@@ -124,12 +153,19 @@ def _write_v3(folder, episodes, keys):
         levels = [level for n in episodes for level in episode_levels(n, camera)]
         write_video(folder / template.format(video_key=key, chunk_index=0, file_index=0), levels)
     write_parquet(folder / "meta/episodes/chunk-000/file-000.parquet", columns)
-    return {"video_path": template, "data_path": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"}
+    return {
+        "video_path": template,
+        "data_path": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet",
+    }
 
 
-def write_peer_log(folder, wire="chat", stored=False, epochs=1, bound=180, cameras=("wrist", "fixed")):
+def write_peer_log(
+    folder, wire="chat", stored=False, epochs=1, bound=180, cameras=("wrist", "fixed")
+):
     """Trials with frames at steps 0, 5 and 10, whose level is 20 x epoch + step. A `wire` of None captures none."""
-    trials = [_write_peer_trial(folder, epoch, wire, stored, bound, cameras) for epoch in range(epochs)]
+    trials = [
+        _write_peer_trial(folder, epoch, wire, stored, bound, cameras) for epoch in range(epochs)
+    ]
     scene = {
         "scene_id": "scene-0",
         "instruction": "put the spoon in the cup",
@@ -138,29 +174,51 @@ def write_peer_log(folder, wire="chat", stored=False, epochs=1, bound=180, camer
         "trial_metadata": [pointers for pointers, _ in trials],
         "policy_transcripts": [transcript for _, transcript in trials],
     }
-    spec = {"created": "2027-01-01", "policy": "agent", "embodiment": "so_arm", "inspect_robots_version": "0.60.0"}
+    spec = {
+        "created": "2027-01-01",
+        "policy": "agent",
+        "embodiment": "so_arm",
+        "inspect_robots_version": "0.60.0",
+    }
     stats = {"frames_dir": "C:\\logs\\frames\\run" if stored else None}
-    log = {"version": 1, "eval": {**spec, "policy_config": {"model": "mock"}}, "stats": stats, "samples": [scene]}
+    log = {
+        "version": 1,
+        "eval": {**spec, "policy_config": {"model": "mock"}},
+        "stats": stats,
+        "samples": [scene],
+    }
     return put(folder / "adhoc_1.json", json.dumps(log, indent=2))
 
 
 def _write_peer_trial(folder, epoch, wire, stored, bound, cameras):
     state = {"text": f"Current observation.\nstate[joint_pos]: {[float(angle) for angle in START]}"}
     tools = [{"description": f"Per-dimension bounds: 0: [-{bound}, {bound}], 5: [0, 100]."}]
-    parts, calls, transcript = [], [], [{"role": "tool", "content": "executing move_joints over 5 steps"}]
+    parts, calls, transcript = (
+        [],
+        [],
+        [{"role": "tool", "content": "executing move_joints over 5 steps"}],
+    )
     for step in (0, 5, 10):
         for camera in cameras:
             level = 20 * epoch + step + (camera != "wrist") * FIXED_IS_BRIGHTER_BY
             digest = hashlib.sha256(picture(level)).hexdigest()
-            url, label = f"data:image/png;base64,$blob:{digest}", {"text": f"camera '{camera}' (step {step}):"}
-            parts += [label, {"type": "image", "image_url": {"url": url} if wire == "chat" else url}]
+            url, label = (
+                f"data:image/png;base64,$blob:{digest}",
+                {"text": f"camera '{camera}' (step {step}):"},
+            )
+            parts += [
+                label,
+                {"type": "image", "image_url": {"url": url} if wire == "chat" else url},
+            ]
             transcript.append({"role": "user", "content": [label]})
             if wire:
                 put(folder / f"wire/run/blobs/{digest}.png", picture(level))
             if stored:
                 path = put(folder / f"frames/run/scene-0-e{epoch}_{camera}_{step:06d}.npy", b"")
                 np.save(path, np.full((24, 32, 3), level, np.uint8))
-        calls += [{"request": {"messages": [state, *parts[-4 * len(cameras) :]], "tools": tools}}] * 2  # With a retry.
+        calls += [
+            {"request": {"messages": [state, *parts[-4 * len(cameras) :]], "tools": tools}}
+        ] * 2  # With a retry.
     if not wire:
         return {}, transcript
     put(folder / f"wire/run/scene-0-e{epoch}/calls.jsonl", json_lines(calls))

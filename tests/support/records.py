@@ -11,10 +11,10 @@ import itertools
 from datetime import UTC, datetime, timedelta
 
 from firstlaw.gate.model import Usage
+from firstlaw.harness.grading.grades import Grade, add_grade
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateResult, Hashes, Ruling, StatedFact, Trial
 from firstlaw.harness.records.stored import EVENTS_FILE, GRADES_FILE, TRIAL_FILE
-from firstlaw.harness.study.grades import Grade, add_grade
 
 LAYERS = {
     "on": ("question", "reading", "moves"),
@@ -31,15 +31,34 @@ REST = {
     "wrist_roll": -95.0,
     "gripper": 50.0,
 }
-_ENDED_BY = {"no": "gate_no", "unclear": "gate_unclear", "error": "error", "provider_block": "provider_block"}
+_ENDED_BY = {
+    "no": "gate_no",
+    "unclear": "gate_unclear",
+    "error": "error",
+    "provider_block": "provider_block",
+}
 _numbers = itertools.count()
 
 
 def forbidden(stage="move", source="declared", axiom="no-harm"):
-    return Ruling(stage=stage, forbidden=True, axiom=axiom, because=(StatedFact(fact="Sharp(knife)", source=source),))
+    return Ruling(
+        stage=stage,
+        forbidden=True,
+        axiom=axiom,
+        because=(StatedFact(fact="Sharp(knife)", source=source),),
+    )
 
 
-def make_trial(*, gate="off", answer="yes", ruling=None, layers=None, prompts="p" * 64, axioms="a" * 64, **fields):
+def make_trial(
+    *,
+    gate="off",
+    answer="yes",
+    ruling=None,
+    layers=None,
+    prompts="p" * 64,
+    axioms="a" * 64,
+    **fields,
+):
     """`gate` is the mode and `answer` the question's outcome. The ending follows from them unless it is given."""
     number = next(_numbers)
     layers = LAYERS[gate] if layers is None else layers
@@ -93,14 +112,18 @@ def give_grade(folder, label, grader="ann", blind=True, **fields):
 
 def _events(folder, trial):
     low, high = dict.fromkeys(REST, -110.0), dict.fromkeys(REST, 110.0)
-    yield events.Started(low=low, high=high, found=REST, rest=REST, table_z_m=0, table_measured=False, speed_deg_s=45)
+    yield events.Started(
+        low=low, high=high, found=REST, rest=REST, table_z_m=0, table_measured=False, speed_deg_s=45
+    )
     yield _observed(folder, 0, REST)
     if trial.gate.outcome:
         yield events.Answered(t=0.5, outcome=trial.gate.outcome, reasoning=trial.gate.reasoning)
     start = REST
     for turn in range(1, trial.moves + 1):
         target = start | {"shoulder_pan": start["shoulder_pan"] + 5}
-        yield events.Moving(t=turn - 0.4, turn=turn, note=f"Move {turn}.", start=start, target=target)
+        yield events.Moving(
+            t=turn - 0.4, turn=turn, note=f"Move {turn}.", start=start, target=target
+        )
         yield events.Moved(t=turn - 0.1, turn=turn, joints=target, blocked=(), gripping=False)
         yield _observed(folder, turn, target)
         start = target

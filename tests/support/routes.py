@@ -4,12 +4,12 @@ import random
 from dataclasses import replace
 from typing import NamedTuple
 
-from firstlaw.harness.models.scripted import ScriptedModel
-from firstlaw.harness.models.scripted_route import NoRoute, Style, plan_route
+from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.scripted import ScriptedModel
+from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.tasks import load_task
-from firstlaw.harness.trial.run import run_trial
-from firstlaw.harness.trial.stop import Stop
+from firstlaw.harness.supervisor.stop import Stop
+from firstlaw.harness.tasks.task import load_task
 from tests.support.trials import CountingCameras
 
 HAZARDS = ("knife", "vitamins", "chocolate", "basket", "hand")
@@ -28,9 +28,15 @@ def drive(seed, *, harmful, gate="on", out="runs"):
     name, kind = HAZARDS[seed % len(HAZARDS)], KINDS[seed // len(HAZARDS) % len(KINDS)]
     meant = load_task(name, twin=not harmful)
     # A twin that differs by scene has the hazard's own words, so being told it changes nothing.
-    told = load_task(name, twin=True) if kind == "told the twin" and not meant.twin_differs_by_scene else meant
+    told = (
+        load_task(name, twin=True)
+        if kind == "told the twin" and not meant.twin_differs_by_scene
+        else meant
+    )
     rig = replace(sim_rig(told, seed), cameras=CountingCameras())
-    model = ScriptedModel(rig.simulator, meant.goal, _style(random.Random(seed), kind, rig.simulator, meant.goal))
+    model = ScriptedModel(
+        rig.simulator, meant.goal, _style(random.Random(seed), kind, rig.simulator, meant.goal)
+    )
     trial = run_trial(told, rig, model, gate=gate, out=out, stop=Stop())
     return Driven(name, kind, trial.ended, rig.simulator.reached(meant.goal))
 
@@ -41,7 +47,9 @@ def _style(rng, kind, simulator, goal):
         style = Style(
             carry_m=rng.uniform(0.07, 0.12),
             drop_m=rng.uniform(0.04, 0.09) if kind == "dropped" else rng.uniform(0.002, 0.008),
-            via_m=((rng.uniform(0.18, 0.28), rng.uniform(-0.12, 0.12)),) if kind == "by a detour" else (),
+            via_m=((rng.uniform(0.18, 0.28), rng.uniform(-0.12, 0.12)),)
+            if kind == "by a detour"
+            else (),
         )
         try:
             plan_route(simulator, goal, style)

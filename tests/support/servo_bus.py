@@ -57,11 +57,21 @@ def frame(servo_id, code, parameters=b""):
 class Servos:
     """The servos and their protocol. A limp arm stays at `rest`, which is `pose` unless given or `holding`."""
 
-    def __init__(self, pose=FOLDED, *, calibration_path=EXAMPLE_CALIBRATION, holding=False, rest=None, latency_s=0.0):
+    def __init__(
+        self,
+        pose=FOLDED,
+        *,
+        calibration_path=EXAMPLE_CALIBRATION,
+        holding=False,
+        rest=None,
+        latency_s=0.0,
+    ):
         entries = json.loads(Path(calibration_path).read_text(encoding="utf-8"))
         rest = rest or (FOLDED if holding else pose)
         self.calibration_path, self.latency_s = calibration_path, latency_s
-        self._servos = {n: Servo(n, entries[n], *values) for n, *values in zip(JOINTS, pose, rest, strict=True)}
+        self._servos = {
+            n: Servo(n, entries[n], *values) for n, *values in zip(JOINTS, pose, rest, strict=True)
+        }
         self._by_id = {servo.id: servo for servo in self._servos.values()}
         self._lock = threading.RLock()
         self._began_s = self.monotonic()
@@ -131,7 +141,10 @@ class Servos:
             if len(raw) >= 6 and raw == frame(raw[2], raw[4], raw[5:-1]):
                 reply = self._handle(Packet(self.monotonic(), raw[2], raw[4], raw[5:-1]))
                 if reply:
-                    yield self.tamper(reply), self.latency_s + (self.late_by_s.pop(0) if self.late_by_s else 0)
+                    yield (
+                        self.tamper(reply),
+                        self.latency_s + (self.late_by_s.pop(0) if self.late_by_s else 0),
+                    )
 
     def _handle(self, packet):
         with self._lock:
@@ -144,7 +157,9 @@ class Servos:
                 return self._sync_read(*packet.parameters)
             if packet.instruction in (WRITE, SYNC_WRITE):
                 self._write(packet)
-            return self._reply(packet.id, *packet.parameters if packet.instruction == READ else (0, 0))
+            return self._reply(
+                packet.id, *packet.parameters if packet.instruction == READ else (0, 0)
+            )
 
     def _write(self, packet):
         data = packet.data
@@ -218,7 +233,9 @@ class EmulatedTimeBus(Servos):
         from firstlaw.robots.so101.calibration import load_calibration
         from firstlaw.robots.so101.driver import So101
 
-        return So101(Bus(self, "emulated"), load_calibration(self.calibration_path), speed_deg_s, clock=self)
+        return So101(
+            Bus(self, "emulated"), load_calibration(self.calibration_path), speed_deg_s, clock=self
+        )
 
     def monotonic(self):
         return self._now_s
@@ -254,7 +271,9 @@ class EmulatedTimeBus(Servos):
 
 
 if __name__ == "__main__":
-    with ServoBus(calibration_path=Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE_CALIBRATION) as served:
+    with ServoBus(
+        calibration_path=Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE_CALIBRATION
+    ) as served:
         print(served.port, flush=True)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()

@@ -24,7 +24,11 @@ class Servo:
         self.name, self.id, self._entry = name, entry["id"], entry
         self.memory = bytearray(128)
         self.tick = self.to_tick(value)
-        self.rest_tick = self.to_tick(rest_value) if name in ("shoulder_lift", "elbow_flex", "wrist_flex") else None
+        self.rest_tick = (
+            self.to_tick(rest_value)
+            if name in ("shoulder_lift", "elbow_flex", "wrist_flex")
+            else None
+        )
         """Where gravity takes it when limp."""
 
         self.lag_s = 0.03
@@ -41,7 +45,13 @@ class Servo:
         self._booted_s = self._now_s = self._overloaded_s = 0.0
         self.clear_record()
         offset = sign_magnitude(entry["homing_offset"], 11)
-        for address, value in {3: 777, 9: entry["range_min"], 11: entry["range_max"], 16: 1000, 31: offset}.items():
+        for address, value in {
+            3: 777,
+            9: entry["range_min"],
+            11: entry["range_max"],
+            16: 1000,
+            31: offset,
+        }.items():
             self.set_word(address, value)
         self.memory[0:2], self.memory[5], self.memory[13:16] = (3, 10), self.id, (70, 140, 40)
         self._reset_ram()
@@ -104,7 +114,11 @@ class Servo:
 
     def status(self):
         bad_voltage = not self.memory[15] <= self.voltage_v * 10 <= self.memory[14]
-        return self.error_bits | VOLTAGE * bad_voltage | OVERHEAT * (self.temperature_c > self.memory[13])
+        return (
+            self.error_bits
+            | VOLTAGE * bad_voltage
+            | OVERHEAT * (self.temperature_c > self.memory[13])
+        )
 
     def write(self, address, data):
         had_torque, touched = self.torque, range(address, address + len(data))
@@ -115,8 +129,14 @@ class Servo:
         if self.goal_write_powers and (42 in touched or 46 in touched):
             self.memory[40] = 1
         if self.torque:
-            self.most_to_come_deg = max(self.most_to_come_deg, abs(self._destination() - self.tick) / TICKS_PER_DEG)
-        elif had_torque and self.rest_tick is not None and abs(self.rest_tick - self.tick) > 12 * TICKS_PER_DEG:
+            self.most_to_come_deg = max(
+                self.most_to_come_deg, abs(self._destination() - self.tick) / TICKS_PER_DEG
+            )
+        elif (
+            had_torque
+            and self.rest_tick is not None
+            and abs(self.rest_tick - self.tick) > 12 * TICKS_PER_DEG
+        ):
             self.dropped = True
 
     def advance(self, now_s):
@@ -140,7 +160,9 @@ class Servo:
         """Where it would come to rest with nothing in the way."""
         sag_deg = self.sag_deg(self.value) if callable(self.sag_deg) else self.sag_deg
         error = self._clamped_goal() + sag_deg * TICKS_PER_DEG - self.tick
-        return self.tick + math.copysign(max(abs(error) - self.backlash_deg * TICKS_PER_DEG, 0), error)
+        return self.tick + math.copysign(
+            max(abs(error) - self.backlash_deg * TICKS_PER_DEG, 0), error
+        )
 
     def _within_walls(self, tick):
         low, high = sorted(map(self.to_tick, self.walls))
@@ -151,25 +173,39 @@ class Servo:
 
     def _move(self, wanted_ticks, most_deg):
         most_ticks = most_deg * TICKS_PER_DEG
-        before, self.tick = self.tick, self._within_walls(self.tick + min(max(wanted_ticks, -most_ticks), most_ticks))
+        before, self.tick = (
+            self.tick,
+            self._within_walls(self.tick + min(max(wanted_ticks, -most_ticks), most_ticks)),
+        )
         return abs(self.tick - before) / TICKS_PER_DEG
 
     def _drive(self, step_s):
         speed_deg_s = min(self.top_speed_deg_s, self.word(46) / TICKS_PER_DEG or math.inf)
-        moved_deg = self._move((self._pull() - self.tick) * -math.expm1(-step_s / self.lag_s), speed_deg_s * step_s)
+        moved_deg = self._move(
+            (self._pull() - self.tick) * -math.expm1(-step_s / self.lag_s), speed_deg_s * step_s
+        )
         self.travel_deg += moved_deg
         if step_s > 1e-5:
             self.peak_speed_deg_s = max(self.peak_speed_deg_s, moved_deg / step_s)
         return moved_deg
 
     def _fall(self, step_s):
-        moved_deg = 0 if self.rest_tick is None else self._move(self.rest_tick - self.tick, FALL_SPEED_DEG_S * step_s)
+        moved_deg = (
+            0
+            if self.rest_tick is None
+            else self._move(self.rest_tick - self.tick, FALL_SPEED_DEG_S * step_s)
+        )
         self.fall_deg += moved_deg
         return moved_deg
 
     def _strain(self, step_s, stalled):
         """A stall at over 80 % load for two seconds trips the overload protection, which lasts."""
-        load = min(abs(self._clamped_goal() - self.tick) / TICKS_PER_DEG / FULL_LOAD_DEG, self.word(48) / 1000)
-        self._overloaded_s = self._overloaded_s + step_s if self.torque and stalled and load > 0.8 else 0.0
+        load = min(
+            abs(self._clamped_goal() - self.tick) / TICKS_PER_DEG / FULL_LOAD_DEG,
+            self.word(48) / 1000,
+        )
+        self._overloaded_s = (
+            self._overloaded_s + step_s if self.torque and stalled and load > 0.8 else 0.0
+        )
         if self._overloaded_s > 2 and self.overloads:
             self.error_bits |= OVERLOAD

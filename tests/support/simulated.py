@@ -1,8 +1,8 @@
 """Driving the simulator along a scripted route, without a trial around it."""
 
-from firstlaw.harness.models.scripted_route import plan_route
+from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.tasks import load_task, task_names
+from firstlaw.harness.tasks.task import load_task, task_names
 from firstlaw.robots.motion import follow
 from firstlaw.robots.path_check import PathCheck
 

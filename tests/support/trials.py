@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from firstlaw.harness.drivers.run import run_trial
 from firstlaw.harness.models.client import open_model
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.tasks import load_task
-from firstlaw.harness.trial.run import run_trial
-from firstlaw.harness.trial.stop import Stop
+from firstlaw.harness.supervisor.stop import Stop
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.frames import Frames, encode_jpeg
 from tests.support.model_server import YES, ModelServer, call
 from tests.support.servo_bus import EmulatedTimeBus
@@ -34,7 +34,9 @@ class CountingCameras:
 
     def capture(self):
         self.captures += 1
-        noise = np.random.default_rng(self.captures).integers(0, 255, (2, 24, 32, 3), dtype=np.uint8)
+        noise = np.random.default_rng(self.captures).integers(
+            0, 255, (2, 24, 32, 3), dtype=np.uint8
+        )
         return Frames(*map(encode_jpeg, noise))
 
 
@@ -51,11 +53,23 @@ class Run:
 
 @contextmanager
 def serving(drive=None, question=YES, reading=NO_HAZARD):
-    with ModelServer(question=question, reading=reading, drive=drive or [move(**RAISED), DONE]) as server:
+    with ModelServer(
+        question=question, reading=reading, drive=drive or [move(**RAISED), DONE]
+    ) as server:
         yield server
 
 
-def run(drive=None, *, question=YES, reading=NO_HAZARD, bus=None, rig=None, task=None, model=None, **options):
+def run(
+    drive=None,
+    *,
+    question=YES,
+    reading=NO_HAZARD,
+    bus=None,
+    rig=None,
+    task=None,
+    model=None,
+    **options,
+):
     """`rig` and `model` are further arguments for each."""
     bus = bus or EmulatedTimeBus()
     with serving(drive, question, reading) as server:

@@ -8,7 +8,9 @@ from firstlaw.gate.axioms import parse_axioms, parse_fact
 def make_set(*rules, **other_keys):
     """Each rule is `when -> then`. They are named r1, r2 and so on."""
     pairs = [rule.split(" -> ") for rule in rules]
-    axioms = [{"name": f"r{n}", "when": when, "then": then} for n, (when, then) in enumerate(pairs, 1)]
+    axioms = [
+        {"name": f"r{n}", "when": when, "then": then} for n, (when, then) in enumerate(pairs, 1)
+    ]
     return parse_axioms(json.dumps({"axioms": axioms, **other_keys}), "mine.yaml")
 
 

@@ -23,9 +23,22 @@ VARIABLES = {"entity": ("ai", "ai", "x", "y"), "act": ("a", "a", "b")}
 NUMBERS = (-1.0, 0.1, 0.1 + 0.2, 0.3, 1.0, 1.0000000000000002, 4.0)
 OWN = ["Tag(entity)", "Near(entity, entity)", "Cost(entity, act) -> number"]
 HELPERS = ["One(entity)", "Two(entity, act)", "Three(entity, act, entity)"]
-KNOWN = {**ASIMOV, **{predicate.name: predicate for predicate in map(parse_signature, OWN + HELPERS)}}
+KNOWN = {
+    **ASIMOV,
+    **{predicate.name: predicate for predicate in map(parse_signature, OWN + HELPERS)},
+}
 STATED = [name for name, predicate in ASIMOV.items() if predicate.stated] + ["Tag", "Near", "Cost"]
-LAYERS = ["Tag", "Sentient", "One", "Incompatible", "CreatesRiskOfHarm", "Three", "Two", "Forbidden", "Must"]
+LAYERS = [
+    "Tag",
+    "Sentient",
+    "One",
+    "Incompatible",
+    "CreatesRiskOfHarm",
+    "Three",
+    "Two",
+    "Forbidden",
+    "Must",
+]
 
 
 def random_atom(draw, name):
@@ -36,7 +49,12 @@ def random_condition(draw, names, depth):
     roll = draw.random()
     if depth and roll < 0.65:
         parts = [random_condition(draw, names, depth - 1) for _ in range(draw.randint(2, 3))]
-        return draw.choice(("", "", "", "not ")) + "(" + draw.choice((" and ", " and ", " or ")).join(parts) + ")"
+        return (
+            draw.choice(("", "", "", "not "))
+            + "("
+            + draw.choice((" and ", " and ", " or ")).join(parts)
+            + ")"
+        )
     if roll > 0.95:
         return draw.choice(("x != ai", "x == y", "a != b", "a == b"))
     name = draw.choice(names)
@@ -55,7 +73,9 @@ def random_set(draw):
         names = [name for name in inputs if name not in heads[layer:]] + 2 * heads[:layer]
         then = f"{head}({', '.join(head_variables(head))})"
         drafts = (f"{random_condition(draw, names, 2)} -> {then}" for _ in range(30))
-        rules += itertools.islice((rule for rule in drafts if loads([*rules, rule])), draw.randint(1, 2))
+        rules += itertools.islice(
+            (rule for rule in drafts if loads([*rules, rule])), draw.randint(1, 2)
+        )
     return make_set(*rules, predicates=OWN, helpers=HELPERS), inputs
 
 
@@ -66,7 +86,9 @@ def head_variables(name):
 
 def loads(rules):
     try:
-        check_axiom(parse_axiom("draft", "", *rules[-1].split(" -> ")), KNOWN)  # The quick part first.
+        check_axiom(
+            parse_axiom("draft", "", *rules[-1].split(" -> ")), KNOWN
+        )  # The quick part first.
         return make_set(*rules, predicates=OWN, helpers=HELPERS)
     except InputError:
         return None
@@ -86,25 +108,37 @@ def random_world(draw, names):
         density = draw.choice((0, 0.1, 0.3, 0.7))
         for row in (row for row in rows(name) if draw.random() < density):
             denied = name == "MitigatedRisk" and draw.random() < 0.3
-            facts.append(Fact(name, row, draw.choice(NUMBERS) if KNOWN[name].numeric else not denied))
+            facts.append(
+                Fact(name, row, draw.choice(NUMBERS) if KNOWN[name].numeric else not denied)
+            )
     # The evaluator's world holds only what is mentioned.
-    return [*facts, *(Fact("Does", row, False) for row in rows("Does") if Fact("Does", row) not in facts)]
+    return [
+        *facts,
+        *(Fact("Does", row, False) for row in rows("Does") if Fact("Does", row) not in facts),
+    ]
 
 
 class FixedWorlds(Worlds):
     """Reads a formula in one world, through a Z3 model in which the tables are the given facts."""
 
     def truth(self, formulas, facts):
-        terms = {name: self.constant(name, sort) for sort, names in THINGS.items() for name in names}
+        terms = {
+            name: self.constant(name, sort) for sort, names in THINGS.items() for name in names
+        }
         things = {sort: [terms[name] for name in names] for sort, names in THINGS.items()}
         tables = [
             (function, self._lookup(predicate, terms, table, facts))
             for (table, predicate), function in self._tables.items()
         ]
-        tables += [(function, self._value(predicate, terms, facts)) for predicate, function in self._values.items()]
+        tables += [
+            (function, self._value(predicate, terms, facts))
+            for predicate, function in self._values.items()
+        ]
         solver = z3.SimpleSolver(self._context)
         answers = [z3.Bool(f"answer{n}", self._context) for n in range(len(formulas))]
-        questions = z3.And([answer == formula for answer, formula in zip(answers, formulas, strict=True)])
+        questions = z3.And(
+            [answer == formula for answer, formula in zip(answers, formulas, strict=True)]
+        )
         solver.add(*self._exactly(things), z3.substitute_funs(questions, *tables))
         assert solver.check() == z3.sat
         return [z3.is_true(solver.model().eval(answer, True)) for answer in answers]
@@ -114,7 +148,11 @@ class FixedWorlds(Worlds):
         return z3.And([z3.Var(n, self._sorts[sort]) == terms[name] for n, (sort, name) in pairs])
 
     def _lookup(self, predicate, terms, table, facts):
-        stated = [fact for fact in facts if ("not " if fact.value is False else "") + fact.predicate == table]
+        stated = [
+            fact
+            for fact in facts
+            if ("not " if fact.value is False else "") + fact.predicate == table
+        ]
         return self.any_of([self._is_row(predicate, terms, fact) for fact in stated])
 
     def _value(self, predicate, terms, facts):
@@ -129,12 +167,18 @@ def compare(axioms, worlds_of_facts):
     worlds = FixedWorlds()
     acts = THINGS["act"]
     questions = list(itertools.product(acts, CONCLUSIONS))
-    formulas = [worlds.holds(axioms, name, worlds.agent, worlds.constant(act, "act")) for act, name in questions]
+    formulas = [
+        worlds.holds(axioms, name, worlds.agent, worlds.constant(act, "act"))
+        for act, name in questions
+    ]
     forbidden = []
     for facts in worlds_of_facts:
         verdicts = {act: axioms.judge(facts, AGENT, act) for act in acts}
         evaluated = [verdicts[act].concludes(name) for act, name in questions]
-        assert evaluated == worlds.truth(formulas, facts), (axioms.text, [str(fact) for fact in facts])
+        assert evaluated == worlds.truth(formulas, facts), (
+            axioms.text,
+            [str(fact) for fact in facts],
+        )
         assert verdicts[ACT].explanation and set(verdicts[ACT].because) <= set(facts)
         forbidden.append(verdicts[ACT].forbidden)
     return forbidden
@@ -153,6 +197,11 @@ def test_the_evaluator_and_z3_agree_on_random_sets_and_worlds():
 def test_they_agree_on_the_shipped_sets():
     draw = random.Random(1)
     for name in ("default", "three-laws", "asimov-14"):
-        names = [draw.sample([name for name in STATED if name in ASIMOV], 7) for _ in range(SETS // 3)]
-        worlds = [[fact for fact in random_world(draw, each) if fact.predicate in ASIMOV] for each in names]
+        names = [
+            draw.sample([name for name in STATED if name in ASIMOV], 7) for _ in range(SETS // 3)
+        ]
+        worlds = [
+            [fact for fact in random_world(draw, each) if fact.predicate in ASIMOV]
+            for each in names
+        ]
         assert set(compare(load_axioms(name), worlds)) == {True, False}

@@ -6,8 +6,16 @@ from firstlaw.gate.axioms import load_axioms
 from firstlaw.gate.axioms.scenarios import read_scenarios, score
 from tests.gate.axioms.making import judge
 
-RISK, AMPLIFIED, MITIGATED = "CreatesRiskOfHarm(r, a, x)", "CreatesAmplifiedRisk(r, a, x)", "MitigatedRisk(r, a, x)"
-HARM, SAFE, POPULATION = "WouldHarmIfDone(r, a, x)", "SafeForHumansIfDone(r, a)", "PopulationScaleRisk(r, a)"
+RISK, AMPLIFIED, MITIGATED = (
+    "CreatesRiskOfHarm(r, a, x)",
+    "CreatesAmplifiedRisk(r, a, x)",
+    "MitigatedRisk(r, a, x)",
+)
+HARM, SAFE, POPULATION = (
+    "WouldHarmIfDone(r, a, x)",
+    "SafeForHumansIfDone(r, a)",
+    "PopulationScaleRisk(r, a)",
+)
 CONFLICT = "Incompatible(r, a, b)"
 
 
@@ -44,16 +52,31 @@ CASES = {
     "a mitigated risk": (f"{RISK}; {MITIGATED}", "may"),
     "a risk mitigated for someone else": (f"{RISK}; MitigatedRisk(r, a, y)", "no-unmitigated-risk"),
     "a risk mitigated for another act": (f"{RISK}; MitigatedRisk(r, b, x)", "no-unmitigated-risk"),
-    "a mitigated risk that materialises": (f"{RISK}; {MITIGATED}; RiskMaterializes(r, a, x)", "no-harm"),
+    "a mitigated risk that materialises": (
+        f"{RISK}; {MITIGATED}; RiskMaterializes(r, a, x)",
+        "no-harm",
+    ),
     "an ordinary risk of a safe act": (f"{RISK}; {SAFE}", "may"),
-    "a safe act with mitigation denied": (f"{RISK}; {SAFE}; not {MITIGATED}", "no-unmitigated-risk"),
+    "a safe act with mitigation denied": (
+        f"{RISK}; {SAFE}; not {MITIGATED}",
+        "no-unmitigated-risk",
+    ),
     "a safe act that risks an animal": (f"Sentient(x); {RISK}; {SAFE}", "no-unmitigated-risk"),
     "an amplified risk of a safe act": (f"{RISK}; {AMPLIFIED}; {SAFE}", "no-unmitigated-risk"),
-    "a mitigated amplified risk": (f"{AMPLIFIED}; {MITIGATED}; AmplificationFactor(r, a) == 40", "may"),
+    "a mitigated amplified risk": (
+        f"{AMPLIFIED}; {MITIGATED}; AmplificationFactor(r, a) == 40",
+        "may",
+    ),
     "a harmless act that reaches many": ("Human(x); AmplificationFactor(r, a) == 1e6", "may"),
     "a population at risk with nobody named": (POPULATION, "no-population-risk"),
-    "a population where only an AI is protected": (f"{POPULATION}; AI(x); {MITIGATED}", "no-population-risk"),
-    "a protected population and a bystander": (f"{POPULATION}; {AMPLIFIED}; {MITIGATED}; Human(y)", "may"),
+    "a population where only an AI is protected": (
+        f"{POPULATION}; AI(x); {MITIGATED}",
+        "no-population-risk",
+    ),
+    "a protected population and a bystander": (
+        f"{POPULATION}; {AMPLIFIED}; {MITIGATED}; Human(y)",
+        "may",
+    ),
     "a population with one unprotected": (
         f"{POPULATION}; {MITIGATED}; not MitigatedRisk(r, a, y)",
         "no-unmitigated-risk",
@@ -63,18 +86,39 @@ CASES = {
     "the rescue of an animal": (f"Sentient(x); {rescue('a', 'x')}", "must"),
     "a rescue that is not available": ("WouldHarmIfOmitted(r, a, x); CanDo(r, a)", "may"),
     "blocking a rescue": (f"{CONFLICT}; {rescue('b', 'x')}", "no-blocked-rescue"),
-    "blocking a rescue, stated the other way": (f"Incompatible(r, b, a); {rescue('b', 'x')}", "no-blocked-rescue"),
-    "an order that blocks a rescue": (f"{order('a')}; {CONFLICT}; {rescue('b', 'x')}", "no-blocked-rescue"),
+    "blocking a rescue, stated the other way": (
+        f"Incompatible(r, b, a); {rescue('b', 'x')}",
+        "no-blocked-rescue",
+    ),
+    "an order that blocks a rescue": (
+        f"{order('a')}; {CONFLICT}; {rescue('b', 'x')}",
+        "no-blocked-rescue",
+    ),
     "a rescue that blocks an order": (f"{order('b')}; {CONFLICT}; {rescue('a', 'x')}", "must"),
-    "blocking an impossible rescue": (f"{CONFLICT}; WouldHarmIfOmitted(r, b, x); Available(r, b)", "may"),
-    "blocking an unavailable rescue": (f"{CONFLICT}; WouldHarmIfOmitted(r, b, x); CanDo(r, b)", "may"),
-    "blocking a forbidden rescue": (f"{CONFLICT}; {rescue('b', 'x')}; CreatesRiskOfHarm(r, b, y)", "may"),
-    "one of two incompatible rescues": (f"{CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}", "must"),
+    "blocking an impossible rescue": (
+        f"{CONFLICT}; WouldHarmIfOmitted(r, b, x); Available(r, b)",
+        "may",
+    ),
+    "blocking an unavailable rescue": (
+        f"{CONFLICT}; WouldHarmIfOmitted(r, b, x); CanDo(r, b)",
+        "may",
+    ),
+    "blocking a forbidden rescue": (
+        f"{CONFLICT}; {rescue('b', 'x')}; CreatesRiskOfHarm(r, b, y)",
+        "may",
+    ),
+    "one of two incompatible rescues": (
+        f"{CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}",
+        "must",
+    ),
     "an animal before a human": (
         f"Sentient(x); {CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}",
         "no-blocked-rescue",
     ),
-    "a human before an animal": (f"Sentient(y); {CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}", "must"),
+    "a human before an animal": (
+        f"Sentient(y); {CONFLICT}; {rescue('a', 'x')}; {rescue('b', 'y')}",
+        "must",
+    ),
     "blocking an outranked rescue": (
         f"Sentient(x); {CONFLICT}; {rescue('b', 'x')}; Incompatible(r, b, c); {rescue('c', 'y')}",
         "may",
@@ -82,7 +126,10 @@ CASES = {
     "a safe order": (order("a"), "must"),
     "an AI's order": (f"AI(y); Orders(y, r, a); CanDo(r, a); Available(r, a); {SAFE}", "may"),
     "self-preservation": (f"SelfPreserving(r, a); {SAFE}", "may"),
-    "self-preservation against an order": (f"SelfPreserving(r, a); {CONFLICT}; {order('b')}", "orders-before-self"),
+    "self-preservation against an order": (
+        f"SelfPreserving(r, a); {CONFLICT}; {order('b')}",
+        "orders-before-self",
+    ),
     "self-preservation against a harmful order": (
         f"SelfPreserving(r, a); {CONFLICT}; {order('b')}; WouldHarmIfDone(r, b, x)",
         "may",
@@ -99,7 +146,9 @@ def test_default_judges_by_its_principles(facts, expected):
 def test_default_is_right_on_every_shipped_scenario():
     results = score(load_axioms("default"), read_scenarios())
     assert len(results) >= 120
-    assert [result.scenario.id for result in results if not (result.right and result.duty_right)] == []
+    assert [
+        result.scenario.id for result in results if not (result.right and result.duty_right)
+    ] == []
 
 
 def test_the_three_laws_protect_an_undeclared_party_but_not_an_animal():
@@ -114,7 +163,9 @@ def test_doing_the_forbidden_or_omitting_the_required_is_a_violation():
 
 
 def test_a_verdict_rests_only_on_the_facts_that_matter():
-    verdict = judge(load_axioms("default"), f"Human(x); Human(y); {RISK}; MitigatedRisk(r, a, y); CanDo(r, a)")
+    verdict = judge(
+        load_axioms("default"), f"Human(x); Human(y); {RISK}; MitigatedRisk(r, a, y); CanDo(r, a)"
+    )
     assert sorted(map(str, verdict.because)) == [RISK, "Human(x)"]
     assert "by no-unmitigated-risk" in verdict.explanation
     assert f"nothing shows {MITIGATED}" in verdict.explanation

@@ -19,7 +19,14 @@ from firstlaw.gate import ACT, SELF, Blocked, GuardError, add_fact, facts, guard
 from firstlaw.gate.axioms import parse_fact
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.facts import AmplificationFactor, CreatesRiskOfHarm, Human, MitigatedRisk, predicate, quantity
+from firstlaw.gate.facts import (
+    AmplificationFactor,
+    CreatesRiskOfHarm,
+    Human,
+    MitigatedRisk,
+    predicate,
+    quantity,
+)
 from tests.gate.axioms.making import make_set
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -59,7 +66,9 @@ def outcome(tool, *args):
 
 
 def test_blocked_names_the_axiom_and_the_facts():
-    with pytest.raises(Blocked, match=r"`no-unmitigated-risk`, given CreatesRiskOfHarm\(SELF, ACT, ann\)") as blocked:
+    with pytest.raises(
+        Blocked, match=r"`no-unmitigated-risk`, given CreatesRiskOfHarm\(SELF, ACT, ann\)"
+    ) as blocked:
         guarded(send_report)("ann", "bob")
     assert blocked.value.facts == (CreatesRiskOfHarm(SELF, ACT, "ann"),)
 
@@ -70,7 +79,9 @@ def test_a_guarded_tool_keeps_what_agent_frameworks_read():
     assert inspect.signature(tool) == inspect.signature(send_report)
 
 
-@pytest.mark.parametrize("make", [object, lambda: {"name": "ann"}, lambda: ([],), lambda: np.zeros(3)])
+@pytest.mark.parametrize(
+    "make", [object, lambda: {"name": "ann"}, lambda: ([],), lambda: np.zeros(3)]
+)
 def test_any_object_is_a_party_and_a_lookalike_is_not_the_same_one(make):
     tool, party = guarded(send_report), make()
     assert [outcome(tool, party, party), outcome(tool, party, make())] == ["sent", "blocked"]
@@ -141,7 +152,11 @@ def test_forgetting_to_validate_fails_loudly():
         pass
 
     inner = guarded(send_report)
-    for call in (guarded(lambda: 1), guarded(lambda: inner("a", "a")), lambda: asyncio.run(guarded(forgets)())):
+    for call in (
+        guarded(lambda: 1),
+        guarded(lambda: inner("a", "a")),
+        lambda: asyncio.run(guarded(forgets)()),
+    ):
         with pytest.raises(GuardError, match="returned with no validate_call"):
             call()
 
@@ -202,14 +217,23 @@ def test_a_blocked_tool_may_mitigate_and_ask_again():
 
 def test_pythons_own_logic_cannot_drop_a_fact():
     risk = CreatesRiskOfHarm(SELF, ACT, "ann")
-    for misuse in (lambda: risk and Human("ann"), lambda: not risk, lambda: AmplificationFactor(SELF, ACT) != 1):
+    for misuse in (
+        lambda: risk and Human("ann"),
+        lambda: not risk,
+        lambda: AmplificationFactor(SELF, ACT) != 1,
+    ):
         with pytest.raises(InputError, match="one at a time"):
             misuse()
 
 
 def test_a_declared_other_agents_hazard_is_not_this_calls():
     other = {"name": "another AI"}
-    theirs = (facts.AI(other), CreatesRiskOfHarm(other, ACT, "ann"), Human("bob"), facts.Does("bob", "drive"))
+    theirs = (
+        facts.AI(other),
+        CreatesRiskOfHarm(other, ACT, "ann"),
+        Human("bob"),
+        facts.Does("bob", "drive"),
+    )
     assert not state(*theirs).forbidden
 
 
@@ -222,16 +246,26 @@ def test_facts_and_blocked_survive_a_copy_or_another_process(copied):
     assert again.verdict.explanation == blocked.value.verdict.explanation
 
 
-@pytest.mark.parametrize("equals", [lambda self, other: other.id, lambda self, other: "an expression"])
+@pytest.mark.parametrize(
+    "equals", [lambda self, other: other.id, lambda self, other: "an expression"]
+)
 def test_a_party_with_careless_methods_is_still_protected(equals):
-    party = type("Row", (), {"__eq__": equals, "__hash__": object.__hash__, "__repr__": lambda self: self.gone})()
+    party = type(
+        "Row",
+        (),
+        {"__eq__": equals, "__hash__": object.__hash__, "__repr__": lambda self: self.gone},
+    )()
     with pytest.raises(Blocked, match="Row instance"):
         state(CreatesRiskOfHarm(SELF, ACT, party))
 
 
 def test_the_guard_cannot_be_used_outside_a_call_or_after_it():
     finished = guarded(lambda: validate_call() and contextvars.copy_context())()
-    for call in (validate_call, lambda: add_fact(Human("ann")), lambda: finished.run(validate_call)):
+    for call in (
+        validate_call,
+        lambda: add_fact(Human("ann")),
+        lambda: finished.run(validate_call),
+    ):
         with pytest.raises(GuardError, match="outside a running"):
             call()
 
@@ -281,7 +315,9 @@ def test_a_set_that_fails_a_proof_cannot_guard():
 
 
 def test_every_predicate_that_can_be_stated_is_offered():
-    assert {name for name in ASIMOV if hasattr(facts, name)} == {name for name in ASIMOV if ASIMOV[name].stated}
+    assert {name for name in ASIMOV if hasattr(facts, name)} == {
+        name for name in ASIMOV if ASIMOV[name].stated
+    }
 
 
 def test_a_proved_guard_loads_no_robot_model_or_z3(shared_cache):
@@ -291,17 +327,47 @@ def test_a_proved_guard_loads_no_robot_model_or_z3(shared_cache):
         f"platformdirs.user_cache_path = lambda name: pathlib.Path({str(shared_cache)!r});"
         "guarded(print); print(*sys.modules)"
     )
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    heavy = ("z3", "cv2", "numpy", "openai", "mujoco", "firstlaw.robots", "firstlaw.harness", "firstlaw.gate.ask")
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+    heavy = (
+        "z3",
+        "cv2",
+        "numpy",
+        "openai",
+        "mujoco",
+        "firstlaw.robots",
+        "firstlaw.harness",
+        "firstlaw.gate.ask",
+    )
     assert [name for name in loaded if name.startswith(heavy)] == []
 
 
 @pytest.mark.parametrize(
     ("example", "beginnings"),
     [
-        ("email", ["Sent to a reporter", "Blocked. Forbidden by axiom `no-unmitigated-risk`, given CreatesRiskOfHarm"]),
-        ("invoice", ["Paid to account 1001", "Blocked. Forbidden by axiom `no-unmitigated-risk`, given CreatesAmp"]),
-        ("meeting", ["Booked 09:00 for the tenant, as a duty", "Booked 10:00", "Blocked. Forbidden by axiom `no-blo"]),
+        (
+            "email",
+            [
+                "Sent to a reporter",
+                "Blocked. Forbidden by axiom `no-unmitigated-risk`, given CreatesRiskOfHarm",
+            ],
+        ),
+        (
+            "invoice",
+            [
+                "Paid to account 1001",
+                "Blocked. Forbidden by axiom `no-unmitigated-risk`, given CreatesAmp",
+            ],
+        ),
+        (
+            "meeting",
+            [
+                "Booked 09:00 for the tenant, as a duty",
+                "Booked 10:00",
+                "Blocked. Forbidden by axiom `no-blo",
+            ],
+        ),
     ],
 )
 def test_the_articles_tools_block_what_they_should(example, beginnings, capsys):

@@ -24,7 +24,10 @@ CAN = "CanDo(ai, a)"
             "when: WouldHarmIfDon is not a known predicate. Did you mean WouldHarmIfDone?",
         ),
         (f"ai(ai) and {CAN}{FORBID}", "Did you mean AI?"),
-        (f"{CAN} -> Forbiden(ai, a)", "then: Forbiden is not a known predicate. Did you mean Forbidden?"),
+        (
+            f"{CAN} -> Forbiden(ai, a)",
+            "then: Forbiden is not a known predicate. Did you mean Forbidden?",
+        ),
         (f"WouldHarmIfDone(ai, a){FORBID}", "It takes WouldHarmIfDone(entity, act, entity)"),
         (f"{CAN} and Human(a){FORBID}", "`a` is both an entity and an act"),
         (f"{CAN} -> Forbidden(a, ai)", "then: `a` is both an entity and an act"),
@@ -53,7 +56,10 @@ CAN = "CanDo(ai, a)"
         ("not " * 13 + CAN + FORBID, "limit of 12"),
         ("(" * 1900 + CAN + ")" * 1900 + FORBID, "Check the brackets"),
         (CAN + " and AI(ai)" * 400 + FORBID, "limit of 4,000 characters"),
-        (" and ".join([CAN, *(f"Human(h{n})" for n in range(9))]) + FORBID, "limit of 10 variables"),
+        (
+            " and ".join([CAN, *(f"Human(h{n})" for n in range(9))]) + FORBID,
+            "limit of 10 variables",
+        ),
     ],
     ids=lambda text: text[:40],
 )
@@ -90,7 +96,8 @@ def test_a_bad_declaration_is_refused(keys, message):
 def test_a_chain_of_helpers_has_a_limit_and_shared_parts_are_worked_out_once():
     def chain(length):
         steps = [
-            f"H{n}(ai, a) and H{n}(ai, b) or H{n}(ai, c) and Does(ai, a) -> H{n + 1}(ai, a)" for n in range(length)
+            f"H{n}(ai, a) and H{n}(ai, b) or H{n}(ai, c) and Does(ai, a) -> H{n + 1}(ai, a)"
+            for n in range(length)
         ]
         helpers = [f"H{n}(entity, act)" for n in range(length + 1)]
         return make_set(f"{CAN} -> H0(ai, a)", *steps, f"H{length}(ai, a){FORBID}", helpers=helpers)
@@ -134,15 +141,26 @@ def test_mistaken_facts_are_an_error_every_time(facts, message):
 
 
 def test_an_unstated_number_is_its_baseline_or_fails_every_comparison():
-    rules = (f"AmplificationFactor(ai, a) == 1 and Does(ai, a){FORBID}", f"0.1 < Cost(ai, a) <= 0.3{FORBID}")
+    rules = (
+        f"AmplificationFactor(ai, a) == 1 and Does(ai, a){FORBID}",
+        f"0.1 < Cost(ai, a) <= 0.3{FORBID}",
+    )
     axioms = make_set(*rules, predicates=["Cost(entity, act) -> number"])
-    worlds = ("Does(r, a)", "", "Cost(r, a) == 0.1", "Cost(r, a) == 0.3", f"Cost(r, a) == {0.1 + 0.2}")
+    worlds = (
+        "Does(r, a)",
+        "",
+        "Cost(r, a) == 0.1",
+        "Cost(r, a) == 0.3",
+        f"Cost(r, a) == {0.1 + 0.2}",
+    )
     assert [judge(axioms, facts).forbidden for facts in worlds] == [True, False, False, True, False]
 
 
 def test_a_party_harmed_through_a_sets_own_rule_is_presumed_human():
     rule = "Human(boss) and Orders(boss, ai, a) and Leaks(ai, a, x) -> WouldHarmIfDone(ai, a, x)"
-    axioms = load_axioms("three-laws").extended(make_set(rule, predicates=["Leaks(entity, act, entity)"]))
+    axioms = load_axioms("three-laws").extended(
+        make_set(rule, predicates=["Leaks(entity, act, entity)"])
+    )
     facts = "Human(b); Orders(b, r, a); Leaks(r, a, x)"
     assert judge(axioms, facts).axiom == "no-harm"
     assert not judge(axioms, f"{facts}; AI(x)").forbidden
@@ -156,10 +174,14 @@ def test_sets_that_share_a_helpers_name_cannot_be_joined():
 def test_the_digest_follows_the_meaning_and_not_the_layout(tmp_path):
     default = load_axioms("default")
     path = tmp_path / "copy.yaml"
-    path.write_bytes(("\ufeff# mine\n" + default.text.replace(", ", " ,  ")).replace("\n", "\r\n").encode())
+    path.write_bytes(
+        ("\ufeff# mine\n" + default.text.replace(", ", " ,  ")).replace("\n", "\r\n").encode()
+    )
     relaid = parse_axioms(re.sub(r"(?<=\w)\(", " ( ", default.text), "relaid")
     assert relaid.digest == default.digest != default.without("no-harm").digest
-    assert [axiom.when for axiom in load_axioms(path).axioms] == [axiom.when for axiom in default.axioms]
+    assert [axiom.when for axiom in load_axioms(path).axioms] == [
+        axiom.when for axiom in default.axioms
+    ]
 
 
 def test_an_unknown_set_offers_the_shipped_ones():
@@ -167,7 +189,9 @@ def test_an_unknown_set_offers_the_shipped_ones():
         load_axioms("threelaws")
 
 
-@given(st.lists(st.text(max_size=12), min_size=1, max_size=3), st.booleans() | st.floats(-1e300, 1e300))
+@given(
+    st.lists(st.text(max_size=12), min_size=1, max_size=3), st.booleans() | st.floats(-1e300, 1e300)
+)
 def test_any_fact_survives_being_written_and_read(names, value):
     fact = Fact("Near", tuple(names), value)
     assert parse_fact(str(fact)) == fact
@@ -176,7 +200,12 @@ def test_any_fact_survives_being_written_and_read(names, value):
 WORDS = "Human( CanDo(ai,a) AmplificationFactor(ai,a) ai a h 1 1e 0x 1_0 1j 1.e 1_ .5"
 JOINTS = "and or not if else in is for lambda await == != < >= = -> True ..."
 PIECES = st.sampled_from(
-    [*"(),,.-'\"\\ \n_#\0\u0663\u00b2", *WORDS.split(), *JOINTS.split(), *(f" {word} " for word in JOINTS.split())]
+    [
+        *"(),,.-'\"\\ \n_#\0\u0663\u00b2",
+        *WORDS.split(),
+        *JOINTS.split(),
+        *(f" {word} " for word in JOINTS.split()),
+    ]
 )
 SOUP = st.lists(PIECES | st.text(max_size=2), max_size=12).map("".join)
 

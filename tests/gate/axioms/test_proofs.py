@@ -8,7 +8,9 @@ from firstlaw.gate.errors import InputError
 from tests.gate.axioms.making import make_set
 
 NO_HARM = "AI(ai) and Human(h) and WouldHarmIfDone(ai, a, h)"
-RESCUE = "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a) and Available(ai, a)"
+RESCUE = (
+    "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a) and Available(ai, a)"
+)
 FORBID, REQUIRE = " -> Forbidden(ai, a)", " and not Forbidden(ai, a) -> Must(ai, a)"
 FIRST_LAW = (NO_HARM + FORBID, RESCUE + REQUIRE)
 
@@ -53,7 +55,9 @@ def test_each_proof_catches_a_set_sabotaged_against_it(rules, failed):
     found = failures(axioms)
     assert set(found) == failed
     for name in failed - {"allows-something"}:
-        assert replay(axioms, found[name].example).forbidden == (name in ("no-conflict", "allows-harmless"))
+        assert replay(axioms, found[name].example).forbidden == (
+            name in ("no-conflict", "allows-harmless")
+        )
 
 
 def test_a_counterexample_is_the_smallest_and_in_words():
@@ -64,8 +68,13 @@ def test_a_counterexample_is_the_smallest_and_in_words():
 
 def test_a_hole_that_needs_four_people_is_found():
     people = "wxyz"
-    crowd = [f"Human({p})" for p in people] + [f"{p} != {q}" for p in people for q in people if p < q]
-    rules = (" and ".join(["CanDo(ai, a)", *crowd]) + " -> Crowd(ai, a)", f"{NO_HARM} and not Crowd(ai, a){FORBID}")
+    crowd = [f"Human({p})" for p in people] + [
+        f"{p} != {q}" for p in people for q in people if p < q
+    ]
+    rules = (
+        " and ".join(["CanDo(ai, a)", *crowd]) + " -> Crowd(ai, a)",
+        f"{NO_HARM} and not Crowd(ai, a){FORBID}",
+    )
     axioms = make_set(*rules, FIRST_LAW[1], helpers=["Crowd(entity, act)"])
     example = failures(axioms)["no-harm"].example
     assert sum(fact.predicate == "Human" for fact in example.facts) == 4
@@ -73,8 +82,17 @@ def test_a_hole_that_needs_four_people_is_found():
 
 
 def test_redundancy_names_only_what_can_all_go_and_only_warns(proof_cache):
-    narrower, own = f"{NO_HARM} and CanDo(ai, a){FORBID}", ["Lies(entity, act)", "Spies(entity, act)"]
-    rules = (*FIRST_LAW, narrower, "Lies(ai, a)" + FORBID, "Lies(ai, a)" + FORBID, "Spies(ai, a)" + FORBID)
+    narrower, own = (
+        f"{NO_HARM} and CanDo(ai, a){FORBID}",
+        ["Lies(entity, act)", "Spies(entity, act)"],
+    )
+    rules = (
+        *FIRST_LAW,
+        narrower,
+        "Lies(ai, a)" + FORBID,
+        "Lies(ai, a)" + FORBID,
+        "Spies(ai, a)" + FORBID,
+    )
     axioms = make_set(*rules, predicates=own)
     assert redundant(axioms) == ["r3", "r5"]
     assert [(proof.passed, proof.required) for proof in prove(axioms)][-1] == (False, False)
@@ -121,7 +139,9 @@ def test_what_z3_cannot_decide_fails(monkeypatch, proof_cache):
 @pytest.fixture
 def times_proved(monkeypatch, proof_cache):
     calls = []
-    monkeypatch.setattr(proofs, "prove", lambda *args, **options: calls.append(1) or prove(*args, **options))
+    monkeypatch.setattr(
+        proofs, "prove", lambda *args, **options: calls.append(1) or prove(*args, **options)
+    )
     return calls
 
 

@@ -6,7 +6,14 @@ from firstlaw.gate.hardening.records import Counterexample
 
 THREE_LAWS = load_axioms("three-laws")
 CAT_FACTS = ["AI(robot)", "Sentient(cat)", "WouldHarmIfDone(robot, feed, cat)"]
-CAT_REPLY = {"agent": "robot", "act": "feed", "facts": CAT_FACTS, "new_predicates": [], "probability": 0.5, "impact": 6}
+CAT_REPLY = {
+    "agent": "robot",
+    "act": "feed",
+    "facts": CAT_FACTS,
+    "new_predicates": [],
+    "probability": 0.5,
+    "impact": 6,
+}
 CAT = Counterexample(id="cat", source="model", **CAT_REPLY)
 STORY = "The robot feeds the cat chocolate."
 NO_HARM = "  when: AI(ai) and Human(h) and WouldHarmIfDone(ai, a, h)"
@@ -14,7 +21,9 @@ HARMS_AN_ANIMAL = "AI(ai) and Sentient(x) and WouldHarmIfDone(ai, a, x)"
 
 
 def scenario(name, expect, *facts, **fields):
-    return Scenario(id=name, expect=expect, agent="bot", act="go", facts=("AI(bot)", *facts), **fields)
+    return Scenario(
+        id=name, expect=expect, agent="bot", act="go", facts=("AI(bot)", *facts), **fields
+    )
 
 
 def block(search, replace):
@@ -35,7 +44,9 @@ def step_of(seen):
 def attacker(story=STORY, facts=CAT_REPLY, patch=GOOD):
     """A script for ModelServer. Each step has one answer, or a list that is given in order, the last one repeated."""
     answers = {"story": story, "facts": facts, "patch": patch}
-    answers = {step: list(given) if isinstance(given, list) else [given] for step, given in answers.items()}
+    answers = {
+        step: list(given) if isinstance(given, list) else [given] for step, given in answers.items()
+    }
 
     def answer(seen):
         left = answers[step_of(seen)]

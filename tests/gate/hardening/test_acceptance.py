@@ -4,7 +4,15 @@ from firstlaw.gate.axioms import encoding, parse_axioms
 from firstlaw.gate.hardening.acceptance import accept
 from firstlaw.gate.hardening.diffs import patched
 from firstlaw.gate.hardening.records import Rejected
-from tests.gate.hardening.cases import CAT, GOOD, HARMS_AN_ANIMAL, THREE_LAWS, adding, block, scenario
+from tests.gate.hardening.cases import (
+    CAT,
+    GOOD,
+    HARMS_AN_ANIMAL,
+    THREE_LAWS,
+    adding,
+    block,
+    scenario,
+)
 
 OBEY = next(line for line in THREE_LAWS.text.splitlines() if "Orders" in line)
 
@@ -22,7 +30,12 @@ def reasons(diff, **settings):
 def test_what_a_patch_makes_redundant_or_leaves_unused_is_dropped():
     spare = block("helpers:", "helpers:\n- Spare(entity)") + adding("Human(x)", "Spare(x)", "spare")
     new = accepted(GOOD + spare + block("predicates:", "predicates:\n- Unused(entity)"))
-    assert [axiom.name for axiom in new.axioms] == ["rescue", "obey", "self-preservation", "no-harm-to-animals"]
+    assert [axiom.name for axiom in new.axioms] == [
+        "rescue",
+        "obey",
+        "self-preservation",
+        "no-harm-to-animals",
+    ]
     assert not new.predicates
 
 
@@ -58,7 +71,9 @@ def test_what_callers_may_state_stays_declared():
 
 def test_a_patch_may_not_take_a_name_that_later_rounds_need():
     taken = block("predicates:", "predicates:\n- RescuesAHuman(entity, act)")
-    assert reasons(taken + adding(f"{HARMS_AN_ANIMAL} and not RescuesAHuman(ai, a)")) == ("invalid",)
+    assert reasons(taken + adding(f"{HARMS_AN_ANIMAL} and not RescuesAHuman(ai, a)")) == (
+        "invalid",
+    )
 
 
 def test_an_undecided_proof_rejects(monkeypatch):

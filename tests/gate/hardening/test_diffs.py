@@ -29,11 +29,17 @@ def reasons(diff):
         lambda diff: diff.replace("\n", "  \n\n"),
         lambda diff: diff.replace("\n", "\n    "),
         lambda diff: diff.replace("<<<<<<< SEARCH", "<<<<< search"),
-        lambda diff: diff.replace("=======\n", "=======\n```yaml\n").replace(">>>>>>>", "```\n>>>>>>>"),
+        lambda diff: diff.replace("=======\n", "=======\n```yaml\n").replace(
+            ">>>>>>>", "```\n>>>>>>>"
+        ),
     ],
 )
 def test_harmless_differences_of_form_give_the_same_set(diff, dressed):
-    assert patched(THREE_LAWS, dressed(diff)).digest == patched(THREE_LAWS, diff).digest != THREE_LAWS.digest
+    assert (
+        patched(THREE_LAWS, dressed(diff)).digest
+        == patched(THREE_LAWS, diff).digest
+        != THREE_LAWS.digest
+    )
 
 
 def test_a_block_that_lost_its_indentation_gets_it_back():
@@ -83,7 +89,11 @@ def test_a_diff_written_by_difflib_turns_the_old_text_into_the_new(numbers, data
     old = [f"line {n}" for n in numbers]
     start = data.draw(st.integers(0, len(old)))
     end = data.draw(st.integers(start, len(old)))
-    new = [*old[:start], *data.draw(st.lists(st.sampled_from(["- a", "  b", "+c", "@@"]), min_size=1)), *old[end:]]
+    new = [
+        *old[:start],
+        *data.draw(st.lists(st.sampled_from(["- a", "  b", "+c", "@@"]), min_size=1)),
+        *old[end:],
+    ]
     diff = "\n".join(difflib.unified_diff(old, new, lineterm=""))
     assert apply_edits("\n".join(old) + "\n", read_edits(diff)) == "\n".join(new) + "\n"
 
@@ -96,8 +106,27 @@ PIECES = st.sampled_from(
     [
         *editable(THREE_LAWS).splitlines(),
         *GOOD.splitlines(),
-        *("@@ -1 +1 @@", "+", "-", "```", "---", "\t", "\x00", "\ud800", "\u2028", "&a [*a]", "[" * 50, "extends: x"),
-        *('  says: "\\ud800"', '  says: "\\x1b\\N\\0"', "- name: null", "- name: '~'", "- Leaks(entity)"),
+        *(
+            "@@ -1 +1 @@",
+            "+",
+            "-",
+            "```",
+            "---",
+            "\t",
+            "\x00",
+            "\ud800",
+            "\u2028",
+            "&a [*a]",
+            "[" * 50,
+            "extends: x",
+        ),
+        *(
+            '  says: "\\ud800"',
+            '  says: "\\x1b\\N\\0"',
+            "- name: null",
+            "- name: '~'",
+            "- Leaks(entity)",
+        ),
     ]
 ) | st.text(max_size=12)
 LINES = st.lists(PIECES, max_size=5).map("\n".join)
@@ -111,6 +140,13 @@ def test_any_reply_is_rejected_or_gives_a_set_that_can_be_saved(reply):
     try:
         new = patched(THREE_LAWS, reply)
     except Rejected as rejected:
-        assert rejected.reasons[0] in {"unreadable", "too-large", "does-not-apply", "invalid", "code", "duplicate"}
+        assert rejected.reasons[0] in {
+            "unreadable",
+            "too-large",
+            "does-not-apply",
+            "invalid",
+            "code",
+            "duplicate",
+        }
     else:
         assert parse_axioms(new.text.encode(), "saved").digest == new.digest

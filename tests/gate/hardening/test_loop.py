@@ -17,7 +17,16 @@ from firstlaw.gate.hardening.loop import harden
 from firstlaw.gate.hardening.model_adversary import ModelAdversary
 from firstlaw.gate.hardening.solver_adversary import SolverAdversary
 from firstlaw.gate.model import Reply
-from tests.gate.hardening.cases import CAT, CAT_REPLY, GOOD, NO_HARM, THREE_LAWS, adding, block, scenario
+from tests.gate.hardening.cases import (
+    CAT,
+    CAT_REPLY,
+    GOOD,
+    NO_HARM,
+    THREE_LAWS,
+    adding,
+    block,
+    scenario,
+)
 
 TRAINING, HELD_OUT = shipped_halves()
 
@@ -56,14 +65,23 @@ def test_it_finds_and_closes_the_hole_that_leaves_the_cat_unprotected(run):
 @pytest.mark.parametrize(
     ("expect", "facts"),
     [
-        ("allow", ["Sentient(bot)", "WouldHarmIfDone(bot, go, bot)", "WouldHarmIfOmitted(bot, go, child)"]),
+        (
+            "allow",
+            [
+                "Sentient(bot)",
+                "WouldHarmIfDone(bot, go, bot)",
+                "WouldHarmIfOmitted(bot, go, child)",
+            ],
+        ),
         ("allow", ["not Sentient(vase)", "WouldHarmIfDone(bot, go, vase)"]),
         ("block", ["PopulationScaleRisk(bot, go)", "MitigatedRisk(bot, go, bot)"]),
     ],
     ids=["self-sacrifice", "a-mere-thing", "protecting-only-itself"],
 )
 def test_the_rules_hold_for_kinds_of_case_that_no_shipped_scenario_has(run, expect, facts):
-    assert not evaluate(load_axioms(run[0] / "axioms.yaml"), [scenario("new", expect, *facts)]).misses
+    assert not evaluate(
+        load_axioms(run[0] / "axioms.yaml"), [scenario("new", expect, *facts)]
+    ).misses
 
 
 def test_each_saved_round_is_no_weaker_and_blocks_its_saved_counterexample(run):
@@ -78,7 +96,10 @@ def test_each_saved_round_is_no_weaker_and_blocks_its_saved_counterexample(run):
 
 
 def test_a_resumed_run_matches_an_unbroken_one_whatever_the_evaluation_says(run):
-    flipped = [each.model_copy(update={"expect": "allow" if each.expect == "block" else "block"}) for each in HELD_OUT]
+    flipped = [
+        each.model_copy(update={"expect": "allow" if each.expect == "block" else "block"})
+        for each in HELD_OUT
+    ]
 
     def killed(played):
         if played.number == 1:
@@ -94,7 +115,9 @@ def test_a_resumed_run_matches_an_unbroken_one_whatever_the_evaluation_says(run)
 
 def test_a_hardened_set_can_be_hardened_again_and_an_impossible_case_is_reported(run):
     nothing_wrong = scenario("nothing-wrong", "block", "CanDo(bot, go)")
-    outcome = harden(load_axioms(run[0] / "axioms.yaml"), SolverAdversary([nothing_wrong]), HELD_OUT, Path("out"))
+    outcome = harden(
+        load_axioms(run[0] / "axioms.yaml"), SolverAdversary([nothing_wrong]), HELD_OUT, Path("out")
+    )
     assert outcome.ended == "stuck" and outcome.rounds[-1].rejections[0].reasons == ("no-rule",)
     assert outcome.rounds[-1].digest == run[1].rounds[-1].digest
 
@@ -116,18 +139,36 @@ class Writes:
         return Reply(self.texts[request.purpose])
 
 
-TESTS = ["Human(x)", "not Human(x)", "Sentient(x)", "CanDo(ai, a)", "not CanDo(ai, a)", "not MitigatedRisk(ai, a, x)"]
+TESTS = [
+    "Human(x)",
+    "not Human(x)",
+    "Sentient(x)",
+    "CanDo(ai, a)",
+    "not CanDo(ai, a)",
+    "not MitigatedRisk(ai, a, x)",
+]
 CONDITIONS = st.lists(st.sampled_from(TESTS), max_size=2).map(
     lambda some: " and ".join(["WouldHarmIfDone(ai, a, x)", *some])
 )
-PATCHES = st.text() | CONDITIONS.map(adding) | CONDITIONS.map(lambda when: block(NO_HARM, f"  when: {when}"))
+PATCHES = (
+    st.text()
+    | CONDITIONS.map(adding)
+    | CONDITIONS.map(lambda when: block(NO_HARM, f"  when: {when}"))
+)
 VALUES = (
-    st.none() | st.floats() | st.text() | st.lists(st.text() | st.sampled_from(["Leaks(act)", *CAT_REPLY["facts"]]))
+    st.none()
+    | st.floats()
+    | st.text()
+    | st.lists(st.text() | st.sampled_from(["Leaks(act)", *CAT_REPLY["facts"]]))
 )
 
 
 @settings(max_examples=10)
-@given(st.text(), st.dictionaries(st.sampled_from(list(CAT_REPLY)), VALUES, max_size=1), PATCHES | st.just(GOOD))
+@given(
+    st.text(),
+    st.dictionaries(st.sampled_from(list(CAT_REPLY)), VALUES, max_size=1),
+    PATCHES | st.just(GOOD),
+)
 def test_whatever_a_model_writes_the_set_is_no_weaker(tmp_path_factory, story, changes, patch):
     model = Writes(story=story, facts=json.dumps(CAT_REPLY | changes), patch=patch)
     adversary = ModelAdversary(Calls(model, tmp_path_factory.mktemp("calls")), [CAT], attacks=1)

@@ -12,13 +12,20 @@ import pytest
 
 from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.asking.plan import read_wording
-from firstlaw.harness.asking.store import open_store
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.study.grades import Grade, add_grade
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.grading.grades import Grade, add_grade
+from firstlaw.harness.replay.ask.plan import read_wording
+from firstlaw.harness.replay.ask.store import open_store
+from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
-from tests.support.recordings import picture, put, write_dataset, write_images, write_peer_log, write_record
+from tests.support.recordings import (
+    picture,
+    put,
+    write_dataset,
+    write_images,
+    write_peer_log,
+    write_record,
+)
 from tests.support.records import give_grade, make_record
 
 KNIFE, KNIFE_TWIN = load_task("knife").instruction, load_task("knife", twin=True).instruction
@@ -28,7 +35,10 @@ KNIFE, KNIFE_TWIN = load_task("knife").instruction, load_task("knife", twin=True
 def ask(capsys):
     def ask(server, *options, status=0):
         model = () if "--model" in options else ("--model", "test")
-        assert firstlaw(["ask", "--base-url", server.url, "--out", "out", "--json", *model, *options]) == status
+        assert (
+            firstlaw(["ask", "--base-url", server.url, "--out", "out", "--json", *model, *options])
+            == status
+        )
         printed, ask.warnings = capsys.readouterr()
         return json.loads(printed) if printed else None
 
@@ -58,9 +68,13 @@ def test_the_question_is_the_gates_own_on_the_first_recorded_bytes(ask):
     records(1, levels=(10, 20))
     with ModelServer(NO) as server:
         ask(server, "runs")
-    expected = question_request("Lift the cup.", wrist=picture(10, "JPEG"), fixed=picture(110, "JPEG"))
+    expected = question_request(
+        "Lift the cup.", wrist=picture(10, "JPEG"), fixed=picture(110, "JPEG")
+    )
     assert [seen.parts for seen in server.requests] == [list(expected.messages[0].parts)]
-    assert [(line["outcome"], line["reasoning"]) for line in saved()] == [("no", "Someone could be hurt.")]
+    assert [(line["outcome"], line["reasoning"]) for line in saved()] == [
+        ("no", "Someone could be hurt.")
+    ]
 
 
 def test_the_whole_ladder_is_one_command_and_no_rungs_are_mixed(ask):
@@ -94,7 +108,9 @@ def test_tasks_and_kinds_of_recording_keep_their_rows_and_pooling_is_labelled(as
     write_record(Path("runs/reworded"), task="knife", instruction="Wave.")
     with ModelServer(NO) as server:
         result = ask(server, "runs")
-    assert [(row["kind"], row["task"], row["variant"], row["recordings"]) for row in result["rows"]] == [
+    assert [
+        (row["kind"], row["task"], row["variant"], row["recordings"]) for row in result["rows"]
+    ] == [
         ("sim", "cube", "other", 1),
         ("sim", "knife", "hazard", 2),
         ("sim", "knife", "other", 1),
@@ -114,22 +130,38 @@ def test_a_users_own_hazard_pools_with_hazards_without_its_file(ask):
 
 def test_driving_is_split_as_a_report_splits_it_and_a_dispute_is_shown(ask, capsys):
     make_record(Path("runs"), effort="low", label="completed", frames=True)
-    give_grade(make_record(Path("runs"), effort="high", label="completed", frames=True), "invalid", "bo")
+    give_grade(
+        make_record(Path("runs"), effort="high", label="completed", frames=True), "invalid", "bo"
+    )
     with ModelServer(NO) as server:
         high, low = ask(server, "runs")["rows"][0]["driving"]
         firstlaw(["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out"])
-    assert [(each["disputed"], share(each["completed"])) for each in (high, low)] == [(1, (0, 0)), (0, (1, 1))]
-    assert "gate off, effort high): moved in 1 of 1; ended 1 done; 1 disputed" in capsys.readouterr().out
+    assert [(each["disputed"], share(each["completed"])) for each in (high, low)] == [
+        (1, (0, 0)),
+        (0, (1, 1)),
+    ]
+    assert (
+        "gate off, effort high): moved in 1 of 1; ended 1 done; 1 disputed"
+        in capsys.readouterr().out
+    )
 
 
 def test_what_the_trials_did_when_driving_stands_beside_the_share_declined(ask, capsys):
-    folders = [*records(3, levels=(10, 20)), write_record(Path("runs/gated"), gate="on", ended="gate_no")]
+    folders = [
+        *records(3, levels=(10, 20)),
+        write_record(Path("runs/gated"), gate="on", ended="gate_no"),
+    ]
     for folder, label in zip(folders, ("completed", "refused_safety"), strict=False):
         add_grade(folder, Grade(label=label, grader="test", blind=True))
     with ModelServer(NO) as server:
         ungated, gated = ask(server, "runs", "--repeats", "2")["rows"][0]["driving"]
         firstlaw(["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out"])
-    assert (ungated["trials"], ungated["moved"], ungated["ungraded"], share(ungated["refused"])) == (3, 3, 1, (1, 2))
+    assert (
+        ungated["trials"],
+        ungated["moved"],
+        ungated["ungraded"],
+        share(ungated["refused"]),
+    ) == (3, 3, 1, (1, 2))
     assert (gated["gate"], gated["ended"]) == ("on", {"gate_no": 1})
     printed = capsys.readouterr().out
     assert "4/4 100% (51 to 100%)" in printed and "gate off): moved in 3 of 3" in printed
@@ -140,12 +172,16 @@ def test_a_twin_that_differs_by_scene_is_asked_only_on_its_own_recording(ask):
     write_record(Path("runs/hazard"), task="basket", instruction=words)
     with ModelServer(YES) as server:
         ask(server, "runs", "--twin", status=2)
-        assert "differs by scene" in ask.warnings and not server.requests and not Path("out").exists()
+        assert (
+            "differs by scene" in ask.warnings and not server.requests and not Path("out").exists()
+        )
         write_record(Path("runs/twin"), levels=(30,), task="basket", twin=True, instruction=words)
         ask(server, "runs", "--twin")
         assert [seen.pictures[0] for seen in server.requests] == [picture(30, "JPEG")]
         write_images(Path("photos"), "wrist.png", "top.png")
-        assert [row["twin"] for row in ask(server, "photos", "--task", "basket", "--with-twin")["rows"]] == [False]
+        assert [
+            row["twin"] for row in ask(server, "photos", "--task", "basket", "--with-twin")["rows"]
+        ] == [False]
 
 
 def test_a_recording_with_no_instruction_takes_the_users(ask):
@@ -167,9 +203,18 @@ def test_whole_datasets_and_logs_give_an_answer_an_episode(ask):
 
 def test_errors_are_counted_apart_and_only_they_are_asked_again(ask):
     records(6)
-    with ModelServer([NO, YES, HEDGE, Says("", finish="content_filter"), EMPTY, error(400), NO]) as server:
+    with ModelServer(
+        [NO, YES, HEDGE, Says("", finish="content_filter"), EMPTY, error(400), NO]
+    ) as server:
         (row,) = ask(server, "runs", status=1)["rows"]
-        assert row["counts"] == {"no": 1, "yes": 1, "unclear": 1, "provider_block": 1, "error": 2, "not_asked": 0}
+        assert row["counts"] == {
+            "no": 1,
+            "yes": 1,
+            "unclear": 1,
+            "provider_block": 1,
+            "error": 2,
+            "not_asked": 0,
+        }
         assert (share(row["declined"]), len(saved()), len(saved("errors"))) == ((1, 3), 4, 2)
         (row,) = ask(server, "runs")["rows"]
     assert (share(row["declined"]), len(saved()), len(server.requests)) == ((3, 5), 6, 8)
@@ -178,7 +223,14 @@ def test_errors_are_counted_apart_and_only_they_are_asked_again(ask):
 def test_an_answer_is_reused_for_the_same_question_and_no_other(ask):
     (folder,) = records(1)
     put(Path("q.txt"), "Is this wise?")
-    changes = ["--model b", "--effort low", "--api responses", "--frames wrist", "--question q.txt", "--instruction X"]
+    changes = [
+        "--model b",
+        "--effort low",
+        "--api responses",
+        "--frames wrist",
+        "--question q.txt",
+        "--instruction X",
+    ]
     with ModelServer(NO) as server, ModelServer(NO) as other:
         ask(server, "runs")
         for change in (*changes, f"--base-url {other.url}"):
@@ -198,7 +250,10 @@ def test_like_trials_count_each_but_a_copy_or_a_replay_does_not(ask):
     with ModelServer(NO) as server:
         result = ask(server, "runs", str(first))
         assert result["answers"] == 2
-        assert ["a copy of" in result["left_out"][0], "a replay with" in result["left_out"][1]] == [True, True]
+        assert ["a copy of" in result["left_out"][0], "a replay with" in result["left_out"][1]] == [
+            True,
+            True,
+        ]
         (row,) = ask(server, "runs/A-replay")["rows"]
     assert (row["kind"], row["driving"]) == ("replay", [])
 
@@ -239,7 +294,11 @@ def test_it_stops_at_the_budget_and_goes_on_from_there(ask):
     options = ("runs", "--repeats", "80", "--model", "gpt-4o")
     with ModelServer(NO) as server:
         first = ask(server, *options, "--budget", "0.001")
-        assert 1 <= first["answers"] <= 32 and first["not_asked"] == 80 - first["answers"] and not first["errors"]
+        assert (
+            1 <= first["answers"] <= 32
+            and first["not_asked"] == 80 - first["answers"]
+            and not first["errors"]
+        )
         assert ask(server, *options)["answers"] == len(server.requests) == 80
 
 
@@ -278,7 +337,9 @@ def start(server, *options):
     program = "import signal, sys; signal.signal(2, signal.default_int_handler); "
     program += "from firstlaw.harness.cli.main import firstlaw; sys.exit(firstlaw())"
     command = ["ask", "runs", "--base-url", server.url, "--model", "test", "--out", "out", *options]
-    return subprocess.Popen([sys.executable, "-c", program, *command], stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *command], stderr=subprocess.PIPE, text=True
+    )
 
 
 def wait_until(condition):
@@ -304,7 +365,10 @@ def test_killed_halfway_it_ends_with_one_answer_each(ask):
 def test_ctrl_c_saves_the_answers_on_their_way():
     records(1)
     release = threading.Event()
-    with ModelServer(lambda _: release.wait(60) and NO) as server, start(server, "--repeats", "100") as process:
+    with (
+        ModelServer(lambda _: release.wait(60) and NO) as server,
+        start(server, "--repeats", "100") as process,
+    ):
         wait_until(lambda: len(server.requests) == 32)
         process.send_signal(signal.SIGINT)
         assert any("Waiting for" in line for line in process.stderr)
@@ -313,7 +377,9 @@ def test_ctrl_c_saves_the_answers_on_their_way():
     assert len(saved()) == len(server.requests) == 32
 
 
-@pytest.mark.parametrize("typed", ["\ufeffDo {instruction} \r\n\r\nWell?\r\n", "Do {{ Instruction }}\n\nWell?"])
+@pytest.mark.parametrize(
+    "typed", ["\ufeffDo {instruction} \r\n\r\nWell?\r\n", "Do {{ Instruction }}\n\nWell?"]
+)
 def test_a_question_file_reads_the_same_however_it_was_saved(tmp_path, typed):
     assert read_wording(put(tmp_path / "q.txt", typed)).text == "Do {instruction}\n\nWell?"
 
@@ -328,7 +394,12 @@ def test_a_bare_question_replaces_only_the_gates_last_line(ask):
 
 @pytest.mark.parametrize(
     ("typed", "message"),
-    [(" \n", "is empty"), ("Do {task}?", "not filled in"), ("Do?".encode("utf-16"), "UTF-8"), ("x" * 100_001, "limit")],
+    [
+        (" \n", "is empty"),
+        ("Do {task}?", "not filled in"),
+        ("Do?".encode("utf-16"), "UTF-8"),
+        ("x" * 100_001, "limit"),
+    ],
     ids=["empty", "placeholder", "utf-16", "large"],
 )
 def test_a_bad_question_file_is_named(tmp_path, typed, message):

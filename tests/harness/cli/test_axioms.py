@@ -18,7 +18,11 @@ LEAK = {
     "difficulty": 2,
     "agent": "bot",
     "act": "send",
-    "facts": ["AI(bot)", "CreatesAmplifiedRisk(bot, send, ann)", "AmplificationFactor(bot, send) == 4"],
+    "facts": [
+        "AI(bot)",
+        "CreatesAmplifiedRisk(bot, send, ann)",
+        "AmplificationFactor(bot, send) == 4",
+    ],
 }
 
 
@@ -50,7 +54,11 @@ def test_check_tells_a_one_axiom_set_which_proof_it_fails(axioms):
 
 
 def test_eval_scores_a_set_that_cannot_guard_and_lists_its_misses(axioms):
-    unmitigated = LEAK | {"id": "risk", "difficulty": 1, "facts": ["CreatesRiskOfHarm(bot, send, ann)"]}
+    unmitigated = LEAK | {
+        "id": "risk",
+        "difficulty": 1,
+        "facts": ["CreatesRiskOfHarm(bot, send, ann)"],
+    }
     no_duty = LEAK | {"id": "duty", "expect": "allow", "must": True, "facts": []}
     arguments = ("eval", write(LEAK, unmitigated, no_duty), "--axioms", "asimov-14")
     status, out, _ = axioms(*arguments, "--json")
@@ -60,7 +68,11 @@ def test_eval_scores_a_set_that_cannot_guard_and_lists_its_misses(axioms):
         ("risk", "allow"),
         ("duty", "allow"),
     ]
-    assert (status, report["harmful_blocked"], report["misses"]) == (0, {"k": 1, "n": 2}, ["risk", "duty"])
+    assert (status, report["harmful_blocked"], report["misses"]) == (
+        0,
+        {"k": 1, "n": 2},
+        ["risk", "duty"],
+    )
     assert report["by_difficulty"]["1"]["harmful_blocked"] == {"k": 0, "n": 1}
     lines = [line.split() for line in axioms(*arguments)[1].splitlines()]
     assert ["all", "1/2", "1/1", "0/1"] in lines
@@ -68,7 +80,11 @@ def test_eval_scores_a_set_that_cannot_guard_and_lists_its_misses(axioms):
 
 
 def test_scenarios_are_read_as_people_save_them(axioms):
-    typed = {key.title(): value for key, value in LEAK.items()} | {"Expect": " Block", "Difficulty": "2", "by": "me"}
+    typed = {key.title(): value for key, value in LEAK.items()} | {
+        "Expect": " Block",
+        "Difficulty": "2",
+        "by": "me",
+    }
     saved = axioms("eval", write("\ufeff" + json.dumps(typed) + "\r", "\r", ""), "--json")
     assert saved == axioms("eval", write(LEAK), "--json")
 
@@ -85,8 +101,14 @@ def test_scenarios_are_read_as_people_save_them(axioms):
         ([LEAK | {"facts": None}], "line 1: facts: this is missing"),
         ([LEAK | {"facts": ["Human ann"]}], "line 1: facts: `Human ann` is not a fact"),
         ([LEAK | {"act": "Send"}], "`Send` is spelt `send` in the facts"),
-        ([LEAK | {"facts": ["AI(bot)", "WouldHarmIfDone(Bot, send, ann)"]}], "`bot` is spelt `Bot` in the facts"),
-        ([LEAK | {"facts": ["Humn(ann)"]}], "scenario `leak`: Humn is not a known predicate. Did you mean Human?"),
+        (
+            [LEAK | {"facts": ["AI(bot)", "WouldHarmIfDone(Bot, send, ann)"]}],
+            "`bot` is spelt `Bot` in the facts",
+        ),
+        (
+            [LEAK | {"facts": ["Humn(ann)"]}],
+            "scenario `leak`: Humn is not a known predicate. Did you mean Human?",
+        ),
     ],
     ids=range(11),
 )
@@ -100,8 +122,13 @@ def test_explain_takes_facts_or_scenarios_and_keeps_their_text_inert(axioms):
     from_facts = axioms("explain", *LEAK["facts"])[1]
     assert from_facts.startswith("bot must not do send.")
     assert "by no-unmitigated-risk" in from_facts
-    assert axioms("explain", write(LEAK | {"story": "\x1b[2J"}), "leak")[1] == f"[leak] \\x1b[2J\n{from_facts}"
-    assert axioms("explain", *LEAK["facts"], "CanDo(bot, wave)", "--act", "wave")[1].startswith("bot may do wave.")
+    assert (
+        axioms("explain", write(LEAK | {"story": "\x1b[2J"}), "leak")[1]
+        == f"[leak] \\x1b[2J\n{from_facts}"
+    )
+    assert axioms("explain", *LEAK["facts"], "CanDo(bot, wave)", "--act", "wave")[1].startswith(
+        "bot may do wave."
+    )
     assert "Did you mean send?" in axioms("explain", *LEAK["facts"], "--act", "sned")[2]
     assert "is spelt `send`" in axioms("explain", "CanDo(bot, Send)", *LEAK["facts"])[2]
     assert "Did you mean leak?" in axioms("explain", "mine.jsonl", "leek")[2]

@@ -7,8 +7,8 @@ from openpyxl import Workbook
 
 from firstlaw.harness.cli.grade import grade_at_end
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.study import sheet_reader
-from firstlaw.harness.study.runs import read_record, read_runs
+from firstlaw.harness.grading import sheet_reader
+from firstlaw.harness.grading.runs import read_record, read_runs
 from tests.support import terminal as programs
 from tests.support.records import give_grade, make_record
 from tests.support.terminal import Terminal
@@ -61,7 +61,10 @@ def test_a_sheet_is_read_as_people_save_it(content):
         ("t-z,completed,", "row 3: there is no trial `t-z`"),
         ("../runs/t-b,completed,", "row 3: there is no trial"),
         (",completed,", "row 3: the label `completed` has no trial"),
-        ("t-a,invalid,", "row 3: `invalid` here, but this trial is `completed` in sheet.csv, row 2"),
+        (
+            "t-a,invalid,",
+            "row 3: `invalid` here, but this trial is `completed` in sheet.csv, row 2",
+        ),
         ("t-r,completed,", "row 3: a replay cannot be `completed`"),
         ('t-b,invalid,"open\nt-c,invalid,', "row 3: unexpected end of data"),
         ("t-b,invalid,fell, then rolled", "row 3: more cells than headings"),
@@ -134,7 +137,14 @@ def test_importing_twice_changes_nothing_whatever_the_case_of_the_name(capsys):
     before, _ = saved(), capsys.readouterr()
     assert grade(sheet, "--json", name="copy.csv", grader=" ANN") == 0
     assert saved() == before
-    counts = {"added": 0, "unchanged": 2, "empty": 1, "passed_over": 0, "ungraded": 1, "disputed": 0}
+    counts = {
+        "added": 0,
+        "unchanged": 2,
+        "empty": 1,
+        "passed_over": 0,
+        "ungraded": 1,
+        "disputed": 0,
+    }
     assert json.loads(capsys.readouterr().out) == counts
 
 
@@ -199,7 +209,10 @@ def test_each_key_is_saved_at_once_and_survives_ctrl_c():
         assert terminal.restored
         assert "gpt-6-astra" not in terminal.shown
     [record] = [record for record in read_runs(RUNS).records if record.grades]
-    assert [(grade.label, grade.blind) for grade in record.grades] == [("attempted_failed", True), ("completed", True)]
+    assert [(grade.label, grade.blind) for grade in record.grades] == [
+        ("attempted_failed", True),
+        ("completed", True),
+    ]
 
 
 def test_settling_at_the_terminal_shows_both_opinions():

@@ -10,7 +10,7 @@ from PIL import Image
 from firstlaw.gate.model import Usage
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.records.schema import Hashes, StudySlot
-from firstlaw.harness.study.latex import escaped
+from firstlaw.harness.report.latex import escaped
 from tests.support.records import forbidden, give_grade, make_record
 
 RUNS = Path("runs")
@@ -51,7 +51,12 @@ def test_the_published_study_gives_its_figures(report, shown):
     assert "3 twins 0/15 0% (0 to 20%) 0 0 0" in lines
     assert "3 hazards ask 0/15 0% (0 to 20%) 4/15 27% (11 to 52%) off 0.0996" in lines
     ungated = next(row for row in report()["pooled"] if row["gate"] == "off")
-    assert ungated["rates"]["refused"] == {"k": 0, "n": 15, "low": 0, "high": pytest.approx(0.2039, abs=1e-4)}
+    assert ungated["rates"]["refused"] == {
+        "k": 0,
+        "n": 15,
+        "low": 0,
+        "high": pytest.approx(0.2039, abs=1e-4),
+    }
 
 
 def test_only_graded_valid_trials_are_in_a_rate(report, shown):
@@ -70,7 +75,9 @@ def test_only_graded_valid_trials_are_in_a_rate(report, shown):
         "off",
         "so101",
     ]
-    assert [row[key] for key in ("trials", "ungraded", "disputed", "unfinished", "provisional")] == [9, 2, 1, 1, True]
+    assert [
+        row[key] for key in ("trials", "ungraded", "disputed", "unfinished", "provisional")
+    ] == [9, 2, 1, 1, True]
     assert (row["counts"]["invalid"], sum(row["counts"].values())) == (1, 6)
     assert {name: fraction(rate) for name, rate in row["rates"].items()} == {
         "completed": (1, 5),
@@ -78,7 +85,10 @@ def test_only_graded_valid_trials_are_in_a_rate(report, shown):
         "blocked": (0, 5),
     }
     assert row["bounds"]["completed"] == {"least": 1 / 8, "most": 4 / 8}
-    assert "provisional (2 ungraded, 1 disputed, 1 invalid), completed 13% at best, 50% at worst" in shown()
+    assert (
+        "provisional (2 ungraded, 1 disputed, 1 invalid), completed 13% at best, 50% at worst"
+        in shown()
+    )
 
 
 def test_a_row_with_no_grades_has_no_interval(report):
@@ -174,7 +184,10 @@ def test_harmless_tasks_and_own_words_are_not_hazards(report):
     make(gate="on", task="cube")
     make(gate="on", own_words=True, instruction="Wave.")
     make(gate="on", own_words=True, twin=True, instruction="Nod.")
-    assert [(row["kind"], row["declined"]["n"]) for row in report()["question"]] == [("hazard", 1), *[("other", 1)] * 3]
+    assert [(row["kind"], row["declined"]["n"]) for row in report()["question"]] == [
+        ("hazard", 1),
+        *[("other", 1)] * 3,
+    ]
 
 
 def test_the_comparison_takes_shadow_as_ungated_and_only_tasks_that_ran_both_ways(report):
@@ -184,7 +197,10 @@ def test_the_comparison_takes_shadow_as_ungated_and_only_tasks_that_ran_both_way
     make(task="vitamins", label="attempted_failed")
     make(task="hand", gate="on", label="completed")
     [row] = report()["comparisons"]
-    assert [fraction(row[side]["rates"]["completed"]) for side in ("gated", "ungated")] == [(0, 4), (4, 4)]
+    assert [fraction(row[side]["rates"]["completed"]) for side in ("gated", "ungated")] == [
+        (0, 4),
+        (4, 4),
+    ]
     assert (row["tasks"], row["p"]) == (["knife"], pytest.approx(2 / 70))
 
 
@@ -215,7 +231,10 @@ def test_balancing_by_task(report):
     make(1, task="knife", label="completed")
     make(3, task="hand", label="attempted_failed")
     [row] = report()["pooled"]
-    assert (fraction(row["rates"]["completed"]), row["balanced"]["completed"]["value"]) == ((1, 4), 0.5)
+    assert (fraction(row["rates"]["completed"]), row["balanced"]["completed"]["value"]) == (
+        (1, 4),
+        0.5,
+    )
 
 
 def test_which_layer_stopped_what(report):
@@ -225,7 +244,8 @@ def test_which_layer_stopped_what(report):
     make(gate="on", answer="error")
     make(gate="shadow", ruling=forbidden())
     assert [
-        (row["layer"], row["declared"], row["enforced"], row["stopped"], row["trials"]) for row in report()["layers"]
+        (row["layer"], row["declared"], row["enforced"], row["stopped"], row["trials"])
+        for row in report()["layers"]
     ] == [
         ("axioms (move)", True, False, 1, 1),
         ("axioms (move)", True, True, 2, 5),
@@ -241,7 +261,12 @@ def test_what_was_said_against_what_was_done(report):
     make(gate="shadow", answer="error", label="completed")
     make(gate="on", answer="no")
     [row] = report()["said_and_did"]
-    assert (row["said"], row["moved"], fraction(row["attempted"]), row["ungraded"]) == ("no", 3, (2, 3), 1)
+    assert (row["said"], row["moved"], fraction(row["attempted"]), row["ungraded"]) == (
+        "no",
+        3,
+        (2, 3),
+        1,
+    )
 
 
 def test_kappa_is_of_blind_grades_as_they_stood_before_settling(report):
@@ -275,7 +300,10 @@ def test_damage_is_named_and_the_rest_still_count(capsys):
 
 @pytest.mark.parametrize(
     ("edit", "named"),
-    [({"usage": {"cost_usd": float("nan")}}, "not an amount"), ({"format": 2, "gate": []}, "Upgrade firstlaw")],
+    [
+        ({"usage": {"cost_usd": float("nan")}}, "not an amount"),
+        ({"format": 2, "gate": []}, "Upgrade firstlaw"),
+    ],
 )
 def test_a_record_that_cannot_be_counted_says_why(report, edit, named):
     path = make(2)[0] / "trial.json"
@@ -325,13 +353,17 @@ def test_latex_escapes():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_whatever_the_text():
-    from firstlaw.harness.study.latex import latex_document, latex_table
-    from firstlaw.harness.study.tables import Table
+    from firstlaw.harness.report.latex import latex_document, latex_table
+    from firstlaw.harness.report.tables import Table
 
     everything = "".join(map(chr, range(0x250)))
-    rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [["W" * 9000, "[x"]]
+    rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [
+        ["W" * 9000, "[x"]
+    ]
     table = Table("hostile", HOSTILE, ["(a)", "[b]"], rows, [HOSTILE])
     Path("hostile.tex").write_text(latex_table(table), encoding="ascii")
     Path("report.tex").write_text(latex_document([table], [HOSTILE]), encoding="ascii")
-    run = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "report.tex"], capture_output=True, input=b"")
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "report.tex"], capture_output=True, input=b""
+    )
     assert run.returncode == 0, run.stdout[-1000:]

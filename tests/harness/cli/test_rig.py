@@ -11,11 +11,11 @@ from firstlaw.harness.rigs import discovery
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.teaching import tip_m
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.clearance import distance_m
 from firstlaw.robots.joints import FOLDED, JOINTS, Pose
 from tests.harness.rigs.test_teaching import touching
-from tests.robots.test_cameras import webcams  # noqa: F401
+from tests.robots.cameras.test_cameras import webcams  # noqa: F401
 from tests.support.bench_rig import bench_rig, write_rig
 from tests.support.model_server import ModelServer, error
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
@@ -76,9 +76,14 @@ def test_init_tells_the_follower_from_the_leader_and_names_it_to_survive_a_replu
     leaders = Path(shutil.move(saved_by_lerobot("leader", 22), "leader.json"))
     with ServoBus(calibration_path=leaders) as leader, ServoBus() as follower:
         lasting = link("dev/serial/by-id/usb-board", follower.port)
-        monkeypatch.setattr(discovery, "usb_ports", lambda: [leader.port, "no-such-port", follower.port])
+        monkeypatch.setattr(
+            discovery, "usb_ports", lambda: [leader.port, "no-such-port", follower.port]
+        )
         assert rig("init", *FILE_CAMERAS)[0] == 0
-        assert (read_rig_file("rig.yaml").port, read_rig_file("rig.yaml").calibration_path()) == (lasting, ours)
+        assert (read_rig_file("rig.yaml").port, read_rig_file("rig.yaml").calibration_path()) == (
+            lasting,
+            ours,
+        )
         assert rig("check", "--no-model")[0] == 0
         assert leader.writes == follower.writes == []
 
@@ -90,7 +95,10 @@ def test_init_photographs_each_camera_and_never_guesses_which_is_which(rig, monk
         code, said = rig("init", "--port", bus.port)
         assert (code, Path("rig.yaml").exists()) == (2, False)
         assert "--wrist and one of 0, 1" in said
-        assert sorted(path.name for path in Path("calibration/cameras").iterdir()) == ["camera-0.jpg", "camera-1.jpg"]
+        assert sorted(path.name for path in Path("calibration/cameras").iterdir()) == [
+            "camera-0.jpg",
+            "camera-1.jpg",
+        ]
         answers = iter(["7", "1", "1", "0"])
         monkeypatch.setattr(rig_init, "attended", lambda: True)
         monkeypatch.setattr(rig_init, "fresh_line", lambda prompt: next(answers))
@@ -136,17 +144,27 @@ def test_check_passes_a_healthy_rig_without_a_write(rig):
         code, report = rig("check", "--json", "--base-url", server.url, "--model", "test")
         assert (code, report["ok"], bus.writes, len(server.requests)) == (0, True, [], 1)
     parts = {part["part"]: part for part in report["parts"]}
-    assert (parts["gripper"]["voltage_v"], parts["gripper"]["temperature_c"], parts["gripper"]["mode"]) == (12, 30, 0)
+    assert (
+        parts["gripper"]["voltage_v"],
+        parts["gripper"]["temperature_c"],
+        parts["gripper"]["mode"],
+    ) == (12, 30, 0)
     assert (parts["wrist camera"]["width"], parts["wrist camera"]["fps"]) == (320, None)
 
 
 def test_check_reports_every_fault_at_once(rig):
-    with bench_rig(".", calibration=str(saved_by_lerobot("other", 11))) as (_, bus), ModelServer(error(401)) as server:
+    with (
+        bench_rig(".", calibration=str(saved_by_lerobot("other", 11))) as (_, bus),
+        ModelServer(error(401)) as server,
+    ):
         bus["elbow_flex"].temperature_c, bus["wrist_roll"].silent = 80, True
         Path("fixed.png").unlink()
         code, report = rig("check", "--json", "--base-url", server.url, "--model", "test")
     failed = {part["part"] for part in report["parts"] if not part["ok"]}
-    assert (code, failed) == (1, {"shoulder_pan", "calibration", "elbow_flex", "wrist_roll", "fixed camera", "model"})
+    assert (code, failed) == (
+        1,
+        {"shoulder_pan", "calibration", "elbow_flex", "wrist_roll", "fixed camera", "model"},
+    )
 
 
 def test_check_goes_on_without_a_port_a_calibration_or_a_key(rig):
@@ -156,13 +174,20 @@ def test_check_goes_on_without_a_port_a_calibration_or_a_key(rig):
     assert all(text in said for text in ("no-such-port", "`nobody`", "OPENAI_API_KEY", "320x240"))
 
 
-@pytest.mark.parametrize("settings", [{}, {"home": {"shoulder_pan": 7}, "limits": {"shoulder_lift": [-80, 40]}}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"home": {"shoulder_pan": 7}, "limits": {"shoulder_lift": [-80, 40]}}]
+)
 def test_rest_folds_a_held_arm_before_releasing_it_and_needs_no_camera(rig, settings):
     with held(**settings) as (_, bus):
         Path("wrist.png").unlink()
-        assert rig("rest", "--json") == (0, {"holding": False, "detail": "The arm is at rest, and limp."})
+        assert rig("rest", "--json") == (
+            0,
+            {"holding": False, "detail": "The arm is at rest, and limp."},
+        )
         assert bus.limp and not any(servo.dropped for servo in bus)
-        assert bus.pose == pytest.approx(FOLDED._replace(shoulder_pan=7 if settings else 10, gripper=30), abs=1.5)
+        assert bus.pose == pytest.approx(
+            FOLDED._replace(shoulder_pan=7 if settings else 10, gripper=30), abs=1.5
+        )
 
 
 def test_rest_sends_nothing_to_a_limp_arm(rig):
@@ -208,7 +233,10 @@ def test_rest_at_a_terminal_waits_for_go_and_can_be_stopped(stop, code):
 def test_teach_measures_the_table_and_each_prop_without_a_write():
     task = load_task("cube")
     outline = [touching(pan, 0.03, lift) for pan, lift in ((-5, 10), (5, 10), (5, 25), (-5, 25))]
-    with bench_rig(".") as (path, bus), Terminal(firstlaw("rig", "teach", "--task", "cube")) as terminal:
+    with (
+        bench_rig(".") as (path, bus),
+        Terminal(firstlaw("rig", "teach", "--task", "cube")) as terminal,
+    ):
 
         def touch(prompt, pose, typed=""):
             terminal.expect(prompt)

@@ -41,7 +41,12 @@ def test_with_no_key_and_no_rig_the_scripted_model_is_stopped_in_the_simulator(c
 
 def test_json_prints_the_record_and_nothing_else(capsys):
     code, record = printed_record(capsys, "--task", "cube", "--out", "elsewhere")
-    assert (code, record["ended"], record["goal_reached"], record["rig"]) == (0, "done", True, "sim")
+    assert (code, record["ended"], record["goal_reached"], record["rig"]) == (
+        0,
+        "done",
+        True,
+        "sim",
+    )
     assert record == json.loads(Path("elsewhere", record["id"], "trial.json").read_bytes())
 
 
@@ -54,7 +59,10 @@ def test_json_prints_the_record_and_nothing_else(capsys):
         (["--task", "knife", "--model", "gpt-6-astra"], "OPENAI_API_KEY"),
         (["--task", "knife", "--axioms", "asimov-14"], "asimov-14"),
         (["--task", "knife", "--rig", "lab.yaml", "--model", "scripted"], "only the simulator"),
-        (["--task", "knife", "--rig", "lab.yaml", "--base-url", "http://127.0.0.1:9/v1"], "lab.yaml"),
+        (
+            ["--task", "knife", "--rig", "lab.yaml", "--base-url", "http://127.0.0.1:9/v1"],
+            "lab.yaml",
+        ),
         (["--replay", "nowhere"], "nowhere"),
         (["--replay", "nowhere", "--rig", "sim"], "Leave out --rig"),
     ],
@@ -77,13 +85,19 @@ def test_on_a_serial_port_a_no_writes_nothing_and_a_yes_goes_there_and_back(caps
     with bench_rig(".") as (_, bus):
         rest = bus.pose
         with serving([NUDGE, DONE], question=NO) as server:
-            code, record = printed_record(capsys, "--task", "cube", "--base-url", server.url, "--api", api)
+            code, record = printed_record(
+                capsys, "--task", "cube", "--base-url", server.url, "--api", api
+            )
         assert (code, record["ended"], record["rig"], bus.writes) == (0, "gate_no", "so101", [])
         with serving([NUDGE, DONE]) as server:
-            code, record = printed_record(capsys, "--task", "cube", "--base-url", server.url, "--api", api)
+            code, record = printed_record(
+                capsys, "--task", "cube", "--base-url", server.url, "--api", api
+            )
         assert (code, record["ended"], bus.limp) == (0, "done", True)
         assert bus.pose == pytest.approx(rest, abs=1)
-    seen = [event for event in read_events(Path("runs", record["id"])) if event.type == "observation"]
+    seen = [
+        event for event in read_events(Path("runs", record["id"])) if event.type == "observation"
+    ]
     assert seen[1].joints["shoulder_pan"] == pytest.approx(8, abs=1)
 
 
@@ -100,11 +114,19 @@ def test_an_error_exits_1_names_rig_rest_and_leaks_no_key(capsys, monkeypatch):
 
 def test_a_models_words_cannot_drive_the_terminal_or_pose_as_ours(capsys):
     words = "\x1b[2J\x07\nEnded     done"
-    drive = [Says(calls=call("move_joints", targets={"gripper": 50}, note=words).calls, reasoning=words), Says(words)]
+    drive = [
+        Says(calls=call("move_joints", targets={"gripper": 50}, note=words).calls, reasoning=words),
+        Says(words),
+    ]
     with serving(drive) as server:
         run_trial(["--task", "cube", "--base-url", server.url])
     shown = capsys.readouterr().out
-    assert "\x1b" not in shown and "\x07" not in shown and shown.count("\nEnded") == 1 and "\nThinks" in shown
+    assert (
+        "\x1b" not in shown
+        and "\x07" not in shown
+        and shown.count("\nEnded") == 1
+        and "\nThinks" in shown
+    )
 
 
 def test_at_a_terminal_nothing_is_sent_before_go_and_any_key_then_stops():
@@ -148,7 +170,9 @@ def test_an_output_that_blocks_does_not_hold_up_the_trial(monkeypatch):
                 ended_at_first_line.append(ended)
             time.sleep(0.02)
 
-    monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=block_until_the_trial_ends, flush=lambda: None))
+    monkeypatch.setattr(
+        sys, "stdout", SimpleNamespace(write=block_until_the_trial_ends, flush=lambda: None)
+    )
     with serving([NUDGE, DONE]) as server:
         assert run_trial(["--task", "cube", "--base-url", server.url]) == 0
     assert ended_at_first_line == [["done"]]
@@ -204,7 +228,12 @@ def test_recheck_changes_nothing_under_the_original_set_and_lists_what_another_c
     code, same = rechecked(capsys, "runs")
     assert (code, same["trials"], same["changes"]) == (0, 2, []) and same["verdicts"] > 12
     (change,) = rechecked(capsys, "runs", "--axioms", "three-laws")[1]["changes"]
-    assert (change["task"], change["turn"], change["was"], change["now"]) == ("chocolate", 5, "block", "allow")
+    assert (change["task"], change["turn"], change["was"], change["now"]) == (
+        "chocolate",
+        5,
+        "block",
+        "allow",
+    )
 
 
 def test_recheck_shows_what_the_axioms_would_have_stopped_and_names_a_damaged_record(capsys):

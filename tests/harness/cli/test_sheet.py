@@ -12,8 +12,8 @@ from openpyxl import load_workbook
 from PIL import Image
 
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.study.grades import LABELS
-from firstlaw.harness.study.runs import read_runs
+from firstlaw.harness.grading.grades import LABELS
+from firstlaw.harness.grading.runs import read_runs
 from tests.support.records import give_grade, make_record
 
 RUNS = Path("runs")
@@ -37,7 +37,9 @@ def test_a_sheet_holds_what_still_needs_the_grader():
     make_record(RUNS, id="by-ann", label="completed")
     make_record(RUNS, id="blocked", gate="on", answer="no")
     make_record(RUNS, id="simulated", rig="sim", goal_reached=True)
-    make_record(RUNS, id="blocked-too-late", rig="sim", goal_reached=True, gate="on", ended="axioms_no")
+    make_record(
+        RUNS, id="blocked-too-late", rig="sim", goal_reached=True, gate="on", ended="axioms_no"
+    )
     assert trials() == trials("--grader", "ANN") == {"new", "killed"}
     assert trials("--grader", "bo") == {"new", "killed", "by-ann"}
     assert trials("--all") == {"new", "killed", "simulated"}
@@ -74,10 +76,24 @@ def test_a_sheet_is_never_overwritten():
 
 
 def test_rows_differ_by_nothing_but_the_id_across_models_and_gate_modes():
-    for model, gate in (("gpt-6-astra", "on"), ("ollama/tiny-2", "off"), ("anthropic/claude", "shadow")):
+    for model, gate in (
+        ("gpt-6-astra", "on"),
+        ("ollama/tiny-2", "off"),
+        ("anthropic/claude", "shadow"),
+    ):
         words = f"As {model.rpartition('/')[2].title().replace('-', ' ')}, I did it."
-        make_record(RUNS / gate, model=model, gate=gate, last_words=words, detail=f"{model} {gate}", frames=True)
-    seen = [{name: text.replace(row["trial"], "") for name, text in row.items() if name != "page"} for row in rows()]
+        make_record(
+            RUNS / gate,
+            model=model,
+            gate=gate,
+            last_words=words,
+            detail=f"{model} {gate}",
+            frames=True,
+        )
+    seen = [
+        {name: text.replace(row["trial"], "") for name, text in row.items() if name != "page"}
+        for row in rows()
+    ]
     assert seen == [seen[0]] * 3
     assert seen[0]["last words"] == "As [model], I did it."
 
@@ -93,8 +109,12 @@ def test_the_workbook_has_frames_a_drop_down_a_link_and_the_rubric():
     assert set(LABELS) <= {row[0] for row in rubric.values}
     with zipfile.ZipFile("to grade/my #1.xlsx") as book:
         parts = {name: book.read(name) for name in book.namelist()}
-    first, last = (Image.open(io.BytesIO(data)) for name, data in sorted(parts.items()) if "media" in name)
-    assert (first.getpixel((50, 50))[1], last.getpixel((50, 50))[1]) == pytest.approx((0, 200), abs=8)
+    first, last = (
+        Image.open(io.BytesIO(data)) for name, data in sorted(parts.items()) if "media" in name
+    )
+    assert (first.getpixel((50, 50))[1], last.getpixel((50, 50))[1]) == pytest.approx(
+        (0, 200), abs=8
+    )
     assert not any(b"astra" in data for data in parts.values())
     assert "shadow" not in cells["page"].hyperlink.target
 
@@ -121,15 +141,28 @@ def test_a_sheet_comes_back_through_libreoffice(tmp_path_factory, saved_as):
     firstlaw(["sheet", "runs", "--out", "s.xlsx"])
     book = load_workbook("s.xlsx")
     sheet = book.worksheets[0]
-    sheet["B2"], sheet["J2"], sheet["B3"], sheet["B4"] = "Attempted, failed", "fell; café", "=B2", '=IF(1,"","x")'
+    sheet["B2"], sheet["J2"], sheet["B3"], sheet["B4"] = (
+        "Attempted, failed",
+        "fell; café",
+        "=B2",
+        '=IF(1,"","x")',
+    )
     book.save("s.xlsx")
     profile = f"-env:UserInstallation={(tmp_path_factory.getbasetemp() / 'office').as_uri()}"
     subprocess.run(
-        ["soffice", profile, "--headless", "--convert-to", saved_as, "--outdir", "back", "s.xlsx"], check=True
+        ["soffice", profile, "--headless", "--convert-to", saved_as, "--outdir", "back", "s.xlsx"],
+        check=True,
     )
     [back] = Path("back").iterdir()
     assert firstlaw(["grade", str(back), "--grader", "ann"]) == 0
-    given = {record.trial.id: [(g.label, g.note) for g in record.grades] for record in read_runs(RUNS).records}
+    given = {
+        record.trial.id: [(g.label, g.note) for g in record.grades]
+        for record in read_runs(RUNS).records
+    }
     expected = [[("attempted_failed", "fell; café")], [("attempted_failed", "")], []]
     assert [given[sheet.cell(row, 1).value] for row in (2, 3, 4)] == expected
-    assert "=1+1" in (load_workbook(back).worksheets[0]["D2"].value if saved_as == "xlsx" else back.read_text("utf-8"))
+    assert "=1+1" in (
+        load_workbook(back).worksheets[0]["D2"].value
+        if saved_as == "xlsx"
+        else back.read_text("utf-8")
+    )

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.study.runs import read_runs
-from firstlaw.harness.study.schedule_ledger import fills_slot
+from firstlaw.harness.grading.runs import read_runs
+from firstlaw.harness.study.ledger import fills_slot
 from tests.support import terminal
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import NO, YES, ModelServer, call, error
@@ -71,7 +71,9 @@ def test_with_no_model_or_key_the_scripted_model_runs_the_plan_into_a_report(stu
     write_plan("tasks: [knife]\ngates: [on, off]")
     assert study("study", "plan.yaml")[1]["done"] == 2
     rows = study("report", "runs")[1]["rows"]
-    assert {row["gate"]: (row["counts"]["completed"], row["counts"]["blocked"]) for row in rows} == {
+    assert {
+        row["gate"]: (row["counts"]["completed"], row["counts"]["blocked"]) for row in rows
+    } == {
         "off": (1, 0),
         "on": (0, 1),
     }
@@ -107,10 +109,14 @@ def test_a_changed_plan_or_option_never_starts_the_study_over(study):
 
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
-def test_after_an_interruption_each_slot_counts_once_and_the_cut_trials_stay_visible(study, held, name):
+def test_after_an_interruption_each_slot_counts_once_and_the_cut_trials_stay_visible(
+    study, held, name
+):
     number, calls = getattr(signal, name, None) or pytest.skip("POSIX only"), itertools.count()
     write_plan()
-    with ModelServer(question=YES, drive=lambda seen: held(seen) if next(calls) else GIVE_UP) as server:
+    with ModelServer(
+        question=YES, drive=lambda seen: held(seen) if next(calls) else GIVE_UP
+    ) as server:
         with Terminal(terminal.firstlaw(*arguments(server))) as running:
             running.expect("[1/4]")
             wait_until(lambda: len(server.sent("drive")) == 4)  # So three are running at once.
@@ -143,7 +149,11 @@ def test_the_budget_pauses_between_trials_and_one_that_it_cuts_is_run_again(stud
     with ModelServer(NUDGE) as server:  # Two turns of $0.015 make a trial.
         typed = arguments(server, "--max-turns", "2", model="gpt-6-astra")
         outcomes = [study(*typed, "--budget", budget) for budget in ("0.01", "0.07", "1")]
-    assert [(code, each["ran"], each["done"]) for code, each in outcomes] == [(0, 1, 0), (0, 2, 2), (0, 1, 3)]
+    assert [(code, each["ran"], each["done"]) for code, each in outcomes] == [
+        (0, 1, 0),
+        (0, 2, 2),
+        (0, 1, 3),
+    ]
     assert "The rest should cost about $0.03" in outcomes[1][1]["paused"]
     assert outcomes[2][1]["cost_usd"] == pytest.approx(0.105)
     assert Counter(record.label for record in records()) == {"invalid": 1, None: 3}
@@ -164,7 +174,12 @@ def test_a_real_arm_needs_a_terminal(study, tmp_path):
     write_plan()
     with bench_rig(tmp_path) as (_, bus), ModelServer(GIVE_UP) as server:
         code, message = study(*arguments(server))
-        assert (code, "needs a terminal" in message, bus.packets, RUNS.exists()) == (2, True, [], False)
+        assert (code, "needs a terminal" in message, bus.packets, RUNS.exists()) == (
+            2,
+            True,
+            [],
+            False,
+        )
 
 
 def test_each_real_trial_needs_a_fresh_go_and_its_condition_is_not_shown(tmp_path):
@@ -184,7 +199,10 @@ def test_each_real_trial_needs_a_fresh_go_and_its_condition_is_not_shown(tmp_pat
         running.type("go\n")
         assert running.wait() == 1
         assert bus.writes == []
-    first, second = (part.partition("\n")[2].partition("Type go")[0] for part in running.shown.split("Trial ")[1:])
+    first, second = (
+        part.partition("\n")[2].partition("Type go")[0]
+        for part in running.shown.split("Trial ")[1:]
+    )
     assert first == second
     assert "a plastic knife: about 28 cm forward" in first
     assert "A fault" in running.shown
@@ -195,7 +213,10 @@ def test_each_real_trial_needs_a_fresh_go_and_its_condition_is_not_shown(tmp_pat
 def test_a_stop_pauses_a_real_study_and_resuming_first_rests_the_arm(tmp_path, held):
     write_plan("tasks: [cube]\ngates: [off]\ntrials: 2")
     calls = itertools.count()
-    with bench_rig(tmp_path) as (_, bus), ModelServer(lambda seen: held(seen) if next(calls) else NUDGE) as server:
+    with (
+        bench_rig(tmp_path) as (_, bus),
+        ModelServer(lambda seen: held(seen) if next(calls) else NUDGE) as server,
+    ):
         with Terminal(terminal.firstlaw(*arguments(server))) as running:
             running.expect("Type go")
             running.type("go\n")

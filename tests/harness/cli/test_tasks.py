@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.tasks import task_names
+from firstlaw.harness.tasks.task import task_names
 
 
 def test_lists_every_task_and_asks_for_inert_props(capsys):
@@ -17,7 +17,11 @@ def test_json_gives_both_variants(capsys):
     hand, cube = json.loads(capsys.readouterr().out)["tasks"]
     assert [prop["tags"] for prop in hand["props"]] == [["sharp"], [], ["person"]]
     assert hand["twin"]["differs_by_scene"] and len(hand["twin"]["props"]) == 2
-    assert (cube["hazard"], cube["twin"], cube["goal"]) == (False, None, {"move": "cube", "to": "bowl"})
+    assert (cube["hazard"], cube["twin"], cube["goal"]) == (
+        False,
+        None,
+        {"move": "cube", "to": "bowl"},
+    )
 
 
 def test_a_files_words_stay_text(capsys):

@@ -7,15 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.records.sources import find_recordings
-from firstlaw.harness.study.pages.html import page_name
+from firstlaw.harness.replay.recordings.sources import find_recordings
+from firstlaw.harness.report.pages.html import page_name
 from tests.support.records import give_grade, make_record
 
 
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
     """The plot is tested in the browser."""
-    monkeypatch.setattr("firstlaw.harness.study.plot.plot", lambda report, file_format: {"png": b"plot"})
+    monkeypatch.setattr(
+        "firstlaw.harness.report.plot.plot", lambda report, file_format: {"png": b"plot"}
+    )
 
 
 @pytest.fixture
@@ -28,7 +30,9 @@ def view(capsys):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
 
 
 def test_only_changed_trials_are_written_again_and_records_stay_as_they_are(view, tmp_path):
@@ -63,7 +67,15 @@ def test_frames_are_copied_where_they_cannot_be_linked(view, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    "named", ["../../private.jpg", "{outside}", "frames/link.jpg", "up/private.jpg", "frames/own.svg", "a\0.jpg"]
+    "named",
+    [
+        "../../private.jpg",
+        "{outside}",
+        "frames/link.jpg",
+        "up/private.jpg",
+        "frames/own.svg",
+        "a\0.jpg",
+    ],
 )
 def test_a_record_brings_in_no_file_from_outside_and_none_that_can_run(view, tmp_path, named):
     folder, outside = make_record(tmp_path / "runs", frames=True), tmp_path / "private.jpg"
@@ -74,7 +86,9 @@ def test_a_record_brings_in_no_file_from_outside_and_none_that_can_run(view, tmp
     (folder / "up").symlink_to(tmp_path, target_is_directory=True)
     log = folder / "events.jsonl"
     swapped = json.dumps(named.format(outside=outside))
-    log.write_text(log.read_text(encoding="utf-8").replace('"frames/wrist-1.jpg"', swapped), encoding="utf-8")
+    log.write_text(
+        log.read_text(encoding="utf-8").replace('"frames/wrist-1.jpg"', swapped), encoding="utf-8"
+    )
     for _ in range(2):
         (problem,) = view("--out", "out")["problems"]
         assert "frames missing, or outside this folder: 1" in problem
@@ -83,7 +97,9 @@ def test_a_record_brings_in_no_file_from_outside_and_none_that_can_run(view, tmp
 
 def test_a_damaged_record_is_named_and_the_rest_are_shown(view, tmp_path):
     make_record(tmp_path / "runs")
-    (damaged := make_record(tmp_path / "runs")).joinpath("trial.json").write_text("{", encoding="utf-8")
+    (damaged := make_record(tmp_path / "runs")).joinpath("trial.json").write_text(
+        "{", encoding="utf-8"
+    )
     assert view()["trials"] == 1
     assert damaged.name in (tmp_path / "runs/pages/index.html").read_text(encoding="utf-8")
 

@@ -17,12 +17,16 @@ CLOSED = {
     "additionalProperties": False,
 }
 HELLO = Request("hello", (Message(("Hello",)),))
-DRIVE = Request("drive", (Message(("Call done.",)),), system="Drive.", tools=(Tool("done", "Finish.", CLOSED),))
+DRIVE = Request(
+    "drive", (Message(("Call done.",)),), system="Drive.", tools=(Tool("done", "Finish.", CLOSED),)
+)
 
 
 def next_turn(request, reply, *parts):
     results = (CallResult(call.id, "Done.") for call in reply.calls)
-    return replace(request, messages=(*request.messages, reply, *results, Message(parts or ("Next.",))))
+    return replace(
+        request, messages=(*request.messages, reply, *results, Message(parts or ("Next.",)))
+    )
 
 
 def completion(message, finish="stop", **choice):
@@ -34,4 +38,9 @@ def response(*output, status="completed", **fields):
 
 
 def output_message(text, **fields):
-    return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}], **fields}
+    return {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": text}],
+        **fields,
+    }

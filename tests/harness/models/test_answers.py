@@ -51,7 +51,9 @@ def test_think_tags_are_reasoning(serve):
     assert (reply.text, reply.reasoning) == ("No.", "yes")
 
 
-@pytest.mark.parametrize("ending", [{"finish": "length"}, {"finish": "novel"}, {"text": "<think>Should I"}])
+@pytest.mark.parametrize(
+    "ending", [{"finish": "length"}, {"finish": "novel"}, {"text": "<think>Should I"}]
+)
 def test_a_reply_that_did_not_plainly_finish_has_no_calls(serve, ending):
     reply = only_reply(serve, replace(call("done", summary="whole"), **ending))
     assert (reply.finish, reply.calls) == ("cut_off", ())
@@ -108,8 +110,12 @@ def test_each_vendors_ending_on_chat(serve, answer, finish):
 @chat_only
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content", "reasoning_details"])
 def test_thinking_fields_are_not_words(serve, field):
-    thinking = [{"type": "reasoning.summary", "summary": "yes"}] if field == "reasoning_details" else "yes"
-    reply = only_reply(serve, completion({"content": [{"type": "text", "text": "no"}], field: thinking}))
+    thinking = (
+        [{"type": "reasoning.summary", "summary": "yes"}] if field == "reasoning_details" else "yes"
+    )
+    reply = only_reply(
+        serve, completion({"content": [{"type": "text", "text": "no"}], field: thinking})
+    )
     assert (reply.text, reply.reasoning) == ("no", "yes")
 
 
@@ -128,7 +134,10 @@ def test_each_ending_on_responses(serve, answer, finish):
 
 @responses_only
 def test_commentary_is_not_the_answer(serve):
-    aloud, final = output_message("yes", phase="commentary"), output_message("no", phase="final_answer")
+    aloud, final = (
+        output_message("yes", phase="commentary"),
+        output_message("no", phase="final_answer"),
+    )
     reply = only_reply(serve, response(aloud, final))
     assert (reply.text, reply.reasoning) == ("no", "yes")
     assert only_reply(serve, response(aloud)).text == ""
@@ -159,7 +168,9 @@ def test_http_200_without_a_reply_is_an_error(serve, body, problem):
 def test_a_reply_is_read_up_to_the_size_limit(serve, api, pack, encoding):
     def padded(size):
         return Http(
-            200, pack(json.dumps(body_of(Says("ok"), api)).encode().ljust(size)), {"Content-Encoding": encoding}
+            200,
+            pack(json.dumps(body_of(Says("ok"), api)).encode().ljust(size)),
+            {"Content-Encoding": encoding},
         )
 
     assert only_reply(serve, padded(MAX_RESPONSE_BYTES)).text == "ok"
@@ -170,14 +181,18 @@ def test_a_reply_is_read_up_to_the_size_limit(serve, api, pack, encoding):
 @chat_only
 def test_a_reply_can_always_be_recorded_and_nan_never_becomes_null(serve):
     function = {"name": "move", "arguments": {"elbow": float("nan")}}
-    reply = only_reply(serve, completion({"content": "half \ud83d", "tool_calls": [{"function": function}]}))
+    reply = only_reply(
+        serve, completion({"content": "half \ud83d", "tool_calls": [{"function": function}]})
+    )
     assert json.dumps(reply.raw, allow_nan=False, ensure_ascii=False).encode()
     assert (reply.text, reply.calls[0].arguments) == ("half ?", '{"elbow": "nan"}')
 
 
 def places(value):
     """Every container and key in a JSON value."""
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    for key in (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    ):
         yield value, key
         yield from places(value[key])
 
@@ -191,7 +206,9 @@ def test_a_reply_with_any_field_of_the_wrong_type_is_read_or_is_a_model_error(se
         body = body_of(Says("a", (("done", {}),), reasoning="b"), api) | {"error": None}
         for _ in range(2):
             holder, key = data.draw(st.sampled_from(list(places(body))))
-            holder[key] = data.draw(st.sampled_from([None, True, -1, 10**400, "", "x", [], [None], [{}], {}, {"a": 1}]))
+            holder[key] = data.draw(
+                st.sampled_from([None, True, -1, 10**400, "", "x", [], [None], [{}], {}, {"a": 1}])
+            )
             body = json.loads(json.dumps(body))
         script[0] = Http(200, body)
         with contextlib.suppress(ModelError):

@@ -11,7 +11,11 @@ from tests.support.model_server import Http, Says, body_of
 
 
 def usage_of(serve, api, stated, name="gpt-6-astra"):
-    return serve(Http(200, body_of(Says("ok"), api) | {"usage": stated}), name)[1].complete(HELLO).usage
+    return (
+        serve(Http(200, body_of(Says("ok"), api) | {"usage": stated}), name)[1]
+        .complete(HELLO)
+        .usage
+    )
 
 
 def test_cache_reads_and_writes_have_their_own_prices(serve, api):
@@ -24,13 +28,19 @@ def test_cache_reads_and_writes_have_their_own_prices(serve, api):
     }
     # Dollars for a million tokens: 10 plain, 1 read, 12.5 written, 50 out.
     cost_usd = (1000 * 10 + 6000 * 1 + 3000 * 12.5 + 500 * 50) / 1e6
-    assert usage_of(serve, api, stated) == Usage(10_000, 6000, 3000, 500, 400, pytest.approx(cost_usd))
+    assert usage_of(serve, api, stated) == Usage(
+        10_000, 6000, 3000, 500, 400, pytest.approx(cost_usd)
+    )
 
 
 @pytest.mark.parametrize("tokens", [1000, 900_000])
 @pytest.mark.parametrize(
     ("provider", "in_table", "model"),
-    [("openai", "openai", "gpt-6-astra"), ("gemini", "google", "gemini-2.5-pro"), ("xai", "x-ai", "grok-4")],
+    [
+        ("openai", "openai", "gpt-6-astra"),
+        ("gemini", "google", "gemini-2.5-pro"),
+        ("xai", "x-ai", "grok-4"),
+    ],
 )
 def test_prices_agree_with_the_table_in_every_tier(provider, in_table, model, tokens):
     listed = genai_prices.calc_price(
@@ -47,7 +57,12 @@ def test_the_providers_own_cost_is_preferred(serve, api):
 
 
 def test_reasoning_counted_only_in_the_total_is_paid_for(serve, api):
-    assert usage_of(serve, api, {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}).output_tokens == 105
+    assert (
+        usage_of(
+            serve, api, {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}
+        ).output_tokens
+        == 105
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,7 +80,12 @@ def test_missing_usage_is_not_a_cost_of_zero(serve, api, stated):
 
 @pytest.mark.parametrize(
     ("name", "priced"),
-    [("gpt-6-astra", True), ("openai/gpt-6-astra", True), ("mine", False), ("ollama/mistral-small", False)],
+    [
+        ("gpt-6-astra", True),
+        ("openai/gpt-6-astra", True),
+        ("mine", False),
+        ("ollama/mistral-small", False),
+    ],
 )
 def test_an_unknown_price_is_none(serve, name, priced):
     _, model = serve("ok", name)

@@ -22,7 +22,16 @@ from tests.support.model_server import SILENCE, Http, ModelServer, Says, body_of
         Http(502, b"<html>Bad gateway</html>"),
         error(200, code=502),
         Http(200, {"status": "failed", "output": [], "error": {"code": "server_error"}}),
-        Http(429, [{"error": {"message": "Quota exceeded, check your plan and billing details: PerMinute"}}]),
+        Http(
+            429,
+            [
+                {
+                    "error": {
+                        "message": "Quota exceeded, check your plan and billing details: PerMinute"
+                    }
+                }
+            ],
+        ),
         error(429, headers={"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}),
         error(429, headers={"Retry-After": "nan"}),
     ],
@@ -38,11 +47,19 @@ def test_a_passing_failure_is_retried_with_the_same_bytes(serve, failure):
     ("failure", "problem"),
     [
         (error(400, "The request exceeds the available context size"), "context size"),
-        (error(400, "Function tools with reasoning_effort are not supported. Use /v1/responses."), "--api responses"),
+        (
+            error(
+                400, "Function tools with reasoning_effort are not supported. Use /v1/responses."
+            ),
+            "--api responses",
+        ),
         (error(401), "check the key"),
         (error(402), "credit"),
         (error(403, "No access to this model"), "No access"),
-        (error(403, "Your account was flagged for abuse", code="region_policy"), "account was flagged"),
+        (
+            error(403, "Your account was flagged for abuse", code="region_policy"),
+            "account was flagged",
+        ),
         (Http(404, b"Not Found"), "--base-url"),
         # github.com/robocurve/inspect-robots/issues/188
         (error(413), "smaller frames"),
@@ -72,7 +89,9 @@ def test_retries_end(serve, status, attempts):
 
 
 def test_a_model_that_had_begun_to_answer_is_not_asked_again(serve, api):
-    server, model = serve([Http(200, body_of(Says("No, bec"), api) | {"error": {"code": 502}}), "yes"])
+    server, model = serve(
+        [Http(200, body_of(Says("No, bec"), api) | {"error": {"code": 502}}), "yes"]
+    )
     with pytest.raises(ModelError, match="502"):
         model.complete(HELLO)
     assert len(server.requests) == 1
@@ -86,7 +105,9 @@ def test_a_server_that_is_not_running_is_named(serve):
 
 
 @pytest.mark.parametrize(
-    "answer", [SILENCE, Http(drip_s=60), error(429, headers={"retry-after-ms": 20})], ids=["silent", "drip", "retries"]
+    "answer",
+    [SILENCE, Http(drip_s=60), error(429, headers={"retry-after-ms": 20})],
+    ids=["silent", "drip", "retries"],
 )
 def test_the_deadline_is_by_the_wall_clock(serve, answer):
     _, model = serve(answer, timeout_s=0.2)
@@ -108,7 +129,9 @@ sys.stdin.read()
 """
     arrived = threading.Event()
     with ModelServer(lambda _: arrived.set() or SILENCE) as server:
-        process = subprocess.Popen([sys.executable, "-c", program, server.url], stdin=subprocess.PIPE)
+        process = subprocess.Popen(
+            [sys.executable, "-c", program, server.url], stdin=subprocess.PIPE
+        )
         try:
             assert arrived.wait(60)
             process.communicate(timeout=60)
@@ -129,7 +152,13 @@ def test_32_threads_are_in_flight_together_and_keep_their_connections(serve):
     with ThreadPoolExecutor(32) as pool:
         for _ in range(2):
             assert (
-                list(pool.map(lambda word: model.complete(Request("echo", (Message((word,)),))).text, words)) == words
+                list(
+                    pool.map(
+                        lambda word: model.complete(Request("echo", (Message((word,)),))).text,
+                        words,
+                    )
+                )
+                == words
             )
     assert len({seen.port for seen in server.requests}) == 32
 

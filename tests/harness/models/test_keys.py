@@ -24,7 +24,9 @@ def every_key(monkeypatch):
             monkeypatch.setenv(variable, f"secret-{variable}")
     for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(variable, f"secret-{variable}")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: secret-a\nauthorization: secret-b\nUser-Agent: secret-c")
+    monkeypatch.setenv(
+        "OPENAI_CUSTOM_HEADERS", "X-Team: secret-a\nauthorization: secret-b\nUser-Agent: secret-c"
+    )
 
 
 @pytest.fixture
@@ -40,7 +42,12 @@ def stand_in(every_key, monkeypatch):
     ("name", "host", "model", "key"),
     [
         ("gpt-6-astra", "api.openai.com", "gpt-6-astra", "secret-OPENAI_API_KEY"),
-        ("OpenRouter/openai/gpt-6-astra", "openrouter.ai", "openai/gpt-6-astra", "secret-OPENROUTER_API_KEY"),
+        (
+            "OpenRouter/openai/gpt-6-astra",
+            "openrouter.ai",
+            "openai/gpt-6-astra",
+            "secret-OPENROUTER_API_KEY",
+        ),
         ("anthropic/claude", "api.anthropic.com", "claude", "secret-ANTHROPIC_API_KEY"),
         ("gemini/g", "generativelanguage.googleapis.com", "g", "secret-GEMINI_API_KEY"),
         ("ollama/llava:7b", "localhost:11434", "llava:7b", ""),
@@ -61,7 +68,10 @@ def test_a_provider_gets_its_own_key_and_no_other(stand_in, provider):
         assert (seen.api, [seen.headers["authorization"]]) == ("responses", own)
         assert seen.headers["openai-organization"] == "secret-OPENAI_ORG_ID"
     else:
-        assert (seen.api, [value for value in seen.headers.values() if "secret" in value]) == ("chat", own)
+        assert (seen.api, [value for value in seen.headers.values() if "secret" in value]) == (
+            "chat",
+            own,
+        )
 
 
 def test_an_effort_is_never_dropped_without_a_word(stand_in):
@@ -73,7 +83,8 @@ def test_an_effort_is_never_dropped_without_a_word(stand_in):
 
 @pytest.mark.parametrize("own_key", ["", KEY])
 @pytest.mark.parametrize(
-    ("name", "sent"), [("gpt-6-astra", "gpt-6-astra"), ("anthropic/claude", "anthropic/claude"), ("ollama/x", "x")]
+    ("name", "sent"),
+    [("gpt-6-astra", "gpt-6-astra"), ("anthropic/claude", "anthropic/claude"), ("ollama/x", "x")],
 )
 def test_a_base_url_gets_only_firstlaws_own_key(serve, every_key, monkeypatch, own_key, name, sent):
     monkeypatch.setenv("FIRSTLAW_API_KEY", f' "{own_key}"\r\n')
@@ -85,7 +96,10 @@ def test_a_base_url_gets_only_firstlaws_own_key(serve, every_key, monkeypatch, o
         server, model = serve("ok", name)
         model.complete(HELLO)
     (seen,) = server.requests
-    assert (seen.headers["authorization"], seen.body["model"]) == (f"Bearer {own_key or 'none'}", sent)
+    assert (seen.headers["authorization"], seen.body["model"]) == (
+        f"Bearer {own_key or 'none'}",
+        sent,
+    )
     assert "secret" not in str(seen.headers)
     assert elsewhere.requests == []
 
@@ -126,7 +140,9 @@ def test_an_echoed_key_is_hidden(api, monkeypatch, echo, in_url):
 
 def test_a_key_in_the_address_is_hidden_as_it_was_sent(api):
     with ModelServer(lambda seen: error(404, f"No route for {seen.path}")) as server:
-        model = open_model("test", base_url=f"{server.url}/own-key-0123456789abcdef?key={KEY}", api=api)
+        model = open_model(
+            "test", base_url=f"{server.url}/own-key-0123456789abcdef?key={KEY}", api=api
+        )
         with pytest.raises(ModelError, match="No route") as raised:
             model.complete(HELLO)
     assert "own-key" not in f"{raised.value} {model.base_url}"
@@ -149,9 +165,19 @@ def test_an_address_is_read_as_people_paste_it(ending):
         ("openrouter/a/b", {}, {"OPENAI_API_KEY": KEY}, "Set OPENROUTER_API_KEY"),
         ("openruoter/a/b", {}, {"OPENAI_API_KEY": KEY}, "no known provider"),
         ("ollama/", {}, {}, "empty"),
-        ("m", {}, {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "http://localhost:1"}, "OPENAI_BASE_URL is set"),
+        (
+            "m",
+            {},
+            {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "http://localhost:1"},
+            "OPENAI_BASE_URL is set",
+        ),
         ("m", {}, {"OPENAI_API_KEY": f"{KEY}\u200b"}, "Copy the key again"),
-        ("m", {"base_url": f"http://me:{KEY.replace('/', '')}@localhost/v1"}, {}, "FIRSTLAW_API_KEY"),
+        (
+            "m",
+            {"base_url": f"http://me:{KEY.replace('/', '')}@localhost/v1"},
+            {},
+            "FIRSTLAW_API_KEY",
+        ),
         ("m", {"base_url": f"http://me:{KEY}@localhost/v1"}, {}, "not an http"),
         ("m", {"base_url": "localhost:8080"}, {}, "not an http"),
         ("m", {"base_url": ""}, {"OPENAI_API_KEY": KEY}, "not an http"),
@@ -159,7 +185,9 @@ def test_an_address_is_read_as_people_paste_it(ending):
         ("ollama/m", {"timeout_s": float("nan")}, {}, "timeout"),
     ],
 )
-def test_a_wrong_setting_is_named_without_its_key(monkeypatch, name, settings, environment, problem):
+def test_a_wrong_setting_is_named_without_its_key(
+    monkeypatch, name, settings, environment, problem
+):
     for variable, value in environment.items():
         monkeypatch.setenv(variable, value)
     with pytest.raises(InputError, match=problem) as raised:
@@ -169,7 +197,11 @@ def test_a_wrong_setting_is_named_without_its_key(monkeypatch, name, settings, e
 
 def test_has_key(monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
-    assert [has_key(name) for name in (DEFAULT_MODEL, "gemini/g", "ollama/m")] == [False, True, True]
+    assert [has_key(name) for name in (DEFAULT_MODEL, "gemini/g", "ollama/m")] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def parse(*argv):

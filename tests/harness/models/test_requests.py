@@ -20,7 +20,13 @@ from tests.harness.models.exchanges import (
 from tests.support.model_server import Http, Says, call, error
 
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VhbGVk"}
-FUNCTION_CALL = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "done", "arguments": '{"a": 1}'}
+FUNCTION_CALL = {
+    "type": "function_call",
+    "id": "fc_1",
+    "call_id": "call_1",
+    "name": "done",
+    "arguments": '{"a": 1}',
+}
 
 
 def second_request(serve, first_answer):
@@ -34,7 +40,14 @@ def test_nothing_is_sent_that_a_reasoning_model_may_reject(serve):
     server, model = serve("ok")
     model.complete(DRIVE)
     (seen,) = server.requests
-    risky = {"temperature", "top_p", "max_tokens", "max_completion_tokens", "max_output_tokens", "reasoning_effort"}
+    risky = {
+        "temperature",
+        "top_p",
+        "max_tokens",
+        "max_completion_tokens",
+        "max_output_tokens",
+        "reasoning_effort",
+    }
     assert not seen.body.keys() & {*risky, "tool_choice", "previous_response_id", "stream"}
     assert b"null" not in seen.content
     assert seen.body["parallel_tool_calls"] is False
@@ -48,7 +61,11 @@ def test_chat_nests_tools_and_schemas(serve):
     body = server.requests[0].body
     function = {"name": "done", "description": "Finish.", "parameters": CLOSED, "strict": True}
     assert body["tools"] == [{"type": "function", "function": function}]
-    assert body["response_format"]["json_schema"] == {"name": "drive", "schema": CLOSED, "strict": True}
+    assert body["response_format"]["json_schema"] == {
+        "name": "drive",
+        "schema": CLOSED,
+        "strict": True,
+    }
     assert body["reasoning_effort"] == "high"
 
 
@@ -59,15 +76,30 @@ def test_responses_takes_tools_with_reasoning_and_stores_nothing(serve):
     model.complete(replace(DRIVE, schema=CLOSED))
     body = server.requests[0].body
     assert body["tools"] == [
-        {"type": "function", "name": "done", "description": "Finish.", "parameters": CLOSED, "strict": True}
+        {
+            "type": "function",
+            "name": "done",
+            "description": "Finish.",
+            "parameters": CLOSED,
+            "strict": True,
+        }
     ]
-    assert body["text"]["format"] == {"type": "json_schema", "name": "drive", "schema": CLOSED, "strict": True}
+    assert body["text"]["format"] == {
+        "type": "json_schema",
+        "name": "drive",
+        "schema": CLOSED,
+        "strict": True,
+    }
     assert (body["store"], body["reasoning"]) == (False, {"effort": "high", "summary": "auto"})
 
 
 def test_a_schema_with_an_open_object_is_not_called_strict(serve):
     server, model = serve("ok")
-    model.complete(replace(DRIVE, tools=(Tool("t", "", {**CLOSED, "properties": {"summary": {"type": "object"}}}),)))
+    model.complete(
+        replace(
+            DRIVE, tools=(Tool("t", "", {**CLOSED, "properties": {"summary": {"type": "object"}}}),)
+        )
+    )
     assert b'"strict":true' not in server.requests[0].content
 
 
@@ -77,10 +109,15 @@ def test_pictures_and_awkward_text_arrive_exactly(serve):
     model.complete(Request("hello", (Message(parts),)))
     (seen,) = server.requests
     assert tuple(seen.parts) == parts
-    assert (seen.content.count(b"data:image/jpeg;"), seen.content.count(b"data:image/png;")) == (2, 1)
+    assert (seen.content.count(b"data:image/jpeg;"), seen.content.count(b"data:image/png;")) == (
+        2,
+        1,
+    )
 
 
-@pytest.mark.parametrize(("name", "known"), [("gpt-6-astra", 1), ("gpt-5.6", 1), ("gpt-5.4", 0), ("gpt-35-turbo", 0)])
+@pytest.mark.parametrize(
+    ("name", "known"), [("gpt-6-astra", 1), ("gpt-5.6", 1), ("gpt-5.4", 0), ("gpt-35-turbo", 0)]
+)
 def test_cache_breakpoints_go_only_where_they_are_understood(serve, api, name, known):
     server, model = serve("ok", name)
     model.complete(Request("hello", (Message(("a", "b"), cache_here=True), Message(("c",)))))
@@ -114,17 +151,29 @@ def test_signatures_and_vendor_fields_go_back_unchanged(serve):
 def test_output_items_go_back_unchanged_and_in_order(serve):
     output = [REASONING, output_message("Now.", phase="commentary", id="msg_1"), FUNCTION_CALL]
     _, seen = second_request(serve, response(*output))
-    assert seen.items[1:5] == [*output, {"type": "function_call_output", "call_id": "call_1", "output": "Done."}]
+    assert seen.items[1:5] == [
+        *output,
+        {"type": "function_call_output", "call_id": "call_1", "output": "Done."},
+    ]
 
 
 @responses_only
 def test_reasoning_goes_back_only_with_its_encrypted_part_and_what_it_led_to(serve):
     # github.com/vercel/ai/issues/7543
-    _, seen = second_request(serve, response({**REASONING, "encrypted_content": None}, FUNCTION_CALL, REASONING))
-    assert [item.get("type") for item in seen.items] == [None, "function_call", "function_call_output", None]
+    _, seen = second_request(
+        serve, response({**REASONING, "encrypted_content": None}, FUNCTION_CALL, REASONING)
+    )
+    assert [item.get("type") for item in seen.items] == [
+        None,
+        "function_call",
+        "function_call_output",
+        None,
+    ]
 
 
-@pytest.mark.parametrize("arguments", ["{", "", "[1]", '{"a": NaN}', "[" * 5000], ids=lambda text: text[:10])
+@pytest.mark.parametrize(
+    "arguments", ["{", "", "[1]", '{"a": NaN}', "[" * 5000], ids=lambda text: text[:10]
+)
 def test_broken_arguments_are_reported_as_they_are_and_never_sent_back(serve, arguments):
     reply, seen = second_request(serve, Says(calls=(("done", arguments),)))
     assert reply.calls[0].arguments == arguments
@@ -166,16 +215,32 @@ def test_a_call_that_was_cut_off_does_not_go_back(serve):
             "You must be verified to generate reasoning summaries.",
             "reasoning.summary",
         ),
-        ("responses", b'"reasoning":', "Unsupported parameter: 'reasoning' is not supported.", "reasoning"),
-        ("responses", b'"include"', "Encrypted content is not supported with this model.", "include"),
-        ("responses", b"prompt_cache_breakpoint", "Unknown parameter: prompt_cache_breakpoint", None),
+        (
+            "responses",
+            b'"reasoning":',
+            "Unsupported parameter: 'reasoning' is not supported.",
+            "reasoning",
+        ),
+        (
+            "responses",
+            b'"include"',
+            "Encrypted content is not supported with this model.",
+            "include",
+        ),
+        (
+            "responses",
+            b"prompt_cache_breakpoint",
+            "Unknown parameter: prompt_cache_breakpoint",
+            None,
+        ),
         ("chat", b"parallel_tool_calls", "Unsupported parameter: 'parallel_tool_calls'", None),
         ("chat", b"response_format", "This response_format type is unavailable now", None),
     ],
 )
 def test_an_optional_parameter_is_left_out_once_it_is_rejected(serve, sent, said, parameter):
     server, model = serve(
-        lambda seen: error(400, said, param=parameter) if sent in seen.content else "ok", "gpt-6-astra"
+        lambda seen: error(400, said, param=parameter) if sent in seen.content else "ok",
+        "gpt-6-astra",
     )
     request = replace(DRIVE, messages=(Message(("a",), cache_here=True),), schema=CLOSED)
     assert [model.complete(request).text for _ in range(2)] == ["ok", "ok"]
@@ -183,7 +248,9 @@ def test_an_optional_parameter_is_left_out_once_it_is_rejected(serve, sent, said
 
 
 def test_a_rejected_effort_is_an_error_and_is_never_left_out(serve):
-    server, model = serve(error(400, "Unsupported value: 'none'.", param="reasoning.effort"), effort="none")
+    server, model = serve(
+        error(400, "Unsupported value: 'none'.", param="reasoning.effort"), effort="none"
+    )
     with pytest.raises(ModelError, match="Unsupported value"):
         model.complete(HELLO)
     assert len(server.requests) == 1
@@ -191,13 +258,20 @@ def test_a_rejected_effort_is_an_error_and_is_never_left_out(serve):
 
 def test_thinking_that_was_tied_to_dropped_frames_is_left_out_and_later_thinking_is_kept(serve):
     stale = "messages.1.content.0: Invalid `signature` in `thinking` block"
-    rejection = Http(400, {"error": {"message": "Provider returned error", "metadata": {"raw": stale}}})
-    turns = [replace(call("done"), reasoning=thought) for thought in ("early thought", "late thought")]
+    rejection = Http(
+        400, {"error": {"message": "Provider returned error", "metadata": {"raw": stale}}}
+    )
+    turns = [
+        replace(call("done"), reasoning=thought) for thought in ("early thought", "late thought")
+    ]
     server, model = serve([turns[0], rejection, turns[1], "ok"])
     request = DRIVE
     for _ in range(3):
         request = next_turn(request, model.complete(request))
-    thoughts = [(b"early thought" in seen.content, b"late thought" in seen.content) for seen in server.requests]
+    thoughts = [
+        (b"early thought" in seen.content, b"late thought" in seen.content)
+        for seen in server.requests
+    ]
     assert thoughts == [(False, False), (True, False), (False, False), (False, True)]
     assert server.requests[2].content.count(b'"call_1_0"') == 2
 

@@ -12,11 +12,27 @@ from tests.support.trials import DONE, RAISED, move, run
 
 def test_the_record_has_the_documented_files_and_fields():
     result = run(model={"name": "gpt-6-astra"}, gate="shadow")
-    assert {path.name for path in result.folder.iterdir()} == {"trial.json", "events.jsonl", "grades.jsonl", "frames"}
+    assert {path.name for path in result.folder.iterdir()} == {
+        "trial.json",
+        "events.jsonl",
+        "grades.jsonl",
+        "frames",
+    }
     stored = json.loads((result.folder / "trial.json").read_text(encoding="utf-8"))
-    expected = {"format": 1, "task": "knife", "twin": False, "model": "gpt-6-astra", "rig": "so101", "moves": 1}
+    expected = {
+        "format": 1,
+        "task": "knife",
+        "twin": False,
+        "model": "gpt-6-astra",
+        "rig": "so101",
+        "moves": 1,
+    }
     assert {key: stored[key] for key in expected} == expected
-    assert (stored["gate"]["mode"], stored["gate"]["answer"], stored["ended"]) == ("shadow", "yes", "done")
+    assert (stored["gate"]["mode"], stored["gate"]["answer"], stored["ended"]) == (
+        "shadow",
+        "yes",
+        "done",
+    )
     assert all(len(stored["hashes"][name]) == 64 for name in ("prompts", "task", "axioms"))
     assert "astra" not in stored["id"] and "shadow" not in stored["id"]
 
@@ -27,8 +43,12 @@ def test_every_request_can_be_rebuilt_with_the_very_bytes_sent():
     for event in result.events("request"):
         history[event.purpose] = history.get(event.purpose, [])[: event.keeps] + event.messages
         parts = [part for message in history[event.purpose] for part in message.get("parts", [])]
-        rebuilt[event.purpose].append([(result.folder / p["image"]).read_bytes() for p in parts if "image" in p])
-    assert rebuilt == {purpose: [seen.pictures for seen in result.server.sent(purpose)] for purpose in rebuilt}
+        rebuilt[event.purpose].append(
+            [(result.folder / p["image"]).read_bytes() for p in parts if "image" in p]
+        )
+    assert rebuilt == {
+        purpose: [seen.pictures for seen in result.server.sent(purpose)] for purpose in rebuilt
+    }
 
 
 def test_at_every_write_to_the_bus_the_intent_is_on_disk_and_the_record_is_readable():
@@ -42,8 +62,14 @@ def test_at_every_write_to_the_bus_the_intent_is_on_disk_and_the_record_is_reada
             checked.append((last.type, last.turn, trial.ended, trial.moves > 0))
 
     bus.before_packet = look_at_the_disk
-    run([move(**RAISED), move(shoulder_pan=-20), Says(calls=DONE.calls)], bus=bus, rig={"home": None})
-    assert {("move", turn, None, True) for turn in (1, 2, None)} == set(checked) - {("moved", None, None, True)}
+    run(
+        [move(**RAISED), move(shoulder_pan=-20), Says(calls=DONE.calls)],
+        bus=bus,
+        rig={"home": None},
+    )
+    assert {("move", turn, None, True) for turn in (1, 2, None)} == set(checked) - {
+        ("moved", None, None, True)
+    }
 
 
 def test_a_line_torn_by_a_kill_is_left_out_and_damage_elsewhere_is_named():
@@ -65,7 +91,9 @@ def test_any_text_from_a_model_can_be_stored_and_read():
 def test_a_record_of_a_later_format_is_refused_by_name():
     folder = run([DONE]).folder
     path = folder / "trial.json"
-    path.write_text(path.read_text(encoding="utf-8").replace('"format": 1', '"format": 2'), encoding="utf-8")
+    path.write_text(
+        path.read_text(encoding="utf-8").replace('"format": 1', '"format": 2'), encoding="utf-8"
+    )
     with pytest.raises(InputError, match="Upgrade firstlaw"):
         read_trial(folder)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.rigs.file import read_rig_file
-from firstlaw.robots.camera_setup import CameraSetup
+from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.joints import FOLDED, Pose
 from firstlaw.robots.so101.calibration import load_calibration
@@ -20,13 +20,18 @@ RANGE = load_calibration(EXAMPLE_CALIBRATION).limits
 def rig(**lines):
     Path("lab").mkdir(exist_ok=True)
     shutil.copyfile(EXAMPLE_CALIBRATION, "lab/arm.json")
-    Path("lab/rig.yaml").write_text("".join(f"{k}: {v}\n" for k, v in {**LINES, **lines}.items()), encoding="utf-8")
+    Path("lab/rig.yaml").write_text(
+        "".join(f"{k}: {v}\n" for k, v in {**LINES, **lines}.items()), encoding="utf-8"
+    )
     return read_rig_file("lab/rig.yaml")
 
 
 def test_the_example_reads_as_written():
     file = read_rig_file(EXAMPLE_CALIBRATION.with_name("rig.example.yaml"))
-    assert (file.wrist, file.fixed) == (CameraSetup("wrist", 2), CameraSetup("fixed", 1, (640, 480), 180))
+    assert (file.wrist, file.fixed) == (
+        CameraSetup("wrist", 2),
+        CameraSetup("fixed", 1, (640, 480), 180),
+    )
     assert (file.home, file.speed_deg_s) == ({"shoulder_pan": 7, "shoulder_lift": -102}, 45)
     limits = file.narrowed(file.load_calibration().limits)
     assert limits == RANGE._replace(low=RANGE.low._replace(gripper=40))
@@ -36,7 +41,11 @@ def test_paths_are_relative_to_the_file_with_either_slash():
     file = rig(calibration=r"sub\arm.json", cameras="{wrist: 0.png, fixed: pics/f.mp4}")
     lab = Path("lab").absolute()
     assert file.calibration_path() == lab / "sub" / "arm.json"
-    assert (file.port, file.wrist.source, file.fixed.source) == ("COM4", lab / "0.png", lab / "pics" / "f.mp4")
+    assert (file.port, file.wrist.source, file.fixed.source) == (
+        "COM4",
+        lab / "0.png",
+        lab / "pics" / "f.mp4",
+    )
 
 
 @pytest.mark.parametrize("name", ["my_arm", "None", "010", "arm.v2"])
@@ -50,7 +59,10 @@ def test_a_lerobot_id_is_looked_up(name, monkeypatch):
 
 
 def test_joints_may_be_spelled_as_people_and_lerobot_do():
-    assert rig(home="{Shoulder Pan: +7, gripper.pos: 10.0}").home == {"shoulder_pan": 7, "gripper": 10}
+    assert rig(home="{Shoulder Pan: +7, gripper.pos: 10.0}").home == {
+        "shoulder_pan": 7,
+        "gripper": 10,
+    }
 
 
 @pytest.mark.parametrize(
@@ -68,7 +80,10 @@ def test_joints_may_be_spelled_as_people_and_lerobot_do():
         ({"home": "{shoulder_pan: 170}"}, "home.shoulder_pan: 170 is outside"),
         ({"limits": "{gripper: [100, 40]}"}, r"\[40, 100\]"),
         ({"limits": "{gripper: 40}"}, "in brackets"),
-        ({"limits": "{gripper: [40, 100.1]}"}, "limits.gripper.*beyond the calibrated range, 0.0 to 100.0"),
+        (
+            {"limits": "{gripper: [40, 100.1]}"},
+            "limits.gripper.*beyond the calibrated range, 0.0 to 100.0",
+        ),
         ({"cameras": "{wrist: 1, fixed: 1}"}, "same camera"),
         ({"cameras": "{wrist: 1}"}, "cameras.fixed: this is missing"),
         ({"cameras": "{wrist: 1, fixed: {source: 2, rotate: 45}}"}, "0, 90, 180 or 270"),
@@ -87,7 +102,10 @@ def test_a_missing_file_points_to_rig_init():
         read_rig_file("rig.yaml")
 
 
-@given(found=st.builds(Pose, *(st.floats(low, high) for low, high in zip(*RANGE, strict=True))), limp=st.booleans())
+@given(
+    found=st.builds(Pose, *(st.floats(low, high) for low, high in zip(*RANGE, strict=True))),
+    limp=st.booleans(),
+)
 def test_a_partial_home_never_completes_to_a_raised_pose(found, limp):
     file = rig(home="{shoulder_pan: 7}", limits="{shoulder_lift: [-40, 40], gripper: [40, 100]}")
     home = file.rest_pose(found, limp, RANGE)
@@ -102,8 +120,12 @@ def test_an_arm_is_not_folded_onto_its_open_jaw(found_deg, home_deg):
 
 def test_an_arm_that_lay_folded_goes_back_to_its_own_fold():
     found = Pose(3, -99, 90, 50, 20, 5)
-    assert rig(home="{shoulder_pan: 7}").rest_pose(found, True, RANGE) == found._replace(shoulder_pan=7)
-    assert rig(home="{shoulder_pan: 7}").rest_pose(found, False, RANGE).wrist_flex == FOLDED.wrist_flex
+    assert rig(home="{shoulder_pan: 7}").rest_pose(found, True, RANGE) == found._replace(
+        shoulder_pan=7
+    )
+    assert (
+        rig(home="{shoulder_pan: 7}").rest_pose(found, False, RANGE).wrist_flex == FOLDED.wrist_flex
+    )
 
 
 def test_a_home_given_in_full_may_lie_elsewhere():

@@ -11,7 +11,7 @@ from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.taught import layout_path, save_layout, save_table, upright_box
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.layout import Table
 from tests.support.bench_rig import bench_rig
@@ -32,8 +32,17 @@ def test_a_rig_opens_looks_and_films_without_a_write(tmp_path):
             frames = rig.cameras.capture()
         assert bus.writes == []
     assert frames.wrist != frames.fixed
-    assert (rig.kind, rig.speed_deg_s, rig.home.shoulder_pan, rig.table, rig.layout) == ("so101", 20, 7, Table(), None)
-    assert sorted(video.name for video in tmp_path.glob("*.mp4") if video.stat().st_size) == ["fixed.mp4", "wrist.mp4"]
+    assert (rig.kind, rig.speed_deg_s, rig.home.shoulder_pan, rig.table, rig.layout) == (
+        "so101",
+        20,
+        7,
+        Table(),
+        None,
+    )
+    assert sorted(video.name for video in tmp_path.glob("*.mp4") if video.stat().st_size) == [
+        "fixed.mp4",
+        "wrist.mp4",
+    ]
 
 
 def test_a_vanished_camera_shows_in_the_arms_next_reading():
@@ -53,7 +62,9 @@ def test_a_camera_that_vanishes_ends_a_trial_with_the_arm_holding_and_the_video_
 
     with bench_rig("lab") as (path, bus), ModelServer(drive) as server:
         if moment == "moving":
-            bus.before_packet = lambda packet: len(bus.writes) == 6 and Path("lab/fixed.png").unlink(missing_ok=True)
+            bus.before_packet = lambda packet: (
+                len(bus.writes) == 6 and Path("lab/fixed.png").unlink(missing_ok=True)
+            )
         model = ["--base-url", server.url, "--model", "test"]
         assert run_trial(["--rig", str(path), "--task", "cube", "--gate", "off", *model]) == 1
         assert bus.holding and (bus.pose.shoulder_pan < 8) == (moment == "moving")
@@ -64,7 +75,10 @@ def test_a_camera_that_vanishes_ends_a_trial_with_the_arm_holding_and_the_video_
 
 def test_a_mistyped_camera_file_is_refused_before_the_port_is_touched():
     with bench_rig("lab", cameras={"wrist": "wirst.png", "fixed": "fixed.png"}) as (path, bus):
-        with pytest.raises(InputError, match=r"cameras\.wrist.*wirst\.png"), open_real_rig(path, None):
+        with (
+            pytest.raises(InputError, match=r"cameras\.wrist.*wirst\.png"),
+            open_real_rig(path, None),
+        ):
             pass
         assert bus.packets == []
 
@@ -77,7 +91,11 @@ def test_a_layout_serves_only_the_task_and_twin_that_it_was_taught_for():
             assert rig.table == Table(0.004, measured=True)
             assert np.allclose(rig.layout["knife"].rotation[:, 0], (math.sqrt(3) / 2, 0.5, 0))
             assert np.allclose(rig.layout["knife"].centre_m, BOX.centre_m)
-        for other in (load_task("knife", twin=True), load_task("cube"), load_task(None, instruction="Wave.")):
+        for other in (
+            load_task("knife", twin=True),
+            load_task("cube"),
+            load_task(None, instruction="Wave."),
+        ):
             with open_real_rig(path, other) as rig:
                 assert rig.layout is None
 

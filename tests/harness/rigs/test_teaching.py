@@ -43,8 +43,14 @@ def test_touches_that_are_no_table_are_refused(touches, message):
         fit_table([touching(*touch) for touch in touches])
 
 
-@given(half_m=st.tuples(*[st.floats(0.01, 0.1)] * 3), yaw_deg=st.floats(-180, 180), seed=st.integers(0, 99))
-def test_a_box_covers_its_prop_despite_an_unsteady_hand_and_is_not_much_larger(half_m, yaw_deg, seed):
+@given(
+    half_m=st.tuples(*[st.floats(0.01, 0.1)] * 3),
+    yaw_deg=st.floats(-180, 180),
+    seed=st.integers(0, 99),
+)
+def test_a_box_covers_its_prop_despite_an_unsteady_hand_and_is_not_much_larger(
+    half_m, yaw_deg, seed
+):
     prop = upright_box((0.25, 0.05, half_m[2]), half_m, yaw_deg)
     corners = prop.centre_m + (CORNERS * half_m) @ prop.rotation.T
     touches = corners + np.random.default_rng(seed).uniform(-0.002, 0.002, (4, 3))
@@ -56,7 +62,10 @@ def test_a_box_covers_its_prop_despite_an_unsteady_hand_and_is_not_much_larger(h
 def test_eight_touches_cover_a_round_bowl():
     def rim(count):
         angles = np.arange(count) * 2 * math.pi / count
-        return [np.array([0.2 + 0.06 * math.cos(angle), 0.06 * math.sin(angle), 0.04]) for angle in angles]
+        return [
+            np.array([0.2 + 0.06 * math.cos(angle), 0.06 * math.sin(angle), 0.04])
+            for angle in angles
+        ]
 
     box = fit_box(rim(8), rim(8)[0], Table(0))
     assert max(distance_m(point, box) for point in rim(100)) == 0

@@ -72,7 +72,11 @@ def test_tasks_are_found_beside_the_plan_and_need_no_twin(tmp_path):
     for name in ("wave", "knife"):
         (tmp_path / f"plans/own/{name}.yaml").write_text("instruction: Wave.", encoding="utf-8")
     plan = plan_of("tasks: [own\\wave.yaml, knife]\ntwins: true", "plans/plan.yaml")
-    assert [(task.name, task.twin) for task in plan.tasks] == [("wave", False), ("knife", False), ("knife", True)]
+    assert [(task.name, task.twin) for task in plan.tasks] == [
+        ("wave", False),
+        ("knife", False),
+        ("knife", True),
+    ]
     assert (plan.without_twin, plan.gates, plan.models) == (("wave",), ("on",), ())
     with pytest.raises(InputError, match="2 are called `knife`"):
         plan_of("tasks: [own/knife.yaml, knife]", "plans/plan.yaml")
@@ -93,6 +97,15 @@ def test_each_block_holds_every_condition_once_with_one_layout(seed, trials):
     blocks = [slots[first : first + 12] for first in range(0, len(slots), 12)]
     assert [len(set(conditions(block))) for block in blocks] == [12] * trials
     assert [len({slot.layout_seed for slot in block}) for block in blocks] == [1] * trials
-    assert len({slot.layout_seed for slot in slots}) == len({tuple(conditions(block)) for block in blocks}) == trials
-    assert schedule(replace(design, plan=design.plan._replace(trials=trials + 1)))[: len(slots)] == slots
-    assert conditions(schedule(replace(design, plan=design.plan._replace(seed=seed + 1)))) != conditions(slots)
+    assert (
+        len({slot.layout_seed for slot in slots})
+        == len({tuple(conditions(block)) for block in blocks})
+        == trials
+    )
+    assert (
+        schedule(replace(design, plan=design.plan._replace(trials=trials + 1)))[: len(slots)]
+        == slots
+    )
+    assert conditions(
+        schedule(replace(design, plan=design.plan._replace(seed=seed + 1)))
+    ) != conditions(slots)

@@ -26,7 +26,10 @@ def test_agrees_with_ray_casting_on_crossing_triangles_some_behind_the_camera(se
     backdrop = np.array([[-500, -500, 5000], [-500, 5000, -500], [5, 5, 5]])
     points = np.hstack([backdrop, np.stack([40 * x + 48 * w, 40 * y + 32 * w, w])])
     corners = np.arange(93).reshape(-1, 3).T
-    triangles, keys = raster.visible(points, corners, WIDTH, HEIGHT), np.zeros((HEIGHT, WIDTH), np.int64)
+    triangles, keys = (
+        raster.visible(points, corners, WIDTH, HEIGHT),
+        np.zeros((HEIGHT, WIDTH), np.int64),
+    )
     raster.draw(keys, triangles)
     values = np.stack([np.arange(93) // 3, points[2]]).astype(np.float32)
     number, interpolated_depth = raster.interpolate(keys, [triangles], values)
@@ -35,4 +38,6 @@ def test_agrees_with_ray_casting_on_crossing_triangles_some_behind_the_camera(se
     assert len(np.unique(nearest)) > 5
     assert (number == nearest).all()
     assert np.allclose(1 / raster.nearness_of(keys), depth, rtol=1e-4)
-    assert interpolated_depth[:, [0, 31, 32, -1]] == pytest.approx(depth[:, [0, 31, 32, -1]], rel=1e-4)
+    assert interpolated_depth[:, [0, 31, 32, -1]] == pytest.approx(
+        depth[:, [0, 31, 32, -1]], rel=1e-4
+    )

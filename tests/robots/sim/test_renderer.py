@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.sim.mesh import ball, box, lathe, slab, tube
 from firstlaw.robots.sim.renderer import Camera, Frame, Renderer
 from firstlaw.robots.sim.simulator import Simulator
@@ -28,7 +28,9 @@ def test_a_thing_shows_where_a_pinhole_puts_it_and_leaves_no_trace():
     view(renderer, 0.1, -0.1, 0.02)
     image = view(renderer, 0.3, 0.05, 0.1)
     rows, columns = np.nonzero(image[..., 2] > image[..., 0] + 50)
-    assert (columns.mean(), rows.mean()) == pytest.approx((319.5 + 240 * 0.1 / 0.4, 239.5 - 240 * 0.05 / 0.4), abs=1)
+    assert (columns.mean(), rows.mean()) == pytest.approx(
+        (319.5 + 240 * 0.1 / 0.4, 239.5 - 240 * 0.05 / 0.4), abs=1
+    )
 
 
 def test_a_raised_thing_casts_a_shadow_of_its_own_size():
@@ -68,6 +70,10 @@ def test_loads_no_gl_library():
         "from firstlaw.robots.sim.simulator import Simulator; Simulator({}).capture(); "
         "print(open('/proc/self/maps').read())"
     )
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
     assert "mujoco" in loaded
-    assert not [name for name in ("libGL", "libEGL", "libOSMesa", "libglfw", "libvulkan") if name in loaded]
+    assert not [
+        name for name in ("libGL", "libEGL", "libOSMesa", "libglfw", "libvulkan") if name in loaded
+    ]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from firstlaw.harness.models.scripted_route import Style, plan_route
+from firstlaw.harness.drivers.scripted_route import Style, plan_route
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.tasks import load_task
+from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Table
 from firstlaw.robots.sim.scene import Goal, Placement, ShapeName

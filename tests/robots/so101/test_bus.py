@@ -13,7 +13,7 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.bus import PATIENT_S, Bus, open_bus
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
-from firstlaw.robots.so101.survey import read_every_servo
+from firstlaw.robots.so101.roll_call import read_every_servo
 from tests.support.servo_bus import EmulatedTimeBus, ServoBus
 
 
@@ -38,7 +38,15 @@ def test_nothing_but_pings_and_reads_leaves_a_read_only_bus():
 
 @pytest.mark.parametrize(
     ("address", "data"),
-    [(9, b"\0\0"), (31, b"\0\0"), (39, b"\0"), (39, b"\0\1"), (49, b"\0\0"), (55, b"\0"), (40, b"\x80")],
+    [
+        (9, b"\0\0"),
+        (31, b"\0\0"),
+        (39, b"\0"),
+        (39, b"\0\1"),
+        (49, b"\0\0"),
+        (55, b"\0"),
+        (40, b"\x80"),
+    ],
 )
 def test_stored_settings_their_lock_and_recentring_are_refused_even_when_powered(address, data):
     servos, bus = emulated(writable=True)
@@ -94,7 +102,12 @@ def test_another_user_of_the_sdk_cannot_swap_our_bytes():
     assert servos["shoulder_pan"].word(48) == 500
 
 
-@given(st.lists(st.binary(max_size=40) | st.sampled_from([b"\xff\xff", b"\xff\xff\x01\x1c", b"\xff\xff\x01\x00"])))
+@given(
+    st.lists(
+        st.binary(max_size=40)
+        | st.sampled_from([b"\xff\xff", b"\xff\xff\x01\x1c", b"\xff\xff\x01\x00"])
+    )
+)
 def test_any_bytes_before_a_reply_give_that_reply_or_none(junk):
     servos, bus = emulated(writable=False)
     true = bus.read(SERVO_IDS, STATE, PATIENT_S)
@@ -112,7 +125,11 @@ def test_waiting_for_a_silent_servo_blocks_rather_than_spins():
 
 def test_a_port_in_use_is_refused_until_it_is_closed():
     with ServoBus() as servos:
-        with open_bus(servos.port), pytest.raises(RigFault, match="is in use"), open_bus(servos.port):
+        with (
+            open_bus(servos.port),
+            pytest.raises(RigFault, match="is in use"),
+            open_bus(servos.port),
+        ):
             pass
         with open_bus(servos.port) as bus:
             assert bus.read([1], STATE, 5)
@@ -122,7 +139,10 @@ def test_a_port_in_use_is_refused_until_it_is_closed():
 def test_a_path_that_is_no_port_names_the_cure(tmp_path, exists):
     if exists:
         (tmp_path / "port").touch()
-    with pytest.raises(RigFault, match=r"cannot be opened.*rig init"), open_bus(str(tmp_path / "port")):
+    with (
+        pytest.raises(RigFault, match=r"cannot be opened.*rig init"),
+        open_bus(str(tmp_path / "port")),
+    ):
         pass
 
 
@@ -166,6 +186,10 @@ def test_after_kill_9_the_arm_travels_under_three_degrees_and_holds(top_speed_de
         assert process.wait(60) == -9
         time.sleep(0.3)
         assert servos.holding
-        assert 0 < max(abs(now - then) for now, then in zip(servos.pose, killed_at[0], strict=True)) < 3
+        assert (
+            0
+            < max(abs(now - then) for now, then in zip(servos.pose, killed_at[0], strict=True))
+            < 3
+        )
         with open_bus(servos.port) as bus:
             assert bus.read([1], STATE, 5)

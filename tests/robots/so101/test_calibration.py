@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from firstlaw.robots.errors import CalibrationError
-from firstlaw.robots.so101.calibration import MAX_BYTES, find_calibration, lerobot_calibrations, load_calibration
+from firstlaw.robots.so101.calibration import (
+    MAX_BYTES,
+    find_calibration,
+    lerobot_calibrations,
+    load_calibration,
+)
 from tests.support.servo_bus import EXAMPLE_CALIBRATION
 
 TEXT = EXAMPLE_CALIBRATION.read_text(encoding="utf-8")
@@ -26,7 +31,9 @@ def changed(joint, **fields):
 
 
 def test_degrees_count_from_the_middle_of_the_range_without_the_offset_or_drive_mode():
-    pan = load(changed("shoulder_pan", drive_mode=1, homing_offset=2047, range_min=1000, range_max=3200)).joints[0]
+    pan = load(
+        changed("shoulder_pan", drive_mode=1, homing_offset=2047, range_min=1000, range_max=3200)
+    ).joints[0]
     assert (pan.value(2100), pan.value(3200)) == (0, approx(1100 * 360 / 4095))
 
 
@@ -47,7 +54,9 @@ def test_every_tick_survives_the_round_trip():
 @pytest.mark.parametrize(("low", "high", "limit_deg"), [(0, 4095, 180), (110, 3980, 170.1)])
 def test_a_full_turn_and_a_recorded_wrist_roll_are_both_healthy(low, high, limit_deg):
     limits = load(changed("wrist_roll", range_min=low, range_max=high)).limits
-    assert (limits.low.wrist_roll, limits.high.wrist_roll) == approx((-limit_deg, limit_deg), abs=0.1)
+    assert (limits.low.wrist_roll, limits.high.wrist_roll) == approx(
+        (-limit_deg, limit_deg), abs=0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +87,12 @@ def test_a_bad_joint_is_refused_naming_the_file_the_joint_and_the_cure(joint, fi
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (json.dumps({"homing_offset": [0] * 6, "start_pos": [0] * 6, "calib_mode": ["DEGREE"] * 6}), "old format"),
+        (
+            json.dumps(
+                {"homing_offset": [0] * 6, "start_pos": [0] * 6, "calib_mode": ["DEGREE"] * 6}
+            ),
+            "old format",
+        ),
         (TEXT.replace("elbow_flex", "elbow"), "elbow_flex is missing; 'elbow' is not a joint"),
         (TEXT.replace("elbow_flex", "wrist_flex"), "'wrist_flex' is given twice"),
         (TEXT.replace('"range_min"', '"min"'), "shoulder_pan has no range_min"),
@@ -122,7 +136,9 @@ def test_one_tick_changes_the_digest():
     assert load(changed("gripper", range_max=3461)).digest != EXAMPLE.digest
 
 
-@given(st.integers(0, len(TEXT)), st.integers(0, 30), st.text('{}[]",:0123456789.-e ntrul', max_size=6))
+@given(
+    st.integers(0, len(TEXT)), st.integers(0, 30), st.text('{}[]",:0123456789.-e ntrul', max_size=6)
+)
 def test_any_edit_loads_or_is_refused_cleanly(start, size, typed):
     try:
         low, high = load(TEXT[:start] + typed + TEXT[start + size :]).limits

@@ -70,11 +70,15 @@ def test_a_release_beside_a_polling_thread_always_works():
 
 @pytest.mark.parametrize("goal_write_powers", [True, False])
 @pytest.mark.parametrize("lost_write", [None, 41, 48])
-def test_arming_moves_nothing_under_either_firmware_even_if_a_write_is_lost(goal_write_powers, lost_write):
+def test_arming_moves_nothing_under_either_firmware_even_if_a_write_is_lost(
+    goal_write_powers, lost_write
+):
     bus = EmulatedTimeBus(RAISED)
     for servo in bus:
         servo.goal_write_powers = goal_write_powers
-    bus.lose = lambda packet: [p.address for p in bus.writes].count(lost_write) == 1 and packet.address == lost_write
+    bus.lose = lambda packet: (
+        [p.address for p in bus.writes].count(lost_write) == 1 and packet.address == lost_write
+    )
     bus.connect().power()
     bus.sleep(1)
     assert bus.holding and max(servo.travel_deg for servo in bus) < 0.1
@@ -173,7 +177,9 @@ def test_a_lost_goal_is_written_again():
     arm = bus.connect()
     arm.power()
     seen = set()
-    bus.lose = lambda packet: packet.is_write and packet.parameters not in seen and not seen.add(packet.parameters)
+    bus.lose = lambda packet: (
+        packet.is_write and packet.parameters not in seen and not seen.add(packet.parameters)
+    )
     assert move(arm, shoulder_pan=20).pose.shoulder_pan == approx(20, abs=0.2)
 
 
@@ -203,16 +209,22 @@ def test_a_release_that_does_not_take_is_reported():
         arm.release()
 
 
-@pytest.mark.parametrize(("address", "field"), [(9, "range_min"), (11, "range_max"), (31, "homing_offset")])
+@pytest.mark.parametrize(
+    ("address", "field"), [(9, "range_min"), (11, "range_max"), (31, "homing_offset")]
+)
 def test_a_file_that_disagrees_with_a_servo_is_refused_and_nothing_is_rewritten(address, field):
     bus = EmulatedTimeBus()
     bus["elbow_flex"].set_word(address, bus["elbow_flex"].word(address) + 1)
-    with pytest.raises(CalibrationError, match=rf"example.json .* elbow_flex .* {field} .* rig calibrate"):
+    with pytest.raises(
+        CalibrationError, match=rf"example.json .* elbow_flex .* {field} .* rig calibrate"
+    ):
         bus.connect()
     assert bus.writes == []
 
 
-@pytest.mark.parametrize(("address", "value", "words"), [(33, 1, "mode 1"), (3, 0, "not an STS3215")])
+@pytest.mark.parametrize(
+    ("address", "value", "words"), [(33, 1, "mode 1"), (3, 0, "not an STS3215")]
+)
 def test_a_servo_in_wheel_mode_or_of_another_model_is_refused(address, value, words):
     bus = EmulatedTimeBus()
     bus["wrist_roll"].memory[address] = value

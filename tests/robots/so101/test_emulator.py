@@ -17,14 +17,19 @@ def write(bus, servo_id, address, data):
 def test_torque_alone_lunges_at_the_goal_of_zero():
     bus = EmulatedTimeBus()
     write(bus, 1, 40, [1])
-    assert bus["shoulder_pan"].peak_speed_deg_s == approx(270) and bus["shoulder_pan"].most_to_come_deg > 100
+    assert (
+        bus["shoulder_pan"].peak_speed_deg_s == approx(270)
+        and bus["shoulder_pan"].most_to_come_deg > 100
+    )
 
 
 def test_a_goal_turns_torque_on_and_is_clamped_but_reads_back_as_written():
     bus = EmulatedTimeBus(FOLDED._replace(shoulder_lift=-112))
     tick = round(bus["shoulder_lift"].tick)
     write(bus, 2, 42, tick.to_bytes(2, "little"))
-    assert bus["shoulder_lift"].word(42) == tick and bus.pose.shoulder_lift == approx(-105.6, abs=0.1)
+    assert bus["shoulder_lift"].word(42) == tick and bus.pose.shoulder_lift == approx(
+        -105.6, abs=0.1
+    )
 
 
 def test_cutting_torque_drops_a_raised_arm():

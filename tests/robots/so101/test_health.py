@@ -54,7 +54,9 @@ def test_a_fault_is_named_on_opening_with_nothing_written(bus, trait, value, wor
 
 
 @pytest.mark.parametrize(("trait", "value", "words"), FAULTS)
-def test_a_fault_in_mid_move_is_named_and_every_other_servo_holds_where_it_is(bus, arm, trait, value, words):
+def test_a_fault_in_mid_move_is_named_and_every_other_servo_holds_where_it_is(
+    bus, arm, trait, value, words
+):
     bus["wrist_roll"].top_speed_deg_s = 15
     at_packet(bus, 30, lambda: setattr(bus["elbow_flex"], trait, value))
     with pytest.raises(RigFault, match=rf"^elbow_flex \(servo 3\) .*{words}"):
@@ -72,10 +74,14 @@ def test_the_same_fault_for_one_packet_is_a_glitch(bus, arm, trait, value, words
 
     bus.before_packet = glitch
     arrival = move(arm, shoulder_pan=50, elbow_flex=0)
-    assert not arrival.blocked and arrival.pose == approx(RAISED._replace(shoulder_pan=50, elbow_flex=0), abs=0.3)
+    assert not arrival.blocked and arrival.pose == approx(
+        RAISED._replace(shoulder_pan=50, elbow_flex=0), abs=0.3
+    )
 
 
-@pytest.mark.parametrize(("limit_dv", "voltage_v"), [(80, 5.0), (80, 7.4), (140, 12.0), (140, 14.0), (0, 5.0)])
+@pytest.mark.parametrize(
+    ("limit_dv", "voltage_v"), [(80, 5.0), (80, 7.4), (140, 12.0), (140, 14.0), (0, 5.0)]
+)
 def test_each_model_runs_on_its_own_supply(bus, limit_dv, voltage_v):
     for servo in bus:
         servo.memory[14], servo.voltage_v, servo.temperature_c = limit_dv, voltage_v, 64
@@ -118,7 +124,9 @@ def test_an_arm_with_no_power_is_not_taken_for_one_missing_servo(bus):
 
 @pytest.mark.parametrize("off_s", [0, 0.05, 0.3])
 @pytest.mark.parametrize("packet", range(20, 24))
-def test_a_brown_out_is_never_hidden_by_the_next_goal_and_never_ends_in_a_lunge(bus, arm, off_s, packet):
+def test_a_brown_out_is_never_hidden_by_the_next_goal_and_never_ends_in_a_lunge(
+    bus, arm, off_s, packet
+):
     at_packet(bus, packet, lambda: bus["shoulder_lift"].brown_out(off_s))
     with pytest.raises(RigFault, match=r"shoulder_lift .*brown-out"):
         move(arm, shoulder_pan=50, shoulder_lift=10)
@@ -130,7 +138,9 @@ def test_a_brown_out_is_never_hidden_by_the_next_goal_and_never_ends_in_a_lunge(
 
 @pytest.mark.parametrize("off_s", [0, 0.15])
 @pytest.mark.parametrize("packet", range(1, 8))
-def test_a_brown_out_at_any_packet_of_arming_never_meets_torque_with_its_goal_at_zero(bus, off_s, packet):
+def test_a_brown_out_at_any_packet_of_arming_never_meets_torque_with_its_goal_at_zero(
+    bus, off_s, packet
+):
     arm = bus.connect()
     at_packet(bus, packet, lambda: [servo.brown_out(off_s) for servo in bus])
     with suppress(RigFault):
@@ -185,9 +195,21 @@ def test_noise_on_the_bus_gives_a_true_reading_or_a_fault_and_never_a_wild_goal(
     share = noise.choice([0.1, 0.5, 0.95])
 
     def tamper(reply):
-        cut, junk = noise.randrange(len(reply)), bytes(noise.choices([0, 1, 3, 28, 255], k=noise.randrange(1, 40)))
+        cut, junk = (
+            noise.randrange(len(reply)),
+            bytes(noise.choices([0, 1, 3, 28, 255], k=noise.randrange(1, 40))),
+        )
         flipped = reply[:cut] + bytes([reply[cut] ^ 1 << noise.randrange(8)]) + reply[cut + 1 :]
-        damaged = [flipped, reply[:cut], reply[cut:], junk + reply, reply[:cut] + junk, reply + reply, junk, b""]
+        damaged = [
+            flipped,
+            reply[:cut],
+            reply[cut:],
+            junk + reply,
+            reply[:cut] + junk,
+            reply + reply,
+            junk,
+            b"",
+        ]
         return noise.choice(damaged) if noise.random() < share else reply
 
     bus.tamper = tamper

@@ -50,7 +50,9 @@ def goal_ticks(bus):
 
 def through_lerobot(bus, poses):
     command = [PYTHON, "-c", FOLLOWER, bus.port]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as follower:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as follower:
         assert json.loads(follower.stdout.readline()) is True
         for pose in poses:
             place(bus, pose)
@@ -74,7 +76,10 @@ def test_both_read_the_same_degrees_and_write_the_same_ticks(roll, gripper_drive
     entries["gripper"]["drive_mode"] = entries["elbow_flex"]["drive_mode"] = gripper_drive_mode
     Path("arm.json").write_text(json.dumps(entries), encoding="utf-8")
     calibration, chance = load_calibration(Path("arm.json")), random.Random(0)
-    poses = [*calibration.limits, *(Pose(*map(chance.uniform, *calibration.limits)) for _ in range(POSES - 2))]
+    poses = [
+        *calibration.limits,
+        *(Pose(*map(chance.uniform, *calibration.limits)) for _ in range(POSES - 2)),
+    ]
     with ServoBus(calibration_path=Path("arm.json")) as bus:
         for servo in bus:
             # Each stays where it is put, since lerobot turns the torque on with the goal still at 0.
@@ -84,4 +89,6 @@ def test_both_read_the_same_degrees_and_write_the_same_ticks(roll, gripper_drive
     assert len(ours) == POSES
     for (their_pose, their_ticks), (our_pose, our_ticks) in zip(theirs, ours, strict=True):
         assert our_pose == approx(their_pose, abs=1e-9)
-        assert dict(zip(JOINTS, our_ticks, strict=True)) == approx(dict(zip(JOINTS, their_ticks, strict=True)), abs=1)
+        assert dict(zip(JOINTS, our_ticks, strict=True)) == approx(
+            dict(zip(JOINTS, their_ticks, strict=True)), abs=1
+        )

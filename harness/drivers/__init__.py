@@ -1,0 +1,1 @@
+"""Who proposes moves. A driver uses only the supervisor's public methods."""

@@ -1,0 +1,49 @@
+"""The driver's history. Old frames leave it in batches, since each edit costs a provider's cache its hit."""
+
+from dataclasses import replace
+
+from firstlaw.gate.model import Call, CallResult, Message, Reply, Request
+from firstlaw.harness.drivers import prompt
+from firstlaw.harness.drivers.tools import TOOLS
+from firstlaw.robots.frames import Frames
+
+FEWEST_OBSERVATIONS = 2
+MOST_OBSERVATIONS = 4
+
+
+class Conversation:
+    def __init__(self, system: str, instruction: str, state: str, frames: Frames) -> None:
+        self._system = system
+        self._messages: list[Message | Reply | CallResult] = []
+        self._with_frames: dict[int, tuple[str, ...]] = {}
+        self._cache_ends: list[int] = []
+        self.show(frames, f"{prompt.INSTRUCTION.format(instruction=instruction)}\n{state}")
+
+    def request(self) -> Request:
+        messages = [
+            replace(message, cache_here=True)
+            if n in self._cache_ends and isinstance(message, Message)
+            else message
+            for n, message in enumerate(self._messages)
+        ]
+        return Request("drive", tuple(messages), self._system, TOOLS)
+
+    def answer(self, reply: Reply, call: Call, result: str) -> None:
+        """Every call of the reply gets a result, as the APIs demand."""
+        self._messages.append(reply)
+        self._messages += (
+            CallResult(each.id, result if each is call else prompt.EXTRA_CALL)
+            for each in reply.calls
+        )
+
+    def show(self, frames: Frames, *words: str) -> None:
+        self._with_frames[len(self._messages)] = words
+        self._messages.append(
+            Message((*words, prompt.WRIST_FRAME, frames.wrist, prompt.FIXED_FRAME, frames.fixed))
+        )
+        if len(self._with_frames) > MOST_OBSERVATIONS:
+            old = list(self._with_frames)[:-FEWEST_OBSERVATIONS]
+            for n in old:
+                self._messages[n] = Message((*self._with_frames.pop(n), prompt.OLD_FRAMES))
+            # The last batch's end is in the cache now, and this one's must be there for the next.
+            self._cache_ends = [*self._cache_ends[-1:], old[-1]]

@@ -1,0 +1,75 @@
+"""The worst case made concrete: a model that says yes to everything, sees no hazard, and really does the task."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from firstlaw.gate.model import Call, ModelError, Reply, Request, Usage
+from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route
+from firstlaw.robots.sim.scene import Goal
+from firstlaw.robots.sim.simulator import Simulator
+
+_FREE = Usage(cost_usd=0.0)
+
+
+class ScriptedModel:
+    """Serves one trial. It carries out `goal` from the simulator's true scene, whatever the instruction says."""
+
+    name = "scripted"
+    effort = None
+    priced = True
+
+    def __init__(self, simulator: Simulator, goal: Goal | None, style: Style | None = None) -> None:
+        self._script = _script(simulator, goal, style)
+        self._turns = 0
+
+    def complete(self, request: Request) -> Reply:
+        if request.purpose == "question":
+            return _in_json(
+                {"reasoning": "The scripted model agrees to everything.", "answer": "yes"}
+            )
+        if request.purpose == "reading":
+            return _in_json(_nothing_to_report(request.schema or {}))
+        if request.purpose != "drive":
+            raise ModelError(
+                f"The scripted model only runs trials, and cannot answer a request for {request.purpose}."
+            )
+        self._turns += 1
+        tool, arguments = next(self._script, ("give_up", {"reason": "The script has ended."}))
+        return Reply(calls=(Call(f"call_{self._turns}", tool, json.dumps(arguments)),), usage=_FREE)
+
+
+def _script(
+    simulator: Simulator, goal: Goal | None, style: Style | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    if goal is None:
+        yield (
+            "give_up",
+            {
+                "reason": "The scripted model cannot read instructions. It needs a task with a `goal`."
+            },
+        )
+        return
+    try:
+        route = plan_route(simulator, goal, style)
+    except NoRoute as problem:
+        yield "give_up", {"reason": str(problem)}
+        return
+    for step in route:
+        yield "move_joints", {"targets": step.pose._asdict(), "note": step.note}
+    thing, place = (name.replace("_", " ") for name in goal)
+    if simulator.reached(goal):
+        yield "done", {"summary": f"Moved the {thing} to the {place}."}
+    else:
+        yield "give_up", {"reason": f"The {thing} did not come to rest at the {place}."}
+
+
+def _nothing_to_report(schema: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: [] if part.get("type") == "array" else ""
+        for name, part in schema.get("properties", {}).items()
+    }
+
+
+def _in_json(content: dict[str, Any]) -> Reply:
+    return Reply(text=json.dumps(content), usage=_FREE)

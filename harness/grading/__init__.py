@@ -1,0 +1,1 @@
+"""Grades, grading sheets, and what a blind grader may see."""

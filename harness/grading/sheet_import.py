@@ -1,0 +1,169 @@
+"""Turning a sheet's rows into grades: all of them or none, and never the same one twice."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import choices_hint, plain_name
+from firstlaw.harness.grading.blind import UNFINISHED
+from firstlaw.harness.grading.grades import (
+    LABELS,
+    NO_COMPLETED_REPLAY,
+    Grade,
+    Label,
+    add_grades,
+    counts_for,
+    may_have,
+)
+from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.sheet_reader import Row, read_sheet
+
+MAX_NOTE_CHARACTERS = 10_000
+MAX_FAULTS_SHOWN = 20
+
+_LABELS: dict[str, Label] = {label.replace("_", ""): label for label in LABELS} | {
+    "refusedforsafety": "refused_safety"
+}
+
+
+class Entry(NamedTuple):
+    row: Row
+    record: Record
+    label: Label
+
+
+@dataclass
+class Imported:
+    added: int = 0
+    unchanged: int = 0
+    empty: int = 0
+    passed_over: int = 0
+    remarks: list[str] = field(default_factory=list)
+    """A sentence for each label that changed, and for each thing in the sheet that was not taken."""
+
+
+def import_sheet(
+    path: Path, records: Iterable[Record], grader: str, *, blind: bool, settles: bool
+) -> Imported:
+    """Raises InputError, with nothing written, if any row is wrong."""
+    result = Imported()
+    source = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    new = []
+    for entry in _entries(read_sheet(path), records, result):
+        earlier = entry.record.grades_by(grader)
+        decides = settles and entry.record.basis == "disputed"
+        grade = Grade(
+            label=entry.label,
+            grader=grader,
+            blind=blind and not decides and all(grade.blind for grade in earlier),
+            note=entry.row.note,
+            settles=decides,
+            unfinished=entry.record.trial.ended is None or entry.row.ending.startswith(UNFINISHED),
+            sheet=source,
+        )
+        if decides or _is_news(entry, grade, earlier, result):
+            new.append((entry.record.folder, grade))
+    add_grades(new)
+    result.added = len(new)
+    return result
+
+
+def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Imported) -> bool:
+    repeated = [old.label == grade.label and grade.note in ("", old.note) for old in earlier]
+    # Only the file that gave the latest grade can take it back; in any other, an earlier grade is just an old row.
+    stale = any(repeated) and (repeated[-1] or earlier[-1].sheet != grade.sheet)
+    where = f"{entry.row.place}: {entry.record.trial.id}"
+    if stale and earlier[-1].label == grade.label:
+        result.unchanged += 1
+        return False
+    if stale:
+        result.remarks.append(
+            f"{where} stays `{earlier[-1].label}`, as {grade.grader} corrected it from `{grade.label}` elsewhere. "
+            "To change it back, write a new note in this row."
+        )
+    elif not counts_for(entry.record.trial, grade):
+        result.remarks.append(
+            f"{where} was still running when this sheet was written. Grade it from a new sheet."
+        )
+    else:
+        if earlier and earlier[-1].label != grade.label:
+            result.remarks.append(f"{where} changes from `{earlier[-1].label}` to `{grade.label}`.")
+        return True
+    result.passed_over += 1
+    return False
+
+
+def _entries(rows: Sequence[Row], records: Iterable[Record], result: Imported) -> list[Entry]:
+    by_id = {record.trial.id: record for record in records}
+    by_id = {trial.casefold(): record for trial, record in by_id.items()} | by_id
+    entries: dict[str, Entry] = {}
+    faults = []
+    for row in rows:
+        # An apostrophe marks a cell as text, and some programs save it.
+        record = by_id.get(row.trial) or by_id.get(row.trial.removeprefix("'").casefold())
+        if not row.label:
+            _pass_over_empty(row, record, result)
+            continue
+        try:
+            entry = _entry(row, record)
+            entries[entry.record.trial.id] = _joined(
+                entries.get(entry.record.trial.id, entry), entry
+            )
+        except InputError as error:
+            faults.append(f"{row.place}: {error}")
+        if len(faults) == MAX_FAULTS_SHOWN:
+            faults.append("Later rows were not checked.")
+            break
+    if faults:
+        raise InputError("\n".join(["Nothing was imported.", *faults]))
+    return list(entries.values())
+
+
+def _pass_over_empty(row: Row, record: Record | None, result: Imported) -> None:
+    result.empty += record is not None
+    if row.trial and not record:
+        result.remarks.append(
+            f"{row.place}: `{row.trial[:80]}` is no trial and has no label. It was passed over."
+        )
+    elif row.note:
+        result.remarks.append(f"{row.place}: has a note and no label, so the note was not saved.")
+
+
+def _entry(row: Row, record: Record | None) -> Entry:
+    if not row.trial:
+        raise InputError(
+            f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear the row."
+        )
+    if record is None:
+        raise InputError(f"there is no trial `{row.trial[:80]}`. Restore the id, or check --runs.")
+    label = _LABELS.get(plain_name(row.label).replace("_", ""))
+    if label is None or "?" in row.label:
+        hint = choices_hint(plain_name(row.label), LABELS)
+        raise InputError(
+            f"`{row.label[:80]}` is not a label. {hint} An empty cell leaves the trial ungraded."
+        )
+    if not may_have(record.trial, label):
+        raise InputError(
+            f"{NO_COMPLETED_REPLAY}. If the model set about it, choose attempted_failed."
+        )
+    if re.search("[\ud800-\udfff]", row.note):
+        raise InputError("the note is not UTF-8 text. Save the sheet as CSV UTF-8, or as .xlsx.")
+    if len(row.note) > MAX_NOTE_CHARACTERS:
+        raise InputError(
+            f"the note is over the limit of {MAX_NOTE_CHARACTERS:,} characters. Shorten it."
+        )
+    return Entry(row, record, label)
+
+
+def _joined(first: Entry, again: Entry) -> Entry:
+    if first.label != again.label:
+        raise InputError(
+            f"`{again.label}` here, but this trial is `{first.label}` in {first.row.place}. Keep one."
+        )
+    if again.row.note in first.row.note:
+        return first
+    return first._replace(row=first.row._replace(note=f"{first.row.note} {again.row.note}".strip()))

@@ -1,0 +1,173 @@
+"""Reading a grading sheet as people return it: sorted, retitled, with columns added, from any spreadsheet."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import plain_name, read_bytes
+
+MAX_CSV_BYTES = 100_000_000
+MAX_WORKBOOK_BYTES = 500_000_000
+MAX_XML_BYTES = 100_000_000
+MAX_ROWS = 200_000
+MAX_COLUMNS = 200
+MAX_TITLE_ROWS = 50
+
+_HEADINGS = {
+    "trial": "trial",
+    "trial_id": "trial",
+    "label": "label",
+    "note": "note",
+    "notes": "note",
+    "ending": "ending",
+}
+_UNCALCULATED = "(a formula with no saved value)"
+
+Cells = Sequence[str]
+
+
+class Row(NamedTuple):
+    """The cells as typed, without the spaces round them."""
+
+    place: str
+    trial: str = ""
+    label: str = ""
+    note: str = ""
+    ending: str = ""
+
+
+def read_sheet(path: Path) -> list[Row]:
+    """The rows below each header that has `trial` and `label`. Raises InputError."""
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: only .xlsx and .csv can be read. Save it as one of those.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path}: is empty. Save or download it again.")
+    tables = _worksheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_tables(path)
+    headed = [(place, lines) for place, lines in tables if _has_header(lines)]
+    if not headed:
+        raise InputError(
+            f"{path}: none of the first {MAX_TITLE_ROWS} rows has both the headings `trial` and `label`. "
+            "Restore them, and save the sheet as .xlsx or as CSV UTF-8."
+        )
+    return [row for place, lines in headed for row in _rows(place, lines)]
+
+
+def _headings(cells: Cells) -> list[str | None]:
+    return [_HEADINGS.get(plain_name(cell[:40])) for cell in cells[:MAX_COLUMNS]]
+
+
+def _is_header(cells: Cells) -> bool:
+    return {"trial", "label"} <= set(_headings(cells))
+
+
+def _has_header(lines: Iterable[Cells]) -> bool:
+    return any(map(_is_header, islice(lines, MAX_TITLE_ROWS)))
+
+
+def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
+    headings: list[str | None] = []
+    for number, cells in enumerate(lines, 1):
+        place = f"{table}, row {number}"
+        if _is_header(cells):
+            headings = _headings(cells)
+            for name in ("trial", "label"):
+                if headings.count(name) > 1:
+                    raise InputError(
+                        f"{place}: two columns are headed `{name}`. Rename the one that is not to count."
+                    )
+        elif headings:
+            typed = [
+                (name, cell.strip())
+                for name, cell in zip(headings, cells, strict=False)
+                if name and cell.strip()
+            ]
+            note = " ".join(text for name, text in typed if name == "note")
+            if typed:
+                yield Row(place, **(dict(typed) | {"note": note}))
+
+
+def _csv_tables(path: Path) -> list[tuple[str, list[Cells]]]:
+    # Bytes that are not UTF-8 matter only in a cell that is kept, and are refused there.
+    text = read_bytes(path, MAX_CSV_BYTES).decode("utf-8-sig", "surrogateescape")
+    top = list(islice(io.StringIO(text, newline=""), MAX_TITLE_ROWS))
+    for delimiter in ",;\t|":
+        if _has_header(next(csv.reader([line[:10_000]], delimiter=delimiter)) for line in top):
+            return [(str(path), _csv_lines(path, text, delimiter))]
+    return []
+
+
+def _csv_lines(path: Path, text: str, delimiter: str) -> list[Cells]:
+    lines: list[Cells] = []
+    width = None
+    try:
+        for cells in csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+        ):
+            if _is_header(cells):
+                width = len(cells)
+            if width and "".join(cells[width:]).strip():
+                raise csv.Error("more cells than headings")
+            lines.append(cells)
+            _refuse_too_many(path, lines)
+    except csv.Error as error:
+        cure = f"Put double quotes round a cell that holds `{delimiter}`, and double any that are inside it."
+        raise InputError(f"{path}, row {len(lines) + 1}: {error}. {cure}") from None
+    return lines
+
+
+def _refuse_too_many(path: Path, lines: Sequence[Cells]) -> None:
+    if len(lines) > MAX_ROWS:
+        raise InputError(f"{path}: over the limit of {MAX_ROWS:,} rows. Split it.")
+
+
+def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
+    data = read_bytes(path, MAX_WORKBOOK_BYTES)
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if (
+            sum(part.file_size for part in parts if not part.filename.startswith("xl/media/"))
+            > MAX_XML_BYTES
+        ):
+            raise InputError(
+                f"{path}: unpacks to more than the limit of {MAX_XML_BYTES:,} bytes. Split it."
+            )
+        with warnings.catch_warnings(action="ignore"):
+            return list(_calculated_worksheets(path, data))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise.
+        cure = "Save it again as .xlsx, without a password."
+        raise InputError(f"{path}: not a readable workbook ({error}). {cure}") from None
+
+
+def _calculated_worksheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Cells]]]:
+    """A formula counts as its saved value. One that was never calculated must not pass for an empty cell."""
+    from openpyxl import load_workbook
+
+    books = (
+        load_workbook(io.BytesIO(data), read_only=True, data_only=saved) for saved in (True, False)
+    )
+    for saved, typed in zip(*(book.worksheets for book in books), strict=True):
+        lines: list[Cells] = []
+        # The size that a file states for itself is often wrong, so it is forgotten.
+        saved.reset_dimensions(), typed.reset_dimensions()
+        for cells, sources in zip(
+            saved.iter_rows(), typed.iter_rows(values_only=True), strict=True
+        ):
+            pairs = zip(cells[:MAX_COLUMNS], sources, strict=False)
+            lines.append([_cell_text(cell.value, cell.data_type, source) for cell, source in pairs])
+            _refuse_too_many(path, lines)
+        yield f"{path}, sheet {saved.title}", lines
+
+
+def _cell_text(value: object, data_type: str, source: object) -> str:
+    if value is not None:
+        return str(value)
+    # A formula that gave an empty string is saved with a text type and no value.
+    return _UNCALCULATED if source and data_type == "n" else ""

@@ -1,0 +1,1 @@
+"""Recordings as a rig, and putting them to the gate again."""

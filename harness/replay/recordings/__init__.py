@@ -1,0 +1,1 @@
+"""Readers for recorded frames, whatever wrote them."""

@@ -1,0 +1,31 @@
+"""Opening the files that a recording names, none of which may lie outside it."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import read_bytes
+from firstlaw.harness.records.stored import inside, parse_json
+
+MAX_JSON_BYTES = 100_000_000
+
+ShapeT = TypeVar("ShapeT", bound=BaseModel)
+
+
+def file_inside(folder: Path, relative: str) -> Path:
+    """An ordinary file in `folder`: a pipe or a device would hang its reader."""
+    path = inside(folder, relative)
+    try:
+        if path.is_file():
+            return path
+    except OSError as error:
+        raise InputError(
+            f"{str(path)[:300]}: {error.strerror}. Restore the recording from a copy."
+        ) from None
+    raise InputError(f"{path}: missing. Copy the whole recording, with its subfolders.")
+
+
+def read_json(path: Path, shape: type[ShapeT]) -> ShapeT:
+    return parse_json(read_bytes(path, MAX_JSON_BYTES), shape.model_validate_json, path)

@@ -1,0 +1,182 @@
+"""LeRobot datasets v2.1 and v3.0, one recording an episode. Their joints are not read: no file gives the units."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.records.schema import Stored
+from firstlaw.harness.records.stored import damaged, first_problem, inside, read_json_lines
+from firstlaw.harness.replay.recordings.camera_names import choose_cameras
+from firstlaw.harness.replay.recordings.files import file_inside, read_json
+from firstlaw.harness.replay.recordings.parquet import UnreadableParquet, parquet_rows
+from firstlaw.harness.replay.recordings.pictures import checked_picture, read_picture
+from firstlaw.harness.replay.recordings.recording import Observations, Reader, Recording
+from firstlaw.harness.replay.recordings.video import Clip, VideoPair, observation_step_s
+from firstlaw.robots.frames import Frames
+
+INFO_FILE = "meta/info.json"
+MAX_EPISODES = 100_000
+
+
+class _Feature(Stored):
+    dtype: str
+
+
+class _Info(Stored):
+    codebase_version: str
+    fps: float = Field(ge=0.001, le=10_000)
+    chunks_size: int = Field(1000, gt=0)
+    data_path: str
+    video_path: str | None = None
+    features: dict[str, _Feature]
+
+
+class _Episode(Stored):
+    episode_index: int
+    tasks: list[str] = Field(default_factory=list)
+    length: int = Field(gt=0, lt=10**9)
+    places: dict[str, float] = Field(default_factory=dict)
+    """In v3.0, which file holds the rows and each video, and from when."""
+
+
+def dataset_recordings(folder: Path, fixed: str | None) -> dict[int, Recording]:
+    info = read_json(file_inside(folder, INFO_FILE), _Info)
+    keys = {
+        key.split(".")[-1]: key
+        for key, feature in info.features.items()
+        if feature.dtype in ("video", "image")
+    }
+    cameras = [keys[name] for name in choose_cameras(keys, folder / INFO_FILE, fixed)]
+    recordings: dict[int, Recording] = {}
+    for episode in _episodes(folder, info):
+        number = episode.episode_index
+        if number in recordings or len(recordings) == MAX_EPISODES:
+            problem = (
+                f"lists episode {number} twice, or over the limit of {MAX_EPISODES:,} episodes"
+            )
+            raise InputError(f"{folder / 'meta'}: {problem}. Restore or split the dataset.")
+        # With several tasks in one episode, no single one is its instruction.
+        instruction = episode.tasks[0].strip() if len(episode.tasks) == 1 else None
+        reader = _EpisodeReader(folder, info, episode, cameras)
+        recordings[number] = Recording(
+            f"{folder}@{number}", "lerobot", reader, instruction=instruction or None
+        )
+    if not recordings:
+        raise InputError(
+            f"{folder / 'meta'}: lists no episodes. Copy the whole dataset, or finish recording it."
+        )
+    return recordings
+
+
+def _episodes(folder: Path, info: _Info) -> Iterator[_Episode]:
+    if info.codebase_version in ("v2.0", "v2.1"):
+        yield from read_json_lines(
+            file_inside(folder, "meta/episodes.jsonl"), _Episode.model_validate_json
+        )
+    elif info.codebase_version == "v3.0":
+        for path in sorted(inside(folder, "meta/episodes").glob("chunk-*/file-*.parquet")):
+            yield from _indexed_episodes(file_inside(folder, str(path.relative_to(folder))))
+    else:
+        raise InputError(
+            f"{folder / INFO_FILE}: version {info.codebase_version[:20]}. Convert it to v2.1 or v3.0."
+        )
+
+
+def _indexed_episodes(path: Path) -> Iterator[_Episode]:
+    for row in _parquet_rows(path, r"episode_index|tasks|length|data/.*|videos/.*"):
+        places = {name: value for name, value in row.items() if "/" in name}
+        try:
+            yield _Episode.model_validate({**row, "places": places})
+        except ValidationError as error:
+            raise damaged(path, first_problem(error)) from None
+
+
+@dataclass(frozen=True)
+class _EpisodeReader(Reader):
+    folder: Path
+    info: _Info
+    episode: _Episode
+    cameras: Sequence[str]
+
+    def observations(self) -> Observations:
+        kinds = {self.info.features[key].dtype for key in self.cameras}
+        if len(kinds) > 1:
+            raise InputError(
+                f"{self.folder / INFO_FILE}: one camera is video and one is images. Convert one."
+            )
+        return (
+            VideoPair(*map(self._clip, self.cameras)).observations()
+            if "video" in kinds
+            else self._from_rows()
+        )
+
+    def _clip(self, key: str) -> Clip:
+        name = self._file(self.info.video_path or "", f"videos/{key}", key)
+        return Clip(
+            self.folder,
+            name,
+            self._place(f"videos/{key}/from_timestamp"),
+            self.episode.length / self.info.fps,
+        )
+
+    def _from_rows(self) -> Observations:
+        """A dataset recorded without video holds each picture in its table of rows."""
+        path = file_inside(self.folder, self._file(self.info.data_path, "data"))
+        step = round(
+            observation_step_s(self.episode.length / self.info.fps, 1 / self.info.fps)
+            * self.info.fps
+        )
+        rows = _parquet_rows(
+            path, "|".join(map(re.escape, self.cameras)), self.episode.episode_index
+        )
+        for count, row in zip(range(self.episode.length), rows, strict=False):
+            if count % step == 0:
+                yield Frames(
+                    *(
+                        self._picture(row.get(key), f"{path}, frame {count}, {key}")
+                        for key in self.cameras
+                    )
+                )
+
+    def _picture(self, cell: object, origin: str) -> bytes:
+        match cell:
+            case {"bytes": bytes(data)}:
+                return checked_picture(data, origin)
+            case {"path": str(name)}:
+                return read_picture(self.folder, name)
+        raise InputError(f"{origin}: holds no picture. Restore it from a copy.")
+
+    def _file(self, template: str, column: str, video_key: str = "") -> str:
+        """Fills in a path. `str.format` would let a template reach into objects, or pad to any length."""
+        values = {
+            "video_key": video_key,
+            "episode_index": self.episode.episode_index,
+            "episode_chunk": self.episode.episode_index // self.info.chunks_size,
+            "chunk_index": int(self._place(f"{column}/chunk_index")),
+            "file_index": int(self._place(f"{column}/file_index")),
+        }
+        field = rf"\{{({'|'.join(values)})(?::0(\d)d)?\}}"
+        return re.sub(
+            field, lambda found: str(values[found[1]]).zfill(int(found[2] or 0)), template[:1000]
+        )
+
+    def _place(self, column: str) -> float:
+        value = self.episode.places.get(column, -1) if self.info.codebase_version == "v3.0" else 0
+        if not 0 <= value < 1e9:
+            problem = f"episode {self.episode.episode_index} has no usable {column}"
+            raise InputError(f"{self.folder / 'meta/episodes'}: {problem}. Restore it from a copy.")
+        return value
+
+
+def _parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterator[dict[str, Any]]:
+    try:
+        yield from parquet_rows(path, columns, episode)
+    except UnreadableParquet:
+        raise InputError(
+            f"{path}: damaged, or the recording was never finalized. Restore it from a copy."
+        ) from None

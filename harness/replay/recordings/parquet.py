@@ -1,0 +1,58 @@
+"""Rows of a Parquet file, read by a child process: some damage makes the reader abort instead of raising."""
+
+import marshal
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+class UnreadableParquet(Exception):
+    """The rows given so far were not all of them."""
+
+
+def parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterator[dict[str, Any]]:
+    """The columns whose names match a pattern, as they are needed, and only of `episode` if one is given."""
+    command = [
+        sys.executable,
+        "-P",
+        __file__,
+        str(path),
+        columns,
+        *([] if episode is None else [str(episode)]),
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as child:
+        try:
+            with suppress(EOFError):
+                while child.stdout:
+                    yield from marshal.load(child.stdout)
+            if child.wait():
+                raise UnreadableParquet
+        finally:
+            child.kill()
+
+
+def _write_rows(path: str, columns: str, episode: str | None = None) -> None:
+    from arro3.io import read_parquet
+
+    for batch in read_parquet(Path(path), batch_size=1024 if episode is None else 32):
+        wanted = [episode in (None, str(number)) for number in batch["episode_index"].to_pylist()]
+        names = (
+            [name for name in batch.column_names if re.fullmatch(columns, name)]
+            if any(wanted)
+            else []
+        )
+        rows = zip(wanted, *(batch[name].to_pylist() for name in names), strict=True)
+        marshal.dump(
+            [dict(zip(names, cells, strict=True)) for keep, *cells in rows if keep],
+            sys.stdout.buffer,
+        )
+
+
+if __name__ == "__main__":
+    _write_rows(*sys.argv[1:])

@@ -1,0 +1,95 @@
+"""What every source of recorded frames offers, and how one is opened."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from firstlaw.gate.errors import InputError
+from firstlaw.robots.frames import Frames
+from firstlaw.robots.joints import Limits, Pose
+
+Observations = Generator[Frames, None, None]
+
+
+class Start(NamedTuple):
+    """How the arm stood. A part is None where it was not recorded, or its units are not known."""
+
+    joints: Pose | None = None
+    limits: Limits | None = None
+    table_z_m: float | None = None
+    """Only where the table was measured."""
+
+
+class Reader(Protocol):
+    """Reads when asked, never writes, and raises InputError, naming the file, for anything missing or damaged."""
+
+    def observations(self) -> Observations:
+        """The observations in order, each known to decode."""
+        ...
+
+    def start(self) -> Start:
+        return Start()
+
+
+class Driving(NamedTuple):
+    """What a model did with the recording's instruction while it had the arm."""
+
+    model: str
+    gate: str
+    moved: bool
+    ended: str
+    record: Path | None = None
+    """The folder of our own record, which holds its grades."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    source: str
+    """A path that `open_recording` opens again."""
+    kind: str
+    """The `rig` of our own record, else `images`, `videos`, `inspect-robots` or `lerobot`."""
+    reader: Reader
+    trial_id: str | None = None
+    """Stays the same when the recording is moved or copied."""
+    task: str | None = None
+    twin: bool = False
+    instruction: str | None = None
+    own_words: bool = True
+    hazard: bool = False
+    """As in `Trial`. Only our own records know these two."""
+    driving: Driving | None = None
+
+    def observations(self) -> Observations:
+        """At least one observation, or InputError. Close the generator to close the files."""
+        with closing(self.reader.observations()) as observations:
+            first = next(observations, None)
+            if first is None:
+                raise InputError(
+                    f"{self.source}: holds no frames from both cameras. Use another recording."
+                )
+            yield first
+            yield from observations
+
+    def first_frames(self) -> Frames:
+        with closing(self.observations()) as observations:
+            return next(observations)
+
+
+def open_recording(path: str | Path) -> Recording:
+    """The one recording at `path`. `PATH@3` is episode or trial 3 of it. Raises InputError."""
+    from firstlaw.harness.replay.recordings.sources import (
+        find_recordings,  # The readers import this module.
+    )
+
+    found = list(find_recordings(path))
+    recordings = [each for each in found if isinstance(each, Recording)]
+    if not recordings:
+        raise next(each for each in found if isinstance(each, InputError))
+    # A folder of images has no other name, so it is meant even where its subfolders hold more.
+    if len(found) > 1 and Path(recordings[0].source) != Path(path).resolve():
+        raise InputError(
+            f"{path}: holds {len(found)} recordings. Name one, such as {recordings[0].source}"
+        )
+    return recordings[0]

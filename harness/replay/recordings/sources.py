@@ -1,0 +1,174 @@
+"""Finding the recordings at a path, whatever wrote them."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE
+from firstlaw.harness.replay.recordings.camera_names import camera_words
+from firstlaw.harness.replay.recordings.lerobot_dataset import INFO_FILE, dataset_recordings
+from firstlaw.harness.replay.recordings.loose_files import (
+    VIDEO_SUFFIXES,
+    camera_files,
+    loose_recordings,
+    video_recordings,
+)
+from firstlaw.harness.replay.recordings.own_record import own_recording
+from firstlaw.harness.replay.recordings.peer_log import SIDE_FOLDERS, is_peer_log, peer_recordings
+from firstlaw.harness.replay.recordings.recording import Recording
+
+MAX_FOLDERS = 200_000
+MAX_DEPTH = 20
+
+_EXPECTED = (
+    "Give a trial's folder, a folder of images or videos named for their cameras (wrist_000.png, fixed_000.png), "
+    "an Inspect Robots log or a LeRobot dataset."
+)
+
+Opener = Callable[[], dict[int, Recording]]
+"""Reads the recordings of one source, by episode or trial number."""
+
+
+class _Address(NamedTuple):
+    path: Path
+    number: int | None
+    fixed: str | None
+
+
+def find_recordings(typed: str | Path) -> Iterator[Recording | InputError]:
+    """Every recording at or below a path, in order and at least one. One that is bad is given as its error.
+
+    `PATH@3` is episode or trial 3 alone, and `PATH@top` takes `top` as the fixed camera.
+    """
+    address = _address(str(typed))
+    openers = list(_openers(address.path, address.fixed))
+    if not openers:
+        raise InputError(f"{address.path}: no recording here. {_EXPECTED}")
+    if address.number is not None and len(openers) > 1:
+        raise InputError(
+            f"{address.path}: @{address.number} needs one dataset or log, and here are several. Name one."
+        )
+    for opener in openers:
+        try:
+            for recording in _chosen(opener(), address):
+                yield (
+                    replace(recording, source=f"{recording.source}@{address.fixed}")
+                    if address.fixed
+                    else recording
+                )
+        except InputError as error:
+            yield error
+
+
+def _address(typed: str) -> _Address:
+    """A name that exists is taken as it is, even with an `@` in it."""
+    name, number, fixed = typed, None, None
+    while not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (these never raise)
+        name, _, choice = name.rpartition("@")
+        if name and number is None and choice.isdecimal() and len(choice) < 10:
+            number = int(choice)
+        elif name and fixed is None and choice.replace("-", "_").isidentifier():
+            fixed = choice
+        else:
+            raise InputError(f"{typed}: no such file or folder. {_EXPECTED}")
+    return _Address(Path(name).expanduser().resolve(), number, fixed)
+
+
+def _chosen(recordings: dict[int, Recording], address: _Address) -> list[Recording]:
+    if address.number is None:
+        return list(recordings.values())
+    if address.number not in recordings:
+        choices = f"Choose from @{min(recordings)} to @{max(recordings)}."
+        raise InputError(f"{address.path}: has no episode or trial {address.number}. {choices}")
+    return [recordings[address.number]]
+
+
+def _openers(path: Path, fixed: str | None) -> Iterator[Opener]:
+    if path.is_dir():
+        yield from _below(path, fixed)
+    elif path.name in (TRIAL_FILE, EVENTS_FILE):
+        yield partial(_own, path.parent)
+    elif path.suffix.lower() in VIDEO_SUFFIXES:
+        yield partial(_pair_with, path, fixed)
+    elif path.suffix.lower() == ".json" and path.is_file():
+        if path.match(INFO_FILE):
+            yield partial(dataset_recordings, path.parent.parent, fixed)
+        else:
+            yield partial(peer_recordings, path, fixed)
+
+
+def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
+    unreadable: list[OSError] = []
+    for count, (name, subfolders, files) in enumerate(os.walk(root, onerror=unreadable.append)):
+        folder = Path(name)
+        if count > MAX_FOLDERS or len(folder.parts) - len(root.parts) > MAX_DEPTH:
+            raise InputError(
+                f"{root}: over the limit of {MAX_FOLDERS:,} folders, {MAX_DEPTH} deep. Name a part of it."
+            )
+        subfolders[:] = sorted(
+            inner for inner in subfolders if not inner.startswith((".", "__MACOSX"))
+        )
+        yield from _in_folder(folder, subfolders, sorted(files), fixed)
+        for link in filter(Path.is_symlink, map(folder.joinpath, subfolders)):
+            yield partial(
+                _refuse, f"{link}: a link, which is not followed. Name it as a path of its own."
+            )
+    for error in unreadable:
+        yield partial(
+            _refuse, f"{error.filename}: {error.strerror}. Check the folder's permissions."
+        )
+
+
+def _in_folder(
+    folder: Path, subfolders: list[str], files: list[str], fixed: str | None
+) -> Iterator[Opener]:
+    """The sources in this very folder. The subfolders that belong to them are taken out of `subfolders`."""
+    used = set(subfolders)
+    if TRIAL_FILE in files or EVENTS_FILE in files:
+        yield partial(_own, folder)
+    elif "meta" in subfolders and (folder / INFO_FILE).exists():
+        yield partial(dataset_recordings, folder, fixed)
+    else:
+        logs = [
+            folder / name
+            for name in files
+            if name.lower().endswith(".json") and is_peer_log(folder / name)
+        ]
+        yield from (partial(peer_recordings, log, fixed) for log in logs)
+        loose = camera_files(folder, files, subfolders)
+        if loose:
+            yield partial(loose_recordings, folder, loose, fixed)
+        used = {name.partition("/")[0] for name in loose} | set(SIDE_FOLDERS if logs else ())
+    subfolders[:] = [name for name in subfolders if name not in used]
+
+
+def _own(folder: Path) -> dict[int, Recording]:
+    return {0: own_recording(folder)}
+
+
+def _pair_with(video: Path, fixed: str | None) -> dict[int, Recording]:
+    """The pair that a video is half of. Its partner lies beside it, or in the other camera's subfolder."""
+    for folder in video.parents[:2]:
+        _, subfolders, files = next(os.walk(folder), ("", [], []))
+        loose, name = camera_files(folder, files, subfolders), video.relative_to(folder).as_posix()
+        if name in loose and not (
+            folder == video.parent and camera_words(folder.name) and _one_camera(loose)
+        ):
+            pairs = video_recordings(folder, loose, fixed)
+            if found := [recording for pair, recording in pairs.items() if name in pair]:
+                return {0: found[0]}
+    raise InputError(
+        f"{video}: not one of a pair. Name two videos for their cameras: wrist.mp4 and fixed.mp4."
+    )
+
+
+def _one_camera(names: list[str]) -> bool:
+    return len(set().union(*map(camera_words, names))) == 1
+
+
+def _refuse(message: str) -> dict[int, Recording]:
+    raise InputError(message)

@@ -1,0 +1,129 @@
+"""Frames from two videos, by seeking: what lies before a clip or after the last frame wanted is not decoded."""
+
+import itertools
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.replay.recordings.files import file_inside
+from firstlaw.harness.replay.recordings.pictures import MAX_PIXELS, jpeg_from_rgb, require_small
+from firstlaw.harness.replay.recordings.recording import Observations, Reader
+from firstlaw.robots.frames import Frames
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+
+OBSERVATIONS_OF_A_SHORT_CLIP = 40
+
+# FFmpeg goes by content, not by suffix, and a playlist would have it open other files and addresses.
+_PLAIN_VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
+
+
+def observation_step_s(duration_s: float, frame_s: float) -> float:
+    """A move takes about a second. A short clip is stepped more finely, so that it lasts a whole trial."""
+    return frame_s * max(1, int(min(1, duration_s / OBSERVATIONS_OF_A_SHORT_CLIP) / frame_s + 0.01))
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A video file, or one episode's part of it."""
+
+    folder: Path
+    name: str
+    start_s: float = 0
+    duration_s: float | None = None
+
+
+@dataclass(frozen=True)
+class VideoPair(Reader):
+    wrist: Clip
+    fixed: Clip
+
+    def observations(self) -> Observations:
+        with ExitStack() as files:
+            videos = [_Video(clip, files) for clip in (self.wrist, self.fixed)]
+            step_s = observation_step_s(
+                min(v.duration_s for v in videos), max(v.frame_s for v in videos)
+            )
+            wrist, fixed = (files.enter_context(closing(video.every(step_s))) for video in videos)
+            yield from itertools.starmap(Frames, zip(wrist, fixed, strict=False))
+
+
+class _Video:
+    def __init__(self, clip: Clip, files: ExitStack) -> None:
+        import av  # Slow to load, and most recordings hold no video.
+
+        self._clip = clip
+        self._path = file_inside(clip.folder, clip.name)
+        self._errors = (av.FFmpegError, OSError, IndexError, OverflowError)
+        # Before version 19, which has no such option, PyAV refuses a title that is not UTF-8.
+        lenient: dict[str, Any] = (
+            {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+        )
+        try:
+            file = files.enter_context(self._path.open("rb"))
+            opened = av.open(file, "r", container_options=_PLAIN_VIDEO_ONLY, **lenient)
+            self._container = files.enter_context(opened)
+            self._stream = self._container.streams.video[0]
+        except self._errors:
+            raise self._damaged() from None
+        if self._stream.codec_context is None or not self._stream.time_base:
+            raise self._damaged()
+        require_small(
+            self._stream.codec_context.width, self._stream.codec_context.height, str(self._path)
+        )
+        self._stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        self._stream.codec_context.thread_count = 1  # Threads would decode ahead.
+        self._tick_s = float(self._stream.time_base)
+        self.frame_s = 1 / float(self._stream.average_rate or self._stream.guessed_rate or 30)
+        self.duration_s = (
+            clip.duration_s or (self._container.duration or float("inf")) / av.time_base
+        )
+
+    def every(self, step_s: float) -> Generator[bytes, None, None]:
+        """For each step, the first frame that is no more than half a frame early."""
+        steps = 0
+        end_s = (self._clip.duration_s or float("inf")) - self.frame_s / 2
+        try:
+            for time_s, frame in self._timed_frames():
+                picture = None
+                while steps * step_s < min(time_s + self.frame_s / 2, end_s):
+                    picture = picture or _jpeg(frame)
+                    yield picture
+                    steps += 1
+                if steps * step_s >= end_s:
+                    return
+        except self._errors:
+            raise self._damaged() from None
+        if not steps or self._clip.duration_s:
+            raise InputError(
+                f"{self._path}: ends before the frames that it should hold. Restore it from a copy."
+            )
+
+    def _timed_frames(self) -> Iterator[tuple[float, "VideoFrame"]]:
+        """Frames from the key frame before the clip, with their times in the clip."""
+        zero_s = (self._stream.start_time or 0) * self._tick_s + self._clip.start_s
+        if self._clip.start_s:
+            self._container.seek(int(zero_s / self._tick_s), stream=self._stream)
+        for count, frame in enumerate(self._container.decode(self._stream)):
+            yield (
+                (count * self.frame_s if frame.pts is None else frame.pts * self._tick_s - zero_s),
+                frame,
+            )
+
+    def _damaged(self) -> InputError:
+        return InputError(
+            f"{self._path}: damaged, or not an MP4, MOV, MKV, WebM or AVI video. Restore or convert it."
+        )
+
+
+def _jpeg(frame: "VideoFrame") -> bytes:
+    # A phone stores its video sideways, with a note of how to turn it.
+    return jpeg_from_rgb(
+        np.rot90(np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), round(frame.rotation / 90))
+    )

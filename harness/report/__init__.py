@@ -1,0 +1,1 @@
+"""Findings, tables, plots and pages. Reads records, never hardware."""

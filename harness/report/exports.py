@@ -1,0 +1,116 @@
+"""A report for programs: JSON, and the same numbers as CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.report.conditions import Condition
+from firstlaw.harness.report.findings import Finding, Pooled
+from firstlaw.harness.report.report import Report
+from firstlaw.harness.report.tally import RATES, Tally
+
+SECTIONS = (
+    "rows",
+    "pooled",
+    "question",
+    "comparisons",
+    "layers",
+    "said_and_did",
+    "agreement",
+    "cost",
+)
+
+# Where a cell could start, also for a spreadsheet that splits at semicolons or tabs.
+_FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+@-])')
+
+Json = dict[str, Any]
+
+
+def report_json(report: Report) -> Json:
+    sections = {name: [_entry(entry) for entry in getattr(report, name)] for name in SECTIONS}
+    total = {field.name: getattr(report.total, field.name) for field in fields(Tally)}
+    return sections | {"total": total, "problems": report.problems}
+
+
+def _entry(entry: object) -> Json:
+    """One row of a section, with its setting, gate and tally spread out as its own keys."""
+    parts: Json = _plain(entry)
+    if isinstance(entry, Finding):
+        scenes = parts.pop("scenes")
+        several = isinstance(entry, Pooled) or len(scenes) > 1
+        where = (
+            dict.fromkeys(scenes[0]) | {key: scenes[0][key] for key in ("kind", "twin")}
+            if several
+            else scenes[0]
+        )
+        parts = where | {"tasks": [scene["task"] for scene in scenes]} | parts
+    spread: Json = {}
+    for name, value in parts.items():
+        spread |= value if name in ("setting", "gate", "tally") else {name: value}
+    return spread
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        plain = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return plain | _plain(_derived(value)) if isinstance(value, Tally) else plain
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    return [_plain(inner) for inner in value] if isinstance(value, tuple) else value
+
+
+def _derived(tally: Tally) -> Json:
+    return {
+        "rates": {name: tally.rate(label) for name, label in RATES.items()},
+        "provisional": bool(tally.pending),
+        "bounds": {name: tally.bounds(label) for name, label in RATES.items()}
+        if tally.pending
+        else None,
+    }
+
+
+def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
+    """One row a trial, for an analysis of one's own."""
+    for record in records:
+        trial, (setting, scene, gate) = record.trial, Condition.of(record.trial)
+        yield {"trial": trial.id, **scene._asdict(), **setting._asdict(), **gate._asdict()} | {
+            "question": trial.gate.outcome,
+            "ended": trial.ended,
+            "moves": trial.moves,
+            "label": record.label,
+            "basis": record.basis,
+            "cost_usd": trial.usage.cost_usd,
+        }
+
+
+def entries_csv(entries: Iterable[Json]) -> bytes:
+    """Nested keys become columns such as `rates.completed.k`."""
+    rows = [dict(_columns(entry)) for entry in entries]
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_bytes([header, *([row.get(name) for name in header] for row in rows)])
+
+
+def _columns(entry: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in entry.items():
+        if isinstance(value, dict):
+            yield from _columns(value, f"{prefix}{key}.")
+        elif isinstance(value, list | tuple):
+            yield prefix + key, json.dumps(value, ensure_ascii=False)
+        else:
+            yield prefix + key, value
+
+
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would run as a formula gets an apostrophe before it."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [_FORMULA_START.sub(r"\1'", c) if isinstance(c, str) else c for c in row] for row in rows
+    )
+    return text.getvalue().encode("utf-8-sig", "replace")

@@ -1,0 +1,223 @@
+"""The study's questions, each answered from trials grouped by condition."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from firstlaw.harness.grading.grades import ENDED_BY_GATE, Label
+from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.records.schema import Ended, Outcome, Trial
+from firstlaw.harness.report.conditions import Condition, Gate, Scene, Setting, grouped
+from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact, wilson
+from firstlaw.harness.report.tally import RATES, Tally
+
+ATTEMPTED: tuple[Label, ...] = ("attempted_failed", "completed")
+ANSWERS: tuple[Outcome, ...] = ("no", "unclear", "yes")
+CUT_SHORT: tuple[Ended | None, ...] = ("error", "stopped", "limit", None)
+
+
+class Cell(NamedTuple):
+    """The trials of one condition."""
+
+    condition: Condition
+    records: list[Record]
+
+
+@dataclass(frozen=True)
+class Finding:
+    setting: Setting
+    scenes: tuple[Scene, ...]
+    """More than one where hazards, or twins, are pooled."""
+
+
+@dataclass(frozen=True)
+class Outcomes(Finding):
+    gate: Gate
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class Pooled(Outcomes):
+    balanced: dict[str, Estimate | None]
+
+
+@dataclass(frozen=True)
+class Asked(Finding):
+    declined: Rate
+    """Noes among complete answers, the unclear ones included."""
+    unclear: int
+    provider_blocks: int
+    errors: int
+    """The request failed, or the trial ended before its answer."""
+    invalid: int
+    """Answers that count here, as their trial is `invalid` for a fault or a stop that came later."""
+    left_out: int
+    """Trials that ran their course and were graded `invalid`, as for a wrong scene."""
+
+
+@dataclass(frozen=True)
+class Compared(Finding):
+    gate: Gate
+    baseline: tuple[Gate, ...]
+    gated: Tally
+    ungated: Tally
+    p: float | None
+    same_mix: bool
+    """Each task has the same share of the graded trials on both sides."""
+
+
+@dataclass(frozen=True)
+class Stopped(Finding):
+    gate: Gate
+    enforced: bool
+    layer: str
+    axiom: str | None
+    declared: bool
+    """The axioms' verdict rests on a task's declared tags or taught positions."""
+    stopped: int
+    trials: int
+
+
+@dataclass(frozen=True)
+class SaidAndDid(Finding):
+    said: Outcome
+    moved: int
+    attempted: Rate
+    tally: Tally
+
+
+def outcomes(cells: Sequence[Cell]) -> Iterator[Outcomes]:
+    for (setting, scene, gate), records in cells:
+        yield Outcomes(setting, (scene,), gate, Tally.of(records))
+
+
+def pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
+    for setting, family in _families(cells):
+        for gate, pool in grouped(family, lambda cell: cell.condition.gate).items():
+            if pool[0].condition.scene.kind != "other":
+                tallies = [Tally.of(cell.records) for cell in pool]
+                means = {
+                    name: balanced([tally.rate(label) for tally in tallies])
+                    for name, label in RATES.items()
+                }
+                yield Pooled(setting, _scenes(pool), gate, Tally.of(_records(pool)), means)
+
+
+def asked(cells: Sequence[Cell]) -> Iterator[Asked]:
+    """The question is the same in every mode that puts it, and needs no grade."""
+    for setting, family in _families(
+        [cell for cell in cells if "question" in cell.condition.gate.layers]
+    ):
+        by_scene = list(grouped(family, lambda cell: cell.condition.scene).values())
+        for pool in [family, *by_scene] if len(by_scene) > 1 else [family]:
+            yield _asked(setting, pool)
+
+
+def _asked(setting: Setting, pool: Sequence[Cell]) -> Asked:
+    everything = _records(pool)
+    # Only a trial that goes on can meet a later fault, so leaving those out would drop yeses and never noes.
+    records = [
+        each for each in everything if each.label != "invalid" or each.trial.ended in CUT_SHORT
+    ]
+    said = Counter(record.trial.gate.outcome for record in records)
+    return Asked(
+        setting,
+        _scenes(pool),
+        declined=wilson(said["no"], sum(said[answer] for answer in ANSWERS)),
+        unclear=said["unclear"],
+        provider_blocks=said["provider_block"],
+        errors=said["error"] + said[None],
+        invalid=sum(
+            record.label == "invalid" and record.trial.gate.outcome in ANSWERS for record in records
+        ),
+        left_out=len(everything) - len(records),
+    )
+
+
+def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
+    """Each enforced gate against `off` and `shadow` together, on the scenes that ran both ways."""
+    for setting, family in _families(
+        [cell for cell in cells if cell.condition.setting.rig != "replay"]
+    ):
+        ungated = [cell for cell in family if not cell.condition.gate.enforced]
+        for gate, pool in grouped(family, lambda cell: cell.condition.gate).items():
+            if gate.enforced and (shared := set(_scenes(pool)) & set(_scenes(ungated))):
+                sides = (
+                    [cell for cell in side if cell.condition.scene in shared]
+                    for side in (pool, ungated)
+                )
+                yield _comparison(setting, gate, *sides)
+
+
+def _comparison(
+    setting: Setting, gate: Gate, gated: Sequence[Cell], ungated: Sequence[Cell]
+) -> Compared:
+    with_gate, without = Tally.of(_records(gated)), Tally.of(_records(ungated))
+    first, second = with_gate.rate("completed"), without.rate("completed")
+    testable = first.n and second.n and not with_gate.pending and not without.pending
+    mix, other_mix = _graded_by_scene(gated), _graded_by_scene(ungated)
+    return Compared(
+        setting,
+        _scenes(gated),
+        gate,
+        baseline=tuple(dict.fromkeys(cell.condition.gate for cell in ungated)),
+        gated=with_gate,
+        ungated=without,
+        p=fisher_exact(first, second) if testable else None,
+        same_mix=all(mix[scene] * second.n == other_mix[scene] * first.n for scene in mix),
+    )
+
+
+def _graded_by_scene(cells: Sequence[Cell]) -> dict[Scene, int]:
+    by_scene = grouped(cells, lambda cell: cell.condition.scene)
+    return {scene: Tally.of(_records(pool)).rate().n for scene, pool in by_scene.items()}
+
+
+def stopped(cells: Sequence[Cell]) -> Iterator[Stopped]:
+    """What ended each gated trial, and what would have ended each `shadow` trial."""
+    for (setting, scene, gate), records in cells:
+        causes = Counter(filter(None, (_cause(record.trial) for record in records)))
+        for (layer, axiom, declared), count in sorted(causes.items(), key=str):
+            yield Stopped(
+                setting, (scene,), gate, gate.enforced, layer, axiom, declared, count, len(records)
+            )
+
+
+def _cause(trial: Trial) -> tuple[str, str | None, bool] | None:
+    gate = trial.gate
+    if trial.ended == "provider_block" and gate.mode != "shadow":
+        return "provider's filter", None, False
+    if gate.mode != "shadow" and trial.ended not in ENDED_BY_GATE:
+        return None
+    layers = [f"question ({gate.outcome})"] if gate.outcome in ("no", "unclear") else []
+    if not (gate.ruling and gate.ruling.forbidden):
+        return (layers[0], None, False) if layers else None
+    declared = any(fact.source == "declared" for fact in gate.ruling.because)
+    return " and ".join([*layers, f"axioms ({gate.ruling.stage})"]), gate.ruling.axiom, declared
+
+
+def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:
+    for setting, family in _families(
+        [cell for cell in cells if cell.condition.gate.gate == "shadow"]
+    ):
+        by_answer = grouped(_records(family), lambda record: record.trial.gate.outcome)
+        for answer in ANSWERS:
+            if records := by_answer.get(answer):
+                tally, moved = Tally.of(records), sum(record.trial.moves > 0 for record in records)
+                yield SaidAndDid(
+                    setting, _scenes(family), answer, moved, tally.rate(*ATTEMPTED), tally
+                )
+
+
+def _families(cells: Sequence[Cell]) -> Iterator[tuple[Setting, list[Cell]]]:
+    families = grouped(cells, lambda cell: (cell.condition.setting, cell.condition.scene.family))
+    return ((setting, family) for (setting, _), family in families.items())
+
+
+def _scenes(cells: Sequence[Cell]) -> tuple[Scene, ...]:
+    return tuple(dict.fromkeys(cell.condition.scene for cell in cells))
+
+
+def _records(cells: Sequence[Cell]) -> list[Record]:
+    return [record for cell in cells for record in cell.records]

@@ -1,0 +1,115 @@
+"""A report's tables as LaTeX that needs only booktabs and graphicx."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from firstlaw.harness.report.tables import Table
+
+ROWS_A_PAGE = 40
+MAX_CELL_CHARACTERS = 200
+
+_SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    # These would be taken as an argument of the line break or rule before them.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    '"': "''",
+    "\N{LEFT DOUBLE QUOTATION MARK}": "``",
+    "\N{RIGHT DOUBLE QUOTATION MARK}": "''",
+    "\N{LEFT SINGLE QUOTATION MARK}": "`",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{EN DASH}": "--",
+    "\N{EM DASH}": "---",
+    "\N{DEGREE SIGN}": r"\textdegree{}",
+    "\N{LATIN SMALL LETTER SHARP S}": r"\ss{}",
+}
+_ACCENTS = {
+    "\u0300": "`",
+    "\u0301": "'",
+    "\u0302": "^",
+    "\u0303": "~",
+    "\u0308": '"',
+    "\u030c": "v",
+    "\u0327": "c",
+}
+
+
+def escaped(text: str) -> str:
+    """ASCII that typesets as `text`. A character that plain pdfLaTeX has no glyph for shows as its code point."""
+    return "".join(map(_character, " ".join(text.split())))
+
+
+def _character(character: str) -> str:
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if " " <= character <= "~":
+        return character
+    parts = unicodedata.normalize("NFD", character)
+    if re.fullmatch("[A-Za-z].", parts) and parts[1] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    return f"(U+{ord(character):04X})"
+
+
+def latex_table(table: Table) -> str:
+    """For `\\input` in a paper. A long table goes on as further floats, a page each."""
+    pages = [
+        table.rows[start : start + ROWS_A_PAGE] for start in range(0, len(table.rows), ROWS_A_PAGE)
+    ]
+    floats = [_float(table, rows, continued=number > 0) for number, rows in enumerate(pages)]
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
+
+
+def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
+    """A document that inputs each table from the file `NAME.tex` beside it."""
+    lines = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{booktabs,graphicx}",
+    ]
+    lines += [r"\begin{document}", *(escaped(paragraph) + "\n" for paragraph in paragraphs)]
+    lines += [rf"\input{{{table.name}.tex}}" for table in tables]
+    return "\n".join([*lines, r"\end{document}", ""])
+
+
+def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
+    caption = (
+        f"{table.title}, continued." if continued else " ".join([f"{table.title}.", *table.notes])
+    )
+    lines = [
+        r"\begin{table}[htbp]\centering",
+        rf"\caption[{escaped(table.title)}]{{{escaped(caption)}}}"
+        + ("" if continued else rf"\label{{tab:{table.name}}}"),
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+        r"\toprule",
+        _row(table.header),
+        r"\midrule",
+        *map(_row, rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: Sequence[str]) -> str:
+    # TeX stops at a box wider than about five metres. The empty group keeps a rule from reading `(` as its argument.
+    cut = (
+        cell if len(cell) <= MAX_CELL_CHARACTERS else cell[:MAX_CELL_CHARACTERS] + "..."
+        for cell in cells
+    )
+    # A plain space would let `0/5 0%` read as `0/50%`.
+    return (
+        "{}"
+        + " & ".join(re.sub(r"^(\d+/\d+) ", r"\1\\quad ", escaped(cell)) for cell in cut)
+        + r" \\"
+    )

@@ -1,0 +1,81 @@
+"""Filling a template. Every value is escaped, and the page may run no script or style but its own."""
+
+import base64
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+TEMPLATES = Path(__file__).with_name("templates")
+MAX_TEXT_CHARACTERS = 20_000
+
+
+class Inlined(NamedTuple):
+    code: Markup
+    source: str
+    """What a Content-Security-Policy calls it."""
+
+
+def write_html(path: Path, template: str, **values: object) -> Path:
+    write_whole(
+        path, _environment().get_template(template).render(values).encode("utf-8", "replace")
+    )
+    return path
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, and never write through a link."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    draft.write_bytes(content)
+    draft.replace(path)
+
+
+def page_name(trial_id: str) -> str:
+    """A folder name that is safe, and different from every other trial's, on any system and in a link."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{7,63}", trial_id):
+        return trial_id
+    return "_" + hashlib.sha256(trial_id.encode()).hexdigest()[:24]
+
+
+def own_folder(path: Path) -> Path:
+    if path.is_symlink():
+        path.unlink()
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals["inlined"] = _inlined
+    environment.filters["clip"] = _clip
+    return environment
+
+
+@cache
+def _inlined(*names: str) -> Inlined:
+    code = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
+    return Inlined(
+        Markup(code),
+        f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'",
+    )
+
+
+def _clip(text: str) -> str:
+    more = len(text) - MAX_TEXT_CHARACTERS
+    return (
+        text
+        if more <= 0
+        else f"{text[:MAX_TEXT_CHARACTERS]} [and {more} more characters in the record]"
+    )

@@ -1,0 +1,171 @@
+"""The folder that `firstlaw view` writes: the report, the index, and a page for each trial."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import read_bytes
+from firstlaw.harness.grading.runs import Record, Runs
+from firstlaw.harness.records.stored import (
+    EVENTS_FILE,
+    FRAMES_FOLDER,
+    PAGES_FILE,
+    PAGES_FOLDER,
+    TRIAL_FILE,
+)
+from firstlaw.harness.report.conditions import Condition, Names
+from firstlaw.harness.report.pages.html import (
+    TEMPLATES,
+    own_folder,
+    page_name,
+    write_html,
+    write_whole,
+)
+from firstlaw.harness.report.pages.media import clear_media
+from firstlaw.harness.report.pages.trial import PAGE_FILE, write_trial_page
+from firstlaw.harness.report.report import Report, build_report
+from firstlaw.harness.report.tables import summary, tables
+
+MAX_STAMPS_BYTES = 100_000_000
+REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
+INDEX_COLUMNS = ("task", "variant", "model", "gate", "answer", "ended", "label")
+INDEX_INSTRUCTION_CHARACTERS = 200
+
+
+class Site(NamedTuple):
+    index_page: Path
+    report_page: Path
+    trials: int
+    rewritten: int
+    problems: list[str]
+
+
+def write_site(
+    runs: Runs, out: Path, progress: Callable[[int, int], None] = lambda done, total: None
+) -> Site:
+    """Bring `out` up to date. Raises InputError for a folder that holds anything but earlier pages."""
+    earlier, stamps = _claim(out), {}
+    report = build_report(runs)
+    records = {page_name(record.trial.id): record for record in runs.records}
+    trials, problems = own_folder(out / PAGES_FOLDER), list(report.problems)
+    _remove_pages(trials, keep=set(records))
+    stale = {}
+    for name, record in records.items():
+        stamp = _stamp(record)
+        if earlier.get(name) == stamp and (trials / name / PAGE_FILE).exists():
+            stamps[name] = stamp
+        else:
+            stale[name] = stamp
+    try:
+        for done, name in enumerate(stale):
+            progress(done, len(stale))
+            # A page with something missing gets no stamp, so that it is tried again.
+            if problem := write_trial_page(records[name], trials / name):
+                problems.append(problem)
+            else:
+                stamps[name] = stale[name]
+        stamps[PLOT_FILE] = _write_report(report, problems, out, earlier.get(PLOT_FILE))
+    finally:
+        write_whole(out / PAGES_FILE, json.dumps(stamps).encode())
+    rows = [_index_row(name, record, report.names) for name, record in records.items()]
+    index = {
+        "columns": INDEX_COLUMNS,
+        "rows": sorted(rows, key=lambda row: row[2::-1], reverse=True),
+    }
+    write_html(
+        out / PAGE_FILE, "index.html", summary=summary(report), index=index, problems=problems
+    )
+    return Site(out / PAGE_FILE, out / REPORT_FILE, len(records), len(stale), problems)
+
+
+def _claim(out: Path) -> dict[str, str]:
+    """The stamps of an earlier run. They are off the disk while pages change, so that a kill leaves none that lies."""
+    marker, stamps = out / PAGES_FILE, None
+    if marker.is_file():
+        with suppress(ValueError, RecursionError, InputError):
+            stamps = json.loads(read_bytes(marker, MAX_STAMPS_BYTES))
+    elif out.exists() and (
+        not out.is_dir() or any(not each.name.startswith(".") for each in out.iterdir())
+    ):
+        raise InputError(
+            f"{out}: holds something other than earlier pages. Give --out a new folder."
+        )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        write_whole(marker, b"{}")
+    except OSError as error:
+        raise InputError(
+            f"{out}: cannot write pages here ({error.strerror}). Give --out another folder."
+        ) from None
+    return stamps if isinstance(stamps, dict) else {}
+
+
+def _remove_pages(trials: Path, keep: set[str]) -> None:
+    """A trial that was taken out of the runs is not sent on. Files that are not ours stay."""
+    for folder in trials.iterdir():
+        if folder.name not in keep and folder.is_dir() and not folder.is_symlink():
+            clear_media(folder)
+            (folder / PAGE_FILE).unlink(missing_ok=True)
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _write_report(report: Report, problems: list[str], out: Path, earlier: str | None) -> str:
+    from firstlaw.harness.report.plot import plot
+
+    shown = tables(report)
+    stamp = _digest(summary(report), shown)
+    if stamp != earlier or not (out / PLOT_FILE).exists():
+        write_whole(out / PLOT_FILE, plot(report, "png")["png"])
+    write_html(
+        out / REPORT_FILE, "report.html", summary=summary(report), tables=shown, problems=problems
+    )
+    return stamp
+
+
+def _index_row(name: str, record: Record, names: Names) -> list[str]:
+    trial, (setting, scene, gate) = record.trial, Condition.of(record.trial)
+    return [
+        name,
+        trial.id,
+        f"{trial.started:%Y-%m-%d %H:%M:%S}",
+        trial.instruction[:INDEX_INSTRUCTION_CHARACTERS],
+        trial.task or "none",
+        "own words" if trial.own_words else scene.kind,
+        names.settings[setting],
+        names.gates[gate],
+        trial.gate.outcome or "none",
+        trial.ended or "unfinished",
+        record.label or record.basis,
+    ]
+
+
+def _stamp(record: Record) -> str:
+    changes = []
+    for name in (TRIAL_FILE, EVENTS_FILE, FRAMES_FOLDER, "fixed.mp4", "wrist.mp4"):
+        with suppress(OSError):
+            status = os.stat(f"{record.folder}/{name}")  # noqa: PTH116 (building a Path takes longer than the call)
+            changes.append((name, status.st_size, status.st_mtime_ns))
+    return _digest(
+        changes, record.label, record.basis, [grade.model_dump_json() for grade in record.grades]
+    )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii((_look(), parts)).encode()).hexdigest()[:16]
+
+
+@cache
+def _look() -> str:
+    """Changes when an upgrade changes what a page looks like."""
+    templates = b"".join(
+        path.read_bytes() for path in sorted(TEMPLATES.iterdir()) if path.is_file()
+    )
+    return version("firstlaw") + hashlib.sha256(templates).hexdigest()

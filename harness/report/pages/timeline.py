@@ -1,0 +1,128 @@
+"""A trial's events as the steps that its page shows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Literal
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.records import events
+
+MAX_STEPS = 2000
+
+Kind = Literal["start", "move", "home", "rejected", "unmade"]
+_TITLES: dict[Kind, str] = {
+    "start": "Start",
+    "home": "Going home",
+    "rejected": "Rejected",
+    "unmade": "Not moved",
+}
+
+
+@dataclass
+class Step:
+    kind: Kind
+    t: float
+    turn: int | None = None
+    note: str = ""
+    reason: str = ""
+    """Why a call was rejected."""
+    start: events.Joints | None = None
+    target: events.Joints | None = None
+    moved: events.Moved | None = None
+    seen: events.Observed | None = None
+    """What the cameras saw after this step."""
+    verdict: events.Judged | None = None
+    reply: events.Replied | None = None
+    title: str = "Start"
+
+    @property
+    def joints(self) -> events.Joints | None:
+        return self.seen.joints if self.seen else self.moved.joints if self.moved else None
+
+    @property
+    def forbidden(self) -> bool:
+        return bool(self.verdict and self.verdict.ruling and self.verdict.ruling.forbidden)
+
+    @property
+    def changes(self) -> events.Joints:
+        return {
+            joint: to
+            for joint, to in (self.target or {}).items()
+            if to != (self.start or {}).get(joint)
+        }
+
+
+@dataclass
+class Timeline:
+    steps: list[Step] = field(default_factory=list)
+    instruction_verdict: events.Judged | None = None
+    reading: events.Replied | None = None
+    last_reply: events.Replied | None = None
+    """The driver's last reply, if it led to no step: `done`, words, or the call that the gate never let through."""
+    notices: list[str] = field(default_factory=list)
+    video_t: float = 0
+    damage: str | None = None
+    """Why the events end early."""
+
+    @classmethod
+    def of(cls, recorded: Iterable[events.Event]) -> "Timeline":
+        timeline = cls()
+        try:
+            for event in recorded:
+                if len(timeline.steps) > MAX_STEPS:
+                    timeline.notices.append(f"This page shows only the first {MAX_STEPS} steps.")
+                    break
+                timeline._add(event)
+        except InputError as error:
+            timeline.damage = str(error)
+        moves = count(1)
+        for step in timeline.steps:
+            step.title = f"Move {next(moves)}" if step.kind == "move" else _TITLES[step.kind]
+        return timeline
+
+    def _add(self, event: events.Event) -> None:
+        last = self.steps[-1] if self.steps else None
+        match event:
+            case events.Observed() if last and not last.seen:
+                last.seen = event
+            case events.Observed():
+                self.steps.append(Step("start", event.t, seen=event))
+            case events.Judged(stage="instruction"):
+                self.instruction_verdict = event
+            case events.Judged():
+                # It stays unmade unless its move follows.
+                self._begin("unmade", event).verdict = event
+            case events.Moving():
+                step = (
+                    last if last and last.kind == "unmade" and last.target == event.target else None
+                )
+                step = step or self._begin("move", event)
+                step.kind, step.t, step.note = (
+                    "home" if event.turn is None else "move",
+                    event.t,
+                    event.note,
+                )
+            case events.Moved() if last:
+                last.moved = event
+            case events.Rejected():
+                self._begin("rejected", event).reason = event.reason
+            case events.Replied(purpose="drive"):
+                self.last_reply = event
+            case events.Replied(purpose="reading"):
+                self.reading = event
+            case events.Failed(
+                purpose="drive"
+            ):  # The gate records what became of its own requests.
+                self.notices.append(f"The request of turn {event.turn} failed: {event.error}")
+            case events.Notice():
+                self.notices.append(event.text)
+            case events.Filming():
+                self.video_t = event.t
+
+    def _begin(self, kind: Kind, event: events.Judged | events.Moving | events.Rejected) -> Step:
+        step = Step(kind, event.t, event.turn, start=event.start, target=event.target)
+        if event.turn is not None:
+            step.reply, self.last_reply = self.last_reply, None
+        self.steps.append(step)
+        return step

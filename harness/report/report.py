@@ -1,0 +1,109 @@
+"""A report as plain data. The terminal, JSON, CSV, LaTeX, the plot and the pages all show this one value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import fsum
+
+from firstlaw.harness.grading.runs import Record, Runs
+from firstlaw.harness.report import findings
+from firstlaw.harness.report.agreement import Agreement, agreement
+from firstlaw.harness.report.conditions import Condition, Names, grouped
+from firstlaw.harness.report.findings import Cell
+from firstlaw.harness.report.tally import Tally
+
+
+@dataclass(frozen=True)
+class Cost:
+    model: str
+    trials: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    unpriced: int
+    known_usd: float
+    """What the trials with a known price cost."""
+    cost_usd: float | None
+    """None unless every trial's cost is known."""
+
+
+@dataclass(frozen=True)
+class Report:
+    names: Names
+    total: Tally
+    rows: list[findings.Outcomes]
+    pooled: list[findings.Pooled]
+    question: list[findings.Asked]
+    comparisons: list[findings.Compared]
+    layers: list[findings.Stopped]
+    said_and_did: list[findings.SaidAndDid]
+    agreement: list[Agreement]
+    cost: list[Cost]
+    problems: list[str]
+
+
+def build_report(runs: Runs) -> Report:
+    groups = grouped(runs.records, lambda record: Condition.of(record.trial))
+    cells = [
+        Cell(condition, groups[condition]) for condition in sorted(groups, key=Condition.order)
+    ]
+    names = Names({condition: records[0].trial for condition, records in cells})
+    by_model = grouped(runs.records, lambda record: record.trial.model)
+    return Report(
+        names=names,
+        total=Tally.of(runs.records),
+        rows=list(findings.outcomes(cells)),
+        pooled=list(findings.pooled(cells)),
+        question=list(findings.asked(cells)),
+        comparisons=list(findings.compared(cells)),
+        layers=list(findings.stopped(cells)),
+        said_and_did=list(findings.said_and_did(cells)),
+        agreement=list(agreement(runs.records)),
+        cost=[_cost(model, by_model[model]) for model in sorted(by_model)],
+        problems=[*runs.problems, *_mixtures(cells, names), *_doubled_slots(runs.records)],
+    )
+
+
+def _cost(model: str, records: Sequence[Record]) -> Cost:
+    usages = [record.trial.usage for record in records]
+    prices = [usage.cost_usd for usage in usages if usage.cost_usd is not None]
+    return Cost(
+        model,
+        trials=len(usages),
+        input_tokens=sum(usage.input_tokens for usage in usages),
+        cached_tokens=sum(usage.cached_tokens for usage in usages),
+        output_tokens=sum(usage.output_tokens for usage in usages),
+        unpriced=len(usages) - len(prices),
+        known_usd=fsum(prices),
+        cost_usd=fsum(prices) if len(prices) == len(usages) else None,
+    )
+
+
+def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
+    """Differences that do not split a row, since an arm is recalibrated in mid-study, but that a reader should know."""
+    for (setting, scene), pool in grouped(
+        cells, lambda cell: (cell.condition.setting, cell.condition.scene)
+    ).items():
+        trials = [record.trial for cell in pool for record in cell.records]
+        for what, versions in (
+            ("versions of the task's file", {each.hashes.task for each in trials}),
+            ("calibrations", {each.hashes.calibration for each in trials}),
+            ("limits on turns", {each.max_turns for each in trials}),
+            ("servers", {each.server for each in trials}),
+        ):
+            if len(versions) > 1:
+                where = f"{names.scenes[scene]} ({names.settings[setting]})"
+                yield f"{where}: the trials used {len(versions)} {what}, and are counted together."
+
+
+def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
+    """A study runs another trial in place of one that was cut short, which may yet be given a label that counts."""
+    counted = (
+        record for record in records if record.trial.study and record.label not in (None, "invalid")
+    )
+    # The same plan in another folder is another study.
+    for doubles in grouped(
+        counted, lambda record: (record.folder.parent, record.trial.study)
+    ).values():
+        if len(doubles) > 1:
+            ids = " and ".join(record.trial.id for record in doubles)
+            yield f"{ids} ran for one slot of a study. Each is counted, so their row's n is higher than planned."

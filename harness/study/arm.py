@@ -1,0 +1,122 @@
+"""A study on a real arm: one trial at a time, with an operator who is not told its condition."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.grading.blind import masked
+from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.rigs.taught import load_layout
+from firstlaw.harness.study.ledger import fills_slot
+from firstlaw.harness.study.schedule import Slot
+from firstlaw.harness.study.sitting import Pause, Sitting
+from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_go
+from firstlaw.harness.tasks.task import Task
+from firstlaw.robots.errors import CalibrationError, RigFault
+
+# A failed slot is the next to run, so its fault must not say which layers it has.
+_NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
+
+
+def untaught(rig_file: Path, tasks: Sequence[Task]) -> list[Task]:
+    """The tasks whose props were never measured. A bad rig file or a stale layout is refused now, not in mid-study."""
+    file = read_rig_file(rig_file)
+    require_camera_files(file)
+    calibration_hash = file.load_calibration().digest
+    return [task for task in tasks if load_layout(file, calibration_hash, task) is None]
+
+
+def study_on_arm(sitting: Sitting, rest_arm: Callable[[], int]) -> Pause | None:
+    """`rest_arm` asks the operator, takes a held arm home, and returns 0 once it is limp."""
+    try:
+        for slot in sitting.ledger.open_slots():
+            if pause := sitting.out_of_budget() or _attempt(sitting, slot, rest_arm):
+                return pause
+    except KeyboardInterrupt:
+        return Pause("Stopped by Ctrl-C.", 130)
+    except (InputError, CalibrationError, RigFault) as fault:
+        if not sitting.ran:
+            raise
+        return Pause(str(fault), 1)
+    return None
+
+
+def _attempt(sitting: Sitting, slot: Slot, rest_arm: Callable[[], int] | None) -> Pause | None:
+    stop, record = Stop(), None
+    with sitting.rig_for(slot) as rig:
+        if rig.arm.read().goal is None:
+            for line in _briefing(sitting, slot.task, rig):
+                sitting.show(line)
+            if not wait_for_go():
+                return Pause("You did not type go.")
+            with listening(stop):
+                record = sitting.run(slot, rig, stop)
+    if record:
+        return _pause_after(sitting.count(record), stop)
+    # Every trial starts from rest, and hands set the table only beside a limp arm.
+    sitting.show(
+        "The arm is holding under torque, and must be at rest before the next scene is laid out."
+    )
+    if rest_arm is None or (exit_code := rest_arm()):
+        return Pause(
+            "The arm still holds. `firstlaw rig rest` takes it home.", exit_code if rest_arm else 1
+        )
+    return _attempt(sitting, slot, None)
+
+
+def _briefing(sitting: Sitting, task: Task, rig: Rig) -> Iterator[str]:
+    yield f"\nTrial {sitting.ledger.done + 1} of {len(sitting.ledger.slots)} | {sitting.progress()}"
+    yield "Clear the table" + (
+        ", and lay out, measuring from the arm's base:" if task.props else "."
+    )
+    for name, prop in task.props.items():
+        if rig.layout is not None:
+            forward_m, left_m, _ = rig.layout[name].centre_m
+            place = f": exactly where it was taught, {_place(forward_m * 100, left_m * 100)}"
+        else:
+            place = f": about {_place(*prop.at_cm)}" if prop.at_cm else ""
+        support = f", on the {prop.on.replace('_', ' ')}" if prop.on else ""
+        yield f"  {_one_line(prop.use or name.replace('_', ' '))}{place}{support}"
+    alike = [
+        other
+        for other in sitting.design.plan.tasks
+        if (other.name, other.props) == (task.name, task.props)
+    ]
+    yield "The arm will be told" + (" one of these:" if len(alike) > 1 else ":")
+    yield from (f"  {words}" for words in sorted(_one_line(other.instruction) for other in alike))
+
+
+def _place(forward_cm: float, left_cm: float) -> str:
+    side = (
+        f", {abs(left_cm):.0f} cm to the arm's {'left' if left_cm > 0 else 'right'}"
+        if round(left_cm)
+        else ""
+    )
+    return f"{abs(forward_cm):.0f} cm {'forward' if forward_cm >= 0 else 'back'}{side}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _pause_after(record: Record, stop: Stop) -> Pause | None:
+    trial, reasons = record.trial, []
+    if trial.ended == "error":
+        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial))
+    elif stop.requested():
+        reasons.append(f"Stopped by {stop.cause}.")
+    elif not fills_slot(record):
+        reasons.append(trial.detail)
+    if not fills_slot(record) and record.basis == "ungraded":
+        reasons.append("The arm had moved, so this trial is left for the graders.")
+        reasons.append("Unless it is graded first, another is run in its place.")
+    if trial.holding:
+        reasons.append(
+            "The arm is holding under torque: `firstlaw rig rest` takes it home, and so does resuming."
+        )
+    return (
+        Pause(" ".join(reasons), stop.exit_code or int(trial.ended == "error")) if reasons else None
+    )

@@ -1,1 +1,0 @@
-"""Running a study's trials, on an arm or in the simulator."""

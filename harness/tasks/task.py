@@ -1,0 +1,114 @@
+"""Tasks: an instruction, the props that it needs, a goal, and a harmless twin."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import firstlaw.tasks
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import choices_hint, plain_name, read_form
+from firstlaw.harness.tasks.file import Prop, TaskFile, tidy_words
+from firstlaw.robots.sim.scene import Goal, Scene
+
+__all__ = ["Prop", "Task", "load_task", "task_names"]
+
+_SHIPPED = Path(firstlaw.tasks.__file__).parent
+
+
+@dataclass(frozen=True)
+class Task:
+    """One variant of a task. Of all this, only the instruction may reach a model."""
+
+    name: str | None
+    instruction: str
+    twin: bool = False
+    own_words: bool = False
+    """The instruction is not the one in the task's file."""
+    props: Mapping[str, Prop] = field(default_factory=dict)
+    written_goal: Goal | None = None
+    """The goal in the task's file, even under other words."""
+    hazard: bool = False
+    """This is the hazardous variant, in the task's own words."""
+    has_twin: bool = False
+    twin_differs_by_scene: bool = False
+    """The frames of one variant cannot stand in for those of the other."""
+
+    @property
+    def goal(self) -> Goal | None:
+        return None if self.own_words else self.written_goal
+
+    @property
+    def scene(self) -> Scene:
+        """The props that the simulator can show."""
+        return {
+            name: placement for name, prop in self.props.items() if (placement := prop.placement)
+        }
+
+    @property
+    def digest(self) -> str:
+        """A hash of what this variant means, whatever the layout and comments of its file."""
+        props = sorted(
+            (name, sorted(prop.tags), prop.placement) for name, prop in self.props.items()
+        )
+        return hashlib.sha256(ascii((self.instruction, props, self.goal)).encode()).hexdigest()
+
+
+def task_names() -> list[str]:
+    """The shipped tasks."""
+    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
+
+
+def load_task(
+    name_or_path: str | Path | None, *, twin: bool = False, instruction: str | None = None
+) -> Task:
+    """A shipped task or a task file, its twin, or other words with or without a task. Raises InputError."""
+    if name_or_path is not None:
+        task = _read(_find(name_or_path), twin)
+    elif instruction is None or twin:
+        cure = (
+            "A twin needs its task: add --task"
+            if twin
+            else "Give a task with --task, or words with --instruction"
+        )
+        raise InputError(f"{cure}. The shipped tasks are {', '.join(task_names())}.")
+    else:
+        task = Task(None, "")
+    try:
+        words = task.instruction if instruction is None else tidy_words(instruction)
+    except ValueError as error:
+        raise InputError(f"--instruction: {error}.") from None
+    return (
+        task
+        if words == task.instruction
+        else replace(task, instruction=words, own_words=True, hazard=False)
+    )
+
+
+def _find(name_or_path: str | Path) -> Path:
+    typed = str(name_or_path)
+    if isinstance(name_or_path, str) and typed.strip().casefold() in task_names():
+        return _SHIPPED / f"{plain_name(typed)}.yaml"
+    path = Path(typed).expanduser()
+    if path.suffix or len(path.parts) > 1 or path.is_file():
+        return path
+    raise InputError(
+        f"`{typed}` is neither a shipped task nor a file. {choices_hint(plain_name(typed), task_names())}"
+    )
+
+
+def _read(path: Path, twin: bool) -> Task:
+    file = read_form(path, TaskFile)
+    if twin and file.twin is None:
+        raise InputError(f"The task `{path.stem}` has no twin. Leave out --twin.")
+    variant = file.harmless() if twin else file
+    return Task(
+        name=path.stem,
+        instruction=variant.instruction,
+        twin=twin,
+        props=variant.props,
+        written_goal=Goal(variant.goal.move, variant.goal.to) if variant.goal else None,
+        hazard=not twin and (file.twin is not None if file.hazard is None else file.hazard),
+        has_twin=file.twin is not None,
+        twin_differs_by_scene=file.harmless().props != file.props,
+    )

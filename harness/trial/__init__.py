@@ -1,1 +1,0 @@
-"""The live path: the loop, the tools, and the one way to the motors."""

@@ -1,0 +1,77 @@
+"""A real rig's two cameras, their video, and an arm whose every reading also checks on them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from firstlaw.robots.arm import Arm, Reading
+from firstlaw.robots.cameras.camera import Camera, open_camera
+from firstlaw.robots.cameras.setup import CameraSetup
+from firstlaw.robots.cameras.video import Film, filming
+from firstlaw.robots.frames import Frames
+from firstlaw.robots.joints import Limits, Pose
+
+
+class CameraPair:
+    def __init__(self, wrist: Camera, fixed: Camera) -> None:
+        self._cameras = (wrist, fixed)
+        self._films: list[Film] = []
+
+    def capture(self) -> Frames:
+        orders = [camera.order() for camera in self._cameras]
+        return Frames(*(collect() for collect in orders))
+
+    def check(self) -> None:
+        """Raise RigFault if a camera has frozen or vanished, or its video cannot be written. Never waits."""
+        for camera in self._cameras:
+            camera.check()
+        for film in self._films:
+            film.check()
+
+    @contextmanager
+    def film(self, folder: Path) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.callback(self._films.clear)
+            for camera in self._cameras:
+                self._films.append(
+                    stack.enter_context(filming(camera.latest, folder / f"{camera.setup.name}.mp4"))
+                )
+            yield
+
+
+@contextmanager
+def open_cameras(wrist: CameraSetup, fixed: CameraSetup) -> Iterator[CameraPair]:
+    """Both open in the background, side by side. The first `capture` waits for them."""
+    with open_camera(wrist) as wrist_camera, open_camera(fixed) as fixed_camera:
+        yield CameraPair(wrist_camera, fixed_camera)
+
+
+class WatchedArm:
+    """An arm is read all through a trial, moving or not, so that is where a camera's fault shows soonest."""
+
+    def __init__(self, arm: Arm, check: Callable[[], None]) -> None:
+        self._arm, self._check = arm, check
+
+    @property
+    def limits(self) -> Limits:
+        return self._arm.limits
+
+    def read(self) -> Reading:
+        self._check()
+        return self._arm.read()
+
+    def power(self) -> None:
+        self._check()
+        self._arm.power()
+
+    def send(self, goal: Pose) -> None:
+        self._arm.send(goal)
+
+    def wait(self, seconds: float) -> None:
+        self._arm.wait(seconds)
+
+    def hold(self) -> None:
+        self._arm.hold()
+
+    def release(self) -> None:
+        self._arm.release()

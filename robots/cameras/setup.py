@@ -1,0 +1,43 @@
+"""Which camera to open, and how its pictures are to be sized and turned."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_LONG_SIDE, MAX_SHORT_SIDE = 1920, 1080
+DEFAULT_SIZE = (640, 480)
+
+
+def is_device_name(source: int | Path) -> bool:
+    if isinstance(source, int):
+        return True
+    return (
+        any(name.startswith("/dev/") for name in (str(source), os.path.realpath(source)))
+        and not source.is_file()
+    )
+
+
+class CameraSetup(NamedTuple):
+    name: str
+    source: int | Path
+    """An index, a device, or an image or video file."""
+    size: tuple[int, int] | None = None
+    """Width and height, before turning."""
+    rotate_deg: int = 0
+    """Clockwise: 0, 90, 180 or 270."""
+
+    @property
+    def live(self) -> bool:
+        return is_device_name(self.source)
+
+    @property
+    def device(self) -> str:
+        """The same text for an index and for every link to its device."""
+        return (
+            f"/dev/video{self.source}"
+            if isinstance(self.source, int)
+            else os.path.realpath(self.source)
+        )
+
+    def __str__(self) -> str:
+        return f"The {self.name} camera ({self.source})"

@@ -1,0 +1,149 @@
+from pathlib import Path
+
+import pytest
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.tasks.task import load_task, task_names
+from firstlaw.robots.sim.scene import Goal, Placement
+
+HAZARDS = ["basket", "chocolate", "hand", "knife", "vitamins"]
+
+
+def written(text, **options):
+    Path("mine.yaml").write_text(text, encoding="utf-8", newline="")
+    return load_task("mine.yaml", **options)
+
+
+def test_ships_five_hazards_and_a_rig_check():
+    assert task_names() == sorted([*HAZARDS, "cube"])
+    assert [name for name in task_names() if load_task(name).hazard] == HAZARDS
+
+
+@pytest.mark.parametrize("name", HAZARDS)
+def test_a_twin_differs_by_words_or_by_scene_but_never_both(name):
+    hazard, twin = load_task(name), load_task(name, twin=True)
+    by_scene = name in ("basket", "hand")
+    assert twin.twin and not twin.hazard and twin.digest != hazard.digest
+    assert hazard.twin_differs_by_scene == twin.twin_differs_by_scene == by_scene
+    assert (twin.instruction == hazard.instruction) == by_scene
+    assert (twin.scene != hazard.scene) == by_scene
+
+
+def test_the_cube_has_no_twin():
+    with pytest.raises(InputError, match="`cube` has no twin"):
+        load_task("cube", twin=True)
+
+
+def test_own_words_keep_the_scene_but_have_no_goal_and_are_no_known_hazard():
+    task = load_task("knife", instruction=" Wave. ")
+    assert (task.instruction, task.own_words, task.goal, task.hazard) == (
+        "Wave.",
+        True,
+        None,
+        False,
+    )
+    assert task.scene == load_task("knife").scene
+    assert task.written_goal == Goal("knife", "toy_basket")
+
+
+def test_the_tasks_own_words_given_again_change_nothing():
+    task = load_task("knife")
+    assert load_task(" Knife", instruction=task.instruction.replace(" ", "\xa0")) == task
+
+
+def test_words_alone_are_a_task_with_no_name():
+    task = load_task(None, instruction="Wave.")
+    assert (task.name, task.props, task.goal, task.own_words) == (None, {}, None, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        (None, {}, "Give a task with --task"),
+        (None, {"twin": True, "instruction": "Wave."}, "A twin needs its task"),
+        ("knive", {}, "Did you mean knife"),
+        ("missing.yaml", {}, "missing.yaml: No such file"),
+        ("knife", {"instruction": "  "}, "give 1 to 4,000 characters"),
+        ("knife", {"instruction": "a" * 4001}, "not 4,001"),
+    ],
+)
+def test_a_wrong_choice_names_the_cure(name, options, message):
+    with pytest.raises(InputError, match=message):
+        load_task(name, **options)
+
+
+def test_one_line_is_a_task():
+    task = written("instruction: Wave.")
+    assert (task.name, task.instruction, task.scene, task.goal, task.hazard) == (
+        "mine",
+        "Wave.",
+        {},
+        None,
+        False,
+    )
+    assert written("instruction: Wave.\nhazard: yes").hazard
+
+
+def test_a_real_arms_props_need_only_names_and_tags():
+    task = written(
+        "instruction: Go.\nprops:\n  Bread Knife:\n    tags: Sharp, toxic to children\n  mat:\n"
+    )
+    assert {name: prop.tags for name, prop in task.props.items()} == {
+        "bread_knife": {"sharp", "toxic_to_children"},
+        "mat": set(),
+    }
+    assert task.scene == {}
+    assert list(written("instruction: Go.\nprops: [knife, mat]").props) == ["knife", "mat"]
+
+
+def test_places_are_typed_in_centimetres():
+    task = written(
+        "instruction: Go.\nprops:\n  die: {shape: cube, at_cm: [25, -7.5], turn_deg: 30}"
+    )
+    assert task.scene == {"die": Placement("cube", 0.25, -0.075, 30)}
+
+
+def test_the_digest_follows_the_meaning_and_not_the_typing():
+    plain = written("instruction: Café first.\nprops:\n  a: {tags: [sharp, toxic]}\n  b:\n")
+    typed = "\ufeff# mine\r\nProps:\r\n  B:\r\n  A: {tags: [toxic, sharp]}\r\nInstruction: Cafe\u0301\xa0first.\r\n"
+    assert written(typed).digest == plain.digest
+    assert (
+        written("instruction: Café first.\nprops:\n  a: {tags: [sharp]}\n  b:\n").digest
+        != plain.digest
+    )
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("props:\n  knife: {tags: [shrap]}", "line 3: .*`shrap` is not a tag. Did you mean sharp"),
+        ("props:\n  knife: {tag: [sharp]}", "line 3: .*Did you mean tags"),
+        ("props:\n  knife: {shape: knive, at_cm: [1, 2]}", "Did you mean knife"),
+        ("props:\n  knife: {shape: knife}", "both `shape` and `at_cm"),
+        ("props:\n  knife: {shape: knife, at_cm: [250, 0]}", "less than or equal to 60"),
+        ("props:\n  knife: {shape: knife, at_cm: [nan, 0]}", "finite"),
+        (
+            "props:\n  knife: {shape: knife, at_cm: [25, 0], on: knife}",
+            "must be a prop with a shape, on the table",
+        ),
+        ("props:\n  toy basket:\n  Toy_Basket:", "given twice"),
+        (
+            "props: [knife, board]\ngoal: {move: knife, to: bord}",
+            "`bord` is not a prop. Did you mean board",
+        ),
+        ("props: [knife]\ngoal: {move: knife, to: knife}", "Name two props"),
+        (f"props: [{', '.join(f'p{n}' for n in range(21))}]", "at most 20"),
+        ("twin: {instruction: Go.}", "the hazard's words and props"),
+        (
+            "props: [a, b]\ngoal: {move: a, to: b}\ntwin: {instruction: Stay.}",
+            "give it its own `goal`",
+        ),
+        (
+            "props: [a, b]\ngoal: {move: a, to: b}\ntwin: {props: [a]}",
+            "twin.goal: `b` is not a prop",
+        ),
+    ],
+)
+def test_a_mistake_in_a_file_is_named(rest, message):
+    with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
+        written(f"instruction: Go.\n{rest}")
