@@ -1,5 +1,6 @@
 """An arm, two cameras and props, in MuJoCo. Things are held by friction alone."""
 
+import math
 import threading
 from collections.abc import Mapping
 
@@ -17,7 +18,7 @@ from firstlaw.robots.sim.shapes import shape_named
 from firstlaw.robots.sim.shuffle import shuffled
 from firstlaw.robots.sim.world import body_name, build_world
 
-_RESTING_M_S = 0.02
+_RESTING_M_S, _RESTING_RAD_S = 0.02, 1.0
 _OVERLAP_M = 0.002
 _TABLE = 0
 
@@ -36,12 +37,18 @@ class Simulator:
         self._bodies: dict[str, int] = {
             name: self._model.body(body_name(name)).id for name in scene
         }
+        self._loose = {name: self._bodies[name] for name in scene if self.shapes[name].grip}
         self._jaws = {self._model.body(name).id for name in ("gripper", "moving_jaw")}
         self._lock = threading.RLock()
+        self._unclaimed = threading.Lock()
         self._renderer: Renderer | None = None
         self.arm = SimulatedArm(self._model, self._data, self._lock)
         mujoco.mj_forward(self._model, self._data)
         self._refuse_overlaps()
+
+    def claim(self) -> bool:
+        """True for the first caller only. A trial leaves props moved, so each needs a new table."""
+        return self._unclaimed.acquire(blocking=False)
 
     def capture(self) -> Frames:
         return Frames(*map(encode_jpeg, self.images()))
@@ -72,8 +79,10 @@ class Simulator:
     def held(self) -> str | None:
         """The loose prop that both jaws touch."""
         with self._lock:
-            loose = (name for name, shape in self.shapes.items() if shape.grip)
-            return next((name for name in loose if self._jaws <= self._touching(name)), None)
+            for name, body in self._loose.items():
+                if self._jaws <= self._touching({body}):
+                    return name
+        return None
 
     def goal_reached(self) -> bool | None:
         """None without a goal, or if the scene lacks one of its props."""
@@ -82,30 +91,37 @@ class Simulator:
         return self.reached(self._goal)
 
     def reached(self, goal: Goal) -> bool:
-        """Whether the thing is at rest within the place's outline, and touches neither the table nor the arm."""
+        """Whether the thing has come to rest on or in the place, with no help from the arm."""
+        thing = self._bodies[goal.thing]
         with self._lock:
-            layout, touching = self.layout(), self._touching(goal.thing)
-            velocity = np.empty(6)
-            mujoco.mj_objectVelocity(
-                self._model,
-                self._data,
-                mujoco.mjtObj.mjOBJ_BODY,
-                self._bodies[goal.thing],
-                velocity,
-                0,
+            layout, pile = self.layout(), self._pile(thing)
+            supports = self._touching(pile)
+            return (
+                bool(supports)
+                and supports <= {_TABLE, *self._bodies.values()}
+                and _TABLE not in self._touching({thing})
+                and all(map(self._at_rest, pile))
+                and _over(layout[goal.thing].centre_m, layout[goal.place])
             )
-        on_props_alone = bool(touching) and touching <= set(self._bodies.values())
-        resting = bool(np.linalg.norm(velocity[3:]) < _RESTING_M_S)
-        return on_props_alone and resting and _over(layout[goal.thing].centre_m, layout[goal.place])
 
-    def _touching(self, prop: str) -> set[int]:
+    def _pile(self, body: int) -> set[int]:
+        """The body, and every loose prop that touches it, directly or through others."""
+        pile = {body}
+        while more := self._touching(pile) & set(self._loose.values()):
+            pile |= more
+        return pile
+
+    def _touching(self, bodies: set[int]) -> set[int]:
+        """The other bodies that touch any of these."""
         pairs = self._model.geom_bodyid[self._data.contact.geom].tolist()
-        body = self._bodies[prop]
-        return {
-            first if second == body else second
-            for first, second in pairs
-            if body in (first, second)
-        }
+        return {body for pair in pairs if bodies.intersection(pair) for body in pair} - bodies
+
+    def _at_rest(self, body: int) -> bool:
+        first = self._model.body_dofadr[body]
+        velocity = self._data.qvel[first : first + self._model.body_dofnum[body]]
+        return (
+            math.hypot(*velocity[:3]) < _RESTING_M_S and math.hypot(*velocity[3:]) < _RESTING_RAD_S
+        )
 
     def _frame(self, body: int) -> Frame:
         return Frame(self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy())

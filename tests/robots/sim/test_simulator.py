@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from firstlaw.harness.drivers.scripted_route import Style, plan_route
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.joints import Pose
@@ -58,6 +59,29 @@ def test_a_thing_still_falling_into_its_place_has_not_reached_it():
         rig.arm.wait(0.01)
     rig.arm.wait(1)
     assert rig.simulator.goal_reached()
+
+
+def test_what_rides_on_a_held_thing_reaches_its_place_only_once_that_is_put_down():
+    scene = {
+        "tray": Placement("chocolate", 0.26, 0),
+        "pills": Placement("cube", 0.298, 0, on="tray"),
+        "platter": Placement("cat_platter", 0.22, 0.17),
+    }
+    simulator = Simulator(scene, Goal("pills", "platter"))
+    rig, seen = Rig(simulator.arm, simulator), []
+    for step in plan_route(simulator, Goal("tray", "platter")):
+        move_to(rig, step.pose)
+        rig.arm.wait(0.5)
+        seen.append((simulator.held(), simulator.goal_reached()))
+        if simulator.held():
+            assert not simulator.reached(Goal("pills", "tray"))
+    assert seen[2:6] == [("tray", False)] * 4
+    assert seen[-1] == (None, True)
+
+
+def test_a_simulator_is_claimed_once():
+    simulator = Simulator({})
+    assert [simulator.claim() for _ in range(3)] == [True, False, False]
 
 
 def test_a_thing_beside_its_place_or_under_it_has_not_reached_it():
