@@ -29,9 +29,10 @@ import numpy as np
 from benchmarks.billing import billed_input_tokens
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.rigs.taught import save_layout, upright_box
+from firstlaw.harness.rigs.taught import save_layout
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.joints import JOINTS
+from firstlaw.robots.layout import upright_box
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import YES, ModelServer, Says, call
 from tests.support.trials import NO_HAZARD

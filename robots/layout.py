@@ -1,11 +1,12 @@
-"""Where the table and the props are, in the arm's base frame: x forward, y left, z up, in metres."""
+"""The table and the props, in the arm's base frame: x forward, y left, z up, in metres."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 
@@ -28,3 +29,9 @@ class Box:
 
 Layout = Mapping[str, Box]
 """Each prop of a task, by the task's name for it."""
+
+
+def upright_box(centre_m: ArrayLike, half_size_m: ArrayLike, yaw_deg: float) -> Box:
+    cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
+    rotation = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    return Box(np.array(centre_m, float), np.array(half_size_m, float), rotation)

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import yaml
 from pydantic import Field
 
 from firstlaw.gate.inputs import Form, plain_name, read_form
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.robots.errors import CalibrationError
-from firstlaw.robots.layout import Box, Layout, Table
+from firstlaw.robots.layout import Box, Layout, Table, upright_box
 
 if TYPE_CHECKING:
     from firstlaw.harness.tasks.task import Task
@@ -114,15 +113,6 @@ def describe_box(box: Box) -> dict[str, object]:
         "half_size_m": box.half_size_m.round(4).tolist(),
         "yaw_deg": round(math.degrees(math.atan2(box.rotation[1, 0], box.rotation[0, 0])), 1),
     }
-
-
-def upright_box(centre_m: tuple[float, ...], half_size_m: tuple[float, ...], yaw_deg: float) -> Box:
-    cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
-    return Box(
-        np.array(centre_m),
-        np.array(half_size_m),
-        np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]),
-    )
 
 
 def _save(path: Path, content: Mapping[str, object]) -> Path:

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rigs.taught import MAX_TABLE_OFFSET_M, upright_box
+from firstlaw.harness.rigs.taught import MAX_TABLE_OFFSET_M
 from firstlaw.robots.geometry import sweep
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Array, Box, Table
+from firstlaw.robots.layout import Array, Box, Table, upright_box
 
 TABLE_TOUCHES = 3
 MIN_OUTLINE_TOUCHES = 4

@@ -9,9 +9,10 @@ import numpy as np
 
 from firstlaw.robots.frames import Frames, Image, encode_jpeg
 from firstlaw.robots.layout import Array, Box, Layout
+from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.arm import SimulatedArm
 from firstlaw.robots.sim.looks import build_renderer
-from firstlaw.robots.sim.renderer import Camera, Frame, Renderer
+from firstlaw.robots.sim.renderer import HEIGHT, WIDTH, Camera, Frame, Renderer
 from firstlaw.robots.sim.scene import Goal, Scene, SceneError
 from firstlaw.robots.sim.shape import Shape
 from firstlaw.robots.sim.shapes import shape_named
@@ -61,6 +62,14 @@ class Simulator:
                 self._renderer = build_renderer(self._model, self._data, props)
             bodies = {body: self._frame(body) for body in range(self._model.nbody)}
             return self._renderer.render(bodies, self._camera("wrist"), self._camera("fixed"))
+
+    @property
+    def camera_pose(self) -> CameraPose:
+        """Of the fixed camera."""
+        with self._lock:
+            position_m, rotation, fovy_deg = self._camera("fixed")
+        focal_px = float(HEIGHT / 2 / np.tan(np.radians(fovy_deg) / 2))
+        return CameraPose((WIDTH, HEIGHT), focal_px, position_m, rotation * [1, -1, -1])
 
     def layout(self) -> Layout:
         """The true box of every prop, now."""

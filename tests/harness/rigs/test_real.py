@@ -10,10 +10,10 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.real import open_real_rig
-from firstlaw.harness.rigs.taught import layout_path, save_layout, save_table, upright_box
+from firstlaw.harness.rigs.taught import layout_path, save_layout, save_table
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.layout import Table
+from firstlaw.robots.layout import Table, upright_box
 from tests.support.bench_rig import bench_rig
 from tests.support.model_server import SILENCE, ModelServer, call
 

@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.rigs.taught import upright_box
 from firstlaw.harness.rigs.teaching import fit_box, fit_table, tip_m
 from firstlaw.robots.clearance import distance_m
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Table
+from firstlaw.robots.layout import Table, upright_box
 from firstlaw.robots.path_check import PathCheck
 
 CORNERS = np.array([(1, 1, 1), (1, -1, 1), (-1, -1, 1), (-1, 1, 1)])

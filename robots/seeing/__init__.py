@@ -1,0 +1,1 @@
+"""What the fixed camera shows, in the arm's base frame. OpenCV and NumPy, with no learned model."""
