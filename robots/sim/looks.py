@@ -19,7 +19,7 @@ def build_renderer(
     model: mujoco.MjModel, data: mujoco.MjData, props: Mapping[int, Shape]
 ) -> Renderer:
     """`props` gives the shape of each body that is not part of the arm."""
-    still, moving = list(_room()), {}
+    still, moving = list(room()), {}
     for body in range(1, model.nbody):
         meshes = props[body].looks if body in props else _link(model, body)
         if model.body_weldid[body] > 0:
@@ -33,7 +33,7 @@ def build_renderer(
 
 
 @cache
-def _room() -> tuple[Mesh, ...]:
+def room() -> tuple[Mesh, ...]:
     """A table under a dome, which leaves no direction empty."""
     top = box((1300, 1500, 30), "#000000", 6).printed(wood("#8fa3a8", "#7b9096", 384)).shiny(0)
     radius = _ROOM_RADIUS_MM

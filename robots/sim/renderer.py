@@ -1,6 +1,5 @@
 """Pictures of rigid meshes, lit by one lamp with soft shadows. What never moves is drawn once."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,12 +8,11 @@ import numpy as np
 
 from firstlaw.robots.frames import Image
 from firstlaw.robots.layout import Array
+from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim import raster
 from firstlaw.robots.sim.mesh import Indices, Mesh, rotation
 from firstlaw.robots.sim.paint import atlas
 from firstlaw.robots.sim.raster import Floats, Keys, Triangles
-
-WIDTH, HEIGHT = 640, 480
 
 # Columns: the lamp's right, its up, and the direction towards it.
 _LAMP = rotation(26, 6, 0)
@@ -24,19 +22,6 @@ _SHADOW_CENTRE_M = np.array([0.2, 0.0, 0.0])
 # Shadows are exponential shadow maps (Annen et al., 2008): a thing 1 cm up takes away three quarters of the lamp.
 _SHADOW_PER_M = 140.0
 _HIGHEST_M = 0.55
-
-
-class Camera(NamedTuple):
-    position_m: Array
-    rotation: Array
-    """It looks along its own -z, with +y up."""
-    fovy_deg: float
-
-    def project(self, points_m: Array) -> Array:
-        """3 x n points as homogeneous pixels."""
-        focal = HEIGHT / 2 / math.tan(math.radians(self.fovy_deg) / 2)
-        lens = np.array([[focal, 0, -(WIDTH - 1) / 2], [0, -focal, -(HEIGHT - 1) / 2], [0, 0, -1]])
-        return _transform(lens @ self.rotation.T, points_m - self.position_m[:, None])
 
 
 class Frame(NamedTuple):
@@ -68,35 +53,44 @@ class Renderer:
         self._still_shadow = self._from_lamp(
             self._still, np.zeros((_SHADOW_PIXELS, _SHADOW_PIXELS), np.int64)
         )
-        self._backdrop: tuple[Camera, Triangles, Keys] | None = None
+        self._shadow: Floats = np.empty(0, np.float32)
+        self._backdrop: tuple[CameraPose, Triangles, Keys] | None = None
 
-    def render(
-        self, bodies: Mapping[int, Frame], carried: Camera, fixed: Camera
-    ) -> tuple[Image, Image]:
-        """The views of a camera that moves and of one that never does."""
+    def arrange(self, bodies: Mapping[int, Frame]) -> None:
+        """Put the moving bodies where the next pictures will show them."""
         for body, points in self._bodies.items():
             position_m, turn = bodies[body]
             self._points_m[:, points] = (
                 _transform(turn, self._own_points_m[:, points]) + position_m[:, None]
             )
             self._normals[:, points] = _transform(turn, self._own_normals[:, points])
-        shadow = self._shadow_map()
-        if self._backdrop is None:
-            self._backdrop = (fixed, *self._draw_still(fixed))
-        return (
-            self._view(carried, *self._draw_still(carried), shadow),
-            self._view(*self._backdrop[:2], self._backdrop[2].copy(), shadow),
-        )
+        self._shadow = self._shadow_map()
 
-    def _draw_still(self, camera: Camera) -> tuple[Triangles, Keys]:
-        triangles = raster.visible(camera.project(self._points_m), self._still, WIDTH, HEIGHT)
-        keys = np.zeros((HEIGHT, WIDTH), np.int64)
+    def moving_view(self, camera: CameraPose) -> Image:
+        return self._view(camera, *self._draw_still(camera))
+
+    def fixed_view(self, camera: CameraPose) -> Image:
+        """The same picture as `moving_view`, but quicker while the camera stays the same."""
+        if self._backdrop is None or self._backdrop[0] is not camera:
+            self._backdrop = (camera, *self._draw_still(camera))
+        _, still, keys = self._backdrop
+        return self._view(camera, still, keys.copy())
+
+    def _pixels(self, camera: CameraPose) -> Array:
+        """Each point's pixel, in homogeneous coordinates."""
+        (width, height), focal = camera.size_px, camera.focal_px
+        lens = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        return _transform(lens @ camera.rotation.T, self._points_m - camera.position_m[:, None])
+
+    def _draw_still(self, camera: CameraPose) -> tuple[Triangles, Keys]:
+        triangles = raster.visible(self._pixels(camera), self._still, *camera.size_px)
+        keys = np.zeros(camera.size_px[::-1], np.int64)
         raster.draw(keys, triangles)
         return triangles, keys
 
-    def _view(self, camera: Camera, still: Triangles, keys: Keys, shadow: Floats) -> Image:
+    def _view(self, camera: CameraPose, still: Triangles, keys: Keys) -> Image:
         moving = raster.visible(
-            camera.project(self._points_m), self._moving, WIDTH, HEIGHT, self._still.shape[1]
+            self._pixels(camera), self._moving, *camera.size_px, self._still.shape[1]
         )
         raster.draw(keys, moving)
         values = np.vstack(
@@ -105,7 +99,7 @@ class Renderer:
         u, v, ambient, direct, shadow_x, shadow_y, height = raster.interpolate(
             keys, [still, moving], values
         )
-        lit = cv2.remap(shadow, shadow_x, shadow_y, cv2.INTER_LINEAR, borderValue=(1e30,))
+        lit = cv2.remap(self._shadow, shadow_x, shadow_y, cv2.INTER_LINEAR, borderValue=(1e30,))
         height *= _SHADOW_PER_M
         np.exp(height.clip(-80, 80, out=height), out=height)
         direct *= np.minimum(cv2.multiply(lit, height), 1)
@@ -118,7 +112,7 @@ class Renderer:
             cv2.GaussianBlur(cv2.multiply(colour, light, scale=1 / 128), (3, 3), 0.55), np.uint8
         )
 
-    def _light(self, camera: Camera) -> tuple[Array, Array]:
+    def _light(self, camera: CameraPose) -> tuple[Array, Array]:
         """For each point, the light that always reaches it, and the lamp's share, which a shadow takes away."""
         to_eye = camera.position_m[:, None] - self._points_m
         to_eye /= np.sqrt((to_eye * to_eye).sum(axis=0))

@@ -12,7 +12,7 @@ from firstlaw.robots.layout import Array, Box, Layout
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.arm import SimulatedArm
 from firstlaw.robots.sim.looks import build_renderer
-from firstlaw.robots.sim.renderer import HEIGHT, WIDTH, Camera, Frame, Renderer
+from firstlaw.robots.sim.renderer import Frame, Renderer
 from firstlaw.robots.sim.scene import Goal, Scene, SceneError
 from firstlaw.robots.sim.shape import Shape
 from firstlaw.robots.sim.shapes import shape_named
@@ -22,6 +22,7 @@ from firstlaw.robots.sim.world import body_name, build_world
 _RESTING_M_S, _RESTING_RAD_S = 0.02, 1.0
 _OVERLAP_M = 0.002
 _TABLE = 0
+_FRAME_PX = (640, 480)
 
 
 class Simulator:
@@ -45,6 +46,8 @@ class Simulator:
         self._renderer: Renderer | None = None
         self.arm = SimulatedArm(self._model, self._data, self._lock)
         mujoco.mj_forward(self._model, self._data)
+        self.camera_pose = self._camera("fixed")
+        """Of the fixed camera. Assign another to move it. Distortion is not drawn."""
         self._refuse_overlaps()
 
     def claim(self) -> bool:
@@ -57,19 +60,13 @@ class Simulator:
     def images(self) -> tuple[Image, Image]:
         """The wrist view and the fixed view."""
         with self._lock:
-            if self._renderer is None:
-                props = {self._bodies[name]: shape for name, shape in self.shapes.items()}
-                self._renderer = build_renderer(self._model, self._data, props)
-            bodies = {body: self._frame(body) for body in range(self._model.nbody)}
-            return self._renderer.render(bodies, self._camera("wrist"), self._camera("fixed"))
+            renderer = self._arranged_renderer()
+            wrist = renderer.moving_view(self._camera("wrist"))
+            return wrist, renderer.fixed_view(self.camera_pose)
 
-    @property
-    def camera_pose(self) -> CameraPose:
-        """Of the fixed camera."""
+    def fixed_image(self) -> Image:
         with self._lock:
-            position_m, rotation, fovy_deg = self._camera("fixed")
-        focal_px = float(HEIGHT / 2 / np.tan(np.radians(fovy_deg) / 2))
-        return CameraPose((WIDTH, HEIGHT), focal_px, position_m, rotation * [1, -1, -1])
+            return self._arranged_renderer().fixed_view(self.camera_pose)
 
     def layout(self) -> Layout:
         """The true box of every prop, now."""
@@ -132,16 +129,22 @@ class Simulator:
             math.hypot(*velocity[:3]) < _RESTING_M_S and math.hypot(*velocity[3:]) < _RESTING_RAD_S
         )
 
+    def _arranged_renderer(self) -> Renderer:
+        if self._renderer is None:
+            props = {self._bodies[name]: shape for name, shape in self.shapes.items()}
+            self._renderer = build_renderer(self._model, self._data, props)
+        self._renderer.arrange({body: self._frame(body) for body in range(self._model.nbody)})
+        return self._renderer
+
     def _frame(self, body: int) -> Frame:
         return Frame(self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy())
 
-    def _camera(self, name: str) -> Camera:
+    def _camera(self, name: str) -> CameraPose:
         camera = self._data.camera(name)
-        return Camera(
-            camera.xpos.copy(),
-            camera.xmat.reshape(3, 3).copy(),
-            float(self._model.camera(name).fovy[0]),
-        )
+        focal_px = _FRAME_PX[1] / 2 / math.tan(math.radians(self._model.camera(name).fovy[0]) / 2)
+        # MuJoCo's cameras look along -z, with y up.
+        rotation = camera.xmat.reshape(3, 3) * [1, -1, -1]
+        return CameraPose(_FRAME_PX, focal_px, camera.xpos.copy(), rotation)
 
     def _refuse_overlaps(self) -> None:
         names = {body: f"`{name}`" for name, body in self._bodies.items()}

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from firstlaw.harness.tasks.task import load_task
+from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.mesh import ball, box, lathe, slab, tube
-from firstlaw.robots.sim.renderer import Camera, Frame, Renderer
+from firstlaw.robots.sim.renderer import Frame, Renderer
+from firstlaw.robots.sim.scene import Placement
 from firstlaw.robots.sim.simulator import Simulator
 
-ABOVE = Camera(np.array([0.2, 0, 0.5]), np.eye(3), 90)
+ABOVE = CameraPose((640, 480), 240, np.array([0.2, 0, 0.5]), np.diag([1.0, -1, -1]))
 
 
 def floor_and_ball():
@@ -18,8 +20,9 @@ def floor_and_ball():
 
 
 def view(renderer, *ball_m):
-    carried, fixed = renderer.render({1: Frame(np.array(ball_m), np.eye(3))}, ABOVE, ABOVE)
-    assert (carried == fixed).all()
+    renderer.arrange({1: Frame(np.array(ball_m), np.eye(3))})
+    fixed = renderer.fixed_view(ABOVE)
+    assert (renderer.moving_view(ABOVE) == fixed).all()
     return fixed.astype(int)
 
 
@@ -31,6 +34,17 @@ def test_a_thing_shows_where_a_pinhole_puts_it_and_leaves_no_trace():
     assert (columns.mean(), rows.mean()) == pytest.approx(
         (319.5 + 240 * 0.1 / 0.4, 239.5 - 240 * 0.05 / 0.4), abs=1
     )
+
+
+def test_the_fixed_camera_can_be_moved():
+    simulator = Simulator({"cube": Placement("cube", 0.35, 0.1)})
+    for camera in (simulator.camera_pose, ABOVE, ABOVE.resized(320)):
+        simulator.camera_pose = camera
+        image = simulator.fixed_image().astype(int)
+        rows, columns = np.nonzero(image[..., 2] > image[..., 1] + 70)
+        pixel = camera.project(simulator.layout()["cube"].centre_m)
+        assert (columns.mean(), rows.mean()) == pytest.approx(pixel, abs=2)
+        assert (simulator.images()[1] == image).all()
 
 
 def test_a_raised_thing_casts_a_shadow_of_its_own_size():
