@@ -2,7 +2,7 @@
 
 import threading
 
-from firstlaw.gate.model import LimitReached
+from firstlaw.gate.model import OverBudget
 
 
 class Budget:
@@ -24,6 +24,6 @@ class Budget:
 
     def check(self) -> None:
         if self.exhausted:
-            raise LimitReached(
+            raise OverBudget(
                 f"The budget of ${self.limit_usd:g} is spent; raise --budget to go further."
             )

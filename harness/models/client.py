@@ -94,7 +94,7 @@ class ApiModel:
         )
 
     def complete(self, request: Request) -> Reply:
-        """Raises ModelError by the deadline, retries included, and LimitReached once the budget is spent."""
+        """Raises ModelError by the deadline, retries included, and OverBudget once the budget is spent."""
         patience = Patience(self._timeout_s, self._pause, self.host)
         outcome: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
         # A name lookup or a blocked socket cannot be interrupted, so the call is made where it can be abandoned.

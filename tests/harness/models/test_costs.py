@@ -1,9 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import genai_prices
 import pytest
 
-from firstlaw.gate.model import LimitReached, Usage
+from firstlaw.gate.model import ModelInfo, OverBudget, Usage, about
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.models.prices import find_price
 from tests.harness.models.exchanges import HELLO
@@ -98,7 +99,7 @@ def test_nothing_is_sent_once_the_shared_budget_is_spent(serve):
     server, model = serve(Says(finish="length"), "gpt-6-astra", budget=budget)
     for spender in (model, serve(Says(refusal="No."), "gpt-6-astra", budget=budget)[1]):
         spender.complete(HELLO)
-    with pytest.raises(LimitReached, match=r"\$0\.02"):
+    with pytest.raises(OverBudget, match=r"\$0\.02"):
         model.complete(HELLO)
     assert (len(server.requests), budget.spent_usd) == (1, pytest.approx(0.03))
 
@@ -108,3 +109,9 @@ def test_no_charge_is_lost_between_threads():
     with ThreadPoolExecutor(8) as pool:
         pool.map(budget.charge, [1.0, None] * 1000)
     assert (budget.spent_usd, budget.exhausted) == (1000, True)
+
+
+def test_a_model_describes_itself_and_a_bare_one_has_an_unknown_price(serve):
+    server, model = serve("ok", "gpt-6-astra", effort="low")
+    assert about(model) == ModelInfo("low", server.url.split("/")[2], priced=True)
+    assert about(SimpleNamespace(name="mine")) == ModelInfo(None, None, priced=False)
