@@ -8,6 +8,7 @@ import arro3.core
 import arro3.io
 import av
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 
 from firstlaw.harness.records.events import Observed, Started
@@ -228,3 +229,18 @@ def _write_peer_trial(folder, epoch, wire, stored, bound, cameras):
 def levels_in(recording):
     """The wrist's and the fixed camera's level in each observation, in one flat list."""
     return [level_of(frame) for frames in recording.observations() for frame in frames]
+
+
+SECRET = b"52 Secret Street"
+
+
+def phone_photo(size=(40, 30), kind="JPEG"):
+    """Stored sideways with a GPS position. Upright, it is white in the top right quarter."""
+    image = PIL.Image.new("RGB", size, (90, 90, 90))
+    image.paste((255, 255, 255), (0, 0, size[0] // 2, size[1] // 2))
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.Base.Orientation] = 6
+    exif[PIL.ExifTags.IFD.GPSInfo] = {PIL.ExifTags.GPS.GPSMapDatum: SECRET.decode()}
+    file = io.BytesIO()
+    image.save(file, kind, exif=exif)
+    return file.getvalue()

@@ -1,23 +1,17 @@
 """Turning a recorded picture into bytes that a model can be sent."""
 
-import io
-import warnings
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
+from firstlaw.gate.pictures import MAX_PIXELS, decoded, sendable, too_large
 from firstlaw.harness.replay.recordings.files import file_inside
 from firstlaw.robots.frames import Image, encode_jpeg
 
-MAX_PICTURE_BYTES = 20_000_000
-MAX_PIXELS = 50_000_000
-
-_SENT_AS_THEY_ARE = ("JPEG", "MPO", "PNG")  # MPO is a phone's JPEG, with a preview after it.
-_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF")
+MAX_PICTURE_BYTES = 50_000_000
+LONGEST_JPEG_SIDE = 65_000
 
 
 def read_picture(folder: Path, relative: str) -> bytes:
@@ -26,34 +20,14 @@ def read_picture(folder: Path, relative: str) -> bytes:
 
 
 def checked_picture(data: bytes, origin: str) -> bytes:
-    """A JPEG or PNG that decodes is returned untouched; another format becomes a JPEG. Raises InputError."""
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture,
-        ):
-            require_small(*picture.size, origin)
-            if picture.format not in _SENT_AS_THEY_ARE:
-                return jpeg_from_rgb(
-                    np.asarray(PIL.ImageOps.exif_transpose(picture).convert("RGB"))
-                )
-            picture.draft(
-                None, (1, 1)
-            )  # A JPEG is still read to its end, but at an eighth of the size.
-            picture.load()
-            return data
-    except InputError:
-        raise
-    except PIL.Image.DecompressionBombError:
-        raise _too_large(origin) from None
-    except Exception:  # Pillow's decoders raise many kinds.
-        raise InputError(
-            f"{origin}: damaged, or not a picture. Restore it, or save it as PNG or JPEG."
-        ) from None
+    """Like `sendable`, but damage is found even in a picture that needs no change."""
+    picture = sendable(data, origin)
+    decoded(picture, origin, longest_side=1)
+    return picture
 
 
 def read_array_picture(folder: Path, relative: str) -> bytes:
-    """A `.npy` file of RGB bytes. It is mapped, so a false header allocates nothing, and never unpickled."""
+    """A `.npy` file of RGB bytes. Mapping it never unpickles, and never trusts the stated size."""
     path = file_inside(folder, relative)
     try:
         array = np.lib.format.open_memmap(path, mode="r")
@@ -65,22 +39,14 @@ def read_array_picture(folder: Path, relative: str) -> bytes:
         raise InputError(
             f"{path}: not a picture of height x width x 3 bytes. Restore it from a copy."
         )
-    require_small(array.shape[1], array.shape[0], str(path))
+    require_small(array.shape[1], array.shape[0], path)
     return jpeg_from_rgb(array)
 
 
 def jpeg_from_rgb(rgb: Image) -> bytes:
-    return encode_jpeg(np.ascontiguousarray(rgb[:, :, ::-1]))
+    return sendable(encode_jpeg(np.ascontiguousarray(rgb[:, :, ::-1])))
 
 
-def require_small(width: int, height: int, origin: str) -> None:
-    if (
-        width * height > MAX_PIXELS or max(width, height) > 65_000
-    ):  # A JPEG's side ends near 65,500.
-        raise _too_large(origin)
-
-
-def _too_large(origin: str) -> InputError:
-    return InputError(
-        f"{origin}: over the limit of {MAX_PIXELS:,} pixels, or 65,000 a side. Scale it down."
-    )
+def require_small(width: int, height: int, origin: Path) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > LONGEST_JPEG_SIDE:
+        raise too_large(origin)

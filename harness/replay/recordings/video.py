@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.pictures import MAX_PIXELS
 from firstlaw.harness.replay.recordings.files import file_inside
-from firstlaw.harness.replay.recordings.pictures import MAX_PIXELS, jpeg_from_rgb, require_small
+from firstlaw.harness.replay.recordings.pictures import jpeg_from_rgb, require_small
 from firstlaw.harness.replay.recordings.recording import Observations, Reader
 from firstlaw.robots.frames import Frames
 
@@ -75,7 +76,7 @@ class _Video:
         if self._stream.codec_context is None or not self._stream.time_base:
             raise self._damaged()
         require_small(
-            self._stream.codec_context.width, self._stream.codec_context.height, str(self._path)
+            self._stream.codec_context.width, self._stream.codec_context.height, self._path
         )
         self._stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         self._stream.codec_context.thread_count = 1  # Threads would decode ahead.
