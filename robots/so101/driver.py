@@ -48,7 +48,7 @@ def open_arm(
     Raises RigFault, or CalibrationError if the file disagrees with the servos. Leaving never cuts the torque.
     """
     with open_bus(port) as bus:
-        arm = So101(bus, calibration, speed_deg_s)
+        arm = So101(bus, calibration, speed_deg_s, time)
         try:
             yield arm
         finally:
@@ -59,7 +59,7 @@ class So101:
     """Safe to call from several threads, but not from a signal handler."""
 
     def __init__(
-        self, bus: Bus, calibration: Calibration, speed_deg_s: float, clock: Clock = time
+        self, bus: Bus, calibration: Calibration, speed_deg_s: float, clock: Clock
     ) -> None:
         self.limits = calibration.limits
         self._bus, self._clock = bus, clock

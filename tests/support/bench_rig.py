@@ -4,9 +4,11 @@
         run_trial(["--rig", str(rig), ...])
         assert bus.writes == []
 
-`python -m tests.support.bench_rig` serves one, and a scripted model, until interrupted.
+`python -m tests.support.bench_rig` serves a rig with physics (see `bench`) and a scripted model.
 """
 
+import argparse
+import shlex
 import shutil
 import tempfile
 import threading
@@ -17,12 +19,11 @@ import cv2
 import numpy as np
 import yaml
 
-from tests.support.model_server import YES, ModelServer, call
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
 
 
 def write_rig(folder, port, calibration_path=EXAMPLE_CALIBRATION, **settings):
-    """Writes rig.yaml, calibration/arm.json, wrist.png and fixed.png. `settings` are lines of the rig file."""
+    """Write rig.yaml with `settings`, calibration/arm.json, wrist.png and fixed.png."""
     folder = Path(folder)
     (folder / "calibration").mkdir(parents=True, exist_ok=True)
     shutil.copyfile(calibration_path, folder / "calibration" / "arm.json")
@@ -39,48 +40,35 @@ def write_rig(folder, port, calibration_path=EXAMPLE_CALIBRATION, **settings):
 
 @contextmanager
 def bench_rig(folder, bus=None, **settings):
-    """Gives the rig file and the running bus. Pass `bus=ServoBus(...)` for another pose, or a held arm."""
+    """Give the rig file and the running bus. Pass a ServoBus for another pose, or a held arm."""
     with bus or ServoBus() as running:
         yield write_rig(folder, running.port, running.calibration_path, **settings), running
 
 
 def serve(folder):
-    drive = [
-        call("move_joints", targets={"shoulder_lift": -60, "elbow_flex": 30}, note="Unfold."),
-        call(
-            "move_joints", targets={"shoulder_pan": 30, "gripper": 60}, note="Turn right and open."
-        ),
-        call("done", summary="Waved."),
-    ]
+    # Here, since the tests that need only `bench_rig` should not wait for the simulator to load.
+    from firstlaw.harness.tasks.task import load_task
+    from tests.support.bench import Bench
 
-    def next_call(seen):
-        history = seen.body.get("messages") or seen.body["input"]
-        return drive[
-            min(sum("tool_call_id" in item or "output" in item for item in history), len(drive) - 1)
-        ]
-
-    def no_hazard(seen):
-        schema = (
-            seen.body.get("text", {}).get("format") or seen.body["response_format"]["json_schema"]
-        )["schema"]
-        return {
-            key: [] if field.get("type") == "array" else ""
-            for key, field in schema["properties"].items()
-        }
-
-    with (
-        bench_rig(folder) as (rig, _),
-        ModelServer("ready", question=YES, reading=no_hazard, drive=next_call) as server,
-    ):
-        options = f"--rig {rig} --base-url {server.url} --model bench"
-        print(
-            f"In another terminal:\n  firstlaw rig check {options}\n  run-trial --task cube {options}",
-            flush=True,
-        )
-        with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+    parser = argparse.ArgumentParser(description="Serve an emulated arm, its cameras and a model.")
+    parser.add_argument("--task", default="knife")
+    parser.add_argument("--twin", action="store_true")
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--volts", type=float, default=5.0)
+    parser.add_argument("--gain", type=int, default=16)
+    parser.add_argument("--fps", type=float, default=2, help="pictures a second while things move")
+    args = parser.parse_args()
+    task = load_task(args.task, twin=args.twin)
+    traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps}
+    with Bench(folder, task, args.seed, real_time=True, **traits) as bench, bench.model() as server:
+        bench.teach_layout()
+        options = shlex.join(bench.options(server))
+        chosen = shlex.join(["--task", args.task, *["--twin"] * args.twin])
+        print(f"In another terminal:\n  firstlaw rig check {options}")
+        print(f"  run-trial {chosen} --gate on {options}", flush=True)
+        threading.Event().wait()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="firstlaw-bench-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="firstlaw-") as scratch, suppress(KeyboardInterrupt):
         serve(scratch)

@@ -73,7 +73,7 @@ class Servos:
             n: Servo(n, entries[n], *values) for n, *values in zip(JOINTS, pose, rest, strict=True)
         }
         self._by_id = {servo.id: servo for servo in self._servos.values()}
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._began_s = self.monotonic()
         self._input = b""
         self.packets = []
@@ -85,6 +85,8 @@ class Servos:
         """Delays for the next replies, one each."""
         self.lose = lambda packet: False
         self.unplugged = False
+        self.physics = None
+        """An ArmPhysics that moves the joints. Without one, each servo moves itself."""
         if holding:
             for servo in self:
                 servo.hold_here()
@@ -93,11 +95,11 @@ class Servos:
         return time.monotonic()
 
     def __getitem__(self, joint):
-        self._advance()
+        self.advance()
         return self._servos[joint]
 
     def __iter__(self):
-        self._advance()
+        self.advance()
         return iter(self._servos.values())
 
     @property
@@ -124,11 +126,12 @@ class Servos:
         """The USB cable. The servos keep their power."""
         self.unplugged = True
 
-    def _advance(self):
-        with self._lock:
+    def advance(self):
+        """Move the joints on to the present."""
+        with self.lock:
             now_s = self.monotonic() - self._began_s
-            for servo in self._servos.values():
-                servo.advance(now_s)
+            for mover in [self.physics] if self.physics else self._servos.values():
+                mover.advance(now_s)
 
     def _receive(self, data):
         """Yields each reply with its delay."""
@@ -147,8 +150,8 @@ class Servos:
                     )
 
     def _handle(self, packet):
-        with self._lock:
-            self._advance()
+        with self.lock:
+            self.advance()
             self.packets.append(packet)
             self.before_packet(packet)
             if self.unplugged or self.lose(packet):
@@ -213,7 +216,7 @@ class ServoBus(Servos):
                 if self._closing:
                     break
                 continue
-            with self._lock:
+            with self.lock:
                 replies = list(self._receive(os.read(self._master, 4096)))
             for reply, delay_s in replies:
                 time.sleep(delay_s)

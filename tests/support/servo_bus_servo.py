@@ -42,7 +42,7 @@ class Servo:
         self.silent = self.garbled = False
         self.goal_write_powers = self.overloads = True
 
-        self._booted_s = self._now_s = self._overloaded_s = 0.0
+        self._booted_s = self.now_s = self._overloaded_s = 0.0
         self.clear_record()
         offset = sign_magnitude(entry["homing_offset"], 11)
         for address, value in {
@@ -54,6 +54,7 @@ class Servo:
         }.items():
             self.set_word(address, value)
         self.memory[0:2], self.memory[5], self.memory[13:16] = (3, 10), self.id, (70, 140, 40)
+        self.memory[36] = 80
         self._reset_ram()
 
     def clear_record(self):
@@ -88,7 +89,7 @@ class Servo:
 
     @property
     def answers(self):
-        return not self.silent and self._now_s >= self._booted_s
+        return not self.silent and self.now_s >= self._booted_s
 
     def word(self, address):
         return int.from_bytes(self.memory[address : address + 2], "little")
@@ -101,9 +102,17 @@ class Servo:
         self.set_word(42, round(self.tick))
         self.memory[40] = 1
 
+    def configure_as_lerobot(self):
+        """The settings that lerobot stores whenever it connects or calibrates."""
+        self.memory[21] = 16
+        if self.name == "gripper":
+            self.memory[36] = 25
+            for address, value in {16: 500, 28: 250, 48: 500}.items():
+                self.set_word(address, value)
+
     def brown_out(self, seconds=0.0):
         self._reset_ram()
-        self._booted_s = self._now_s + seconds
+        self._booted_s = self.now_s + seconds
 
     def read(self, address, size):
         """Velocity, load, current and `moving` stay 0, since nothing may depend on them."""
@@ -140,26 +149,27 @@ class Servo:
             self.dropped = True
 
     def advance(self, now_s):
-        while (step_s := min(STEP_S, now_s - self._now_s)) > 0:
+        while (step_s := min(STEP_S, now_s - self.now_s)) > 0:
             moved_deg = self._drive(step_s) if self.torque else self._fall(step_s)
             if moved_deg < 1e-7:
-                step_s = now_s - self._now_s
-            self._now_s += step_s
-            self._strain(step_s, stalled=moved_deg < step_s)
+                step_s = now_s - self.now_s
+            self.now_s += step_s
+            error_deg = abs(self.clamped_goal() - self.tick) / TICKS_PER_DEG
+            self.strain(step_s, error_deg / FULL_LOAD_DEG if moved_deg < step_s else 0)
 
     def _reset_ram(self):
         self.memory[40:] = bytes(len(self.memory) - 40)
         self.set_word(48, self.word(16))
         self.memory[55] = 1
 
-    def _clamped_goal(self):
+    def clamped_goal(self):
         goal = self.word(42)
         return min(max(-(goal & 0x7FFF) if goal >> 15 else goal, self.word(9)), self.word(11))
 
     def _pull(self):
         """Where it would come to rest with nothing in the way."""
         sag_deg = self.sag_deg(self.value) if callable(self.sag_deg) else self.sag_deg
-        error = self._clamped_goal() + sag_deg * TICKS_PER_DEG - self.tick
+        error = self.clamped_goal() + sag_deg * TICKS_PER_DEG - self.tick
         return self.tick + math.copysign(
             max(abs(error) - self.backlash_deg * TICKS_PER_DEG, 0), error
         )
@@ -198,14 +208,9 @@ class Servo:
         self.fall_deg += moved_deg
         return moved_deg
 
-    def _strain(self, step_s, stalled):
-        """A stall at over 80 % load for two seconds trips the overload protection, which lasts."""
-        load = min(
-            abs(self._clamped_goal() - self.tick) / TICKS_PER_DEG / FULL_LOAD_DEG,
-            self.word(48) / 1000,
-        )
-        self._overloaded_s = (
-            self._overloaded_s + step_s if self.torque and stalled and load > 0.8 else 0.0
-        )
+    def strain(self, step_s, demand):
+        """Two seconds over the stored share of full torque trip the overload protection for good."""
+        load = min(demand, self.word(48) / 1000) if self.torque else 0
+        self._overloaded_s = self._overloaded_s + step_s if load > self.memory[36] / 100 else 0.0
         if self._overloaded_s > 2 and self.overloads:
             self.error_bits |= OVERLOAD
