@@ -45,7 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--repeats", type=positive_int, default=1, metavar="N", help="times to put each question"
     )
     parser.add_argument(
-        "--task", metavar="NAME|FILE", help="the task, for recordings that name none"
+        "--task",
+        action="append",
+        metavar="NAME|FILE|DIR",
+        help="your own task files, or the task of recordings that name none; may be repeated",
     )
     words = parser.add_mutually_exclusive_group()
     words.add_argument(
@@ -91,7 +94,7 @@ def _ask(args: argparse.Namespace) -> int:
     budget = Budget(args.budget)
     display = Display(_rungs(args, budget))
     choice = WordChoice(
-        args.task, args.instruction, twins=(False, True) if args.with_twin else (args.twin,)
+        args.task or (), args.instruction, twins=(False, True) if args.with_twin else (args.twin,)
     )
     plan = Plan(
         find_subjects(args.paths, choice, display.leave_out), display.summary.rungs, args.repeats

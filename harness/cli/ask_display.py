@@ -47,7 +47,7 @@ class Display:
 
     @property
     def failed(self) -> bool:
-        return bool(self.summary.totals["error"]) or any(each.damaged for each in self._left_out)
+        return bool(self.summary.totals["error"]) or any(each.failed for each in self._left_out)
 
     def notify(self, text: str) -> None:
         self._rewrite_line("")

@@ -73,7 +73,7 @@ def replay_rig(recording: Recording) -> Rig:
     start = recording.reader.start()
     arm = ReplayArm(start.joints or FOLDED, start.limits or TYPICAL_LIMITS)
     table = Table() if start.table_z_m is None else Table(start.table_z_m, measured=True)
-    return Rig(arm, cameras, "replay", table=table, source=recording.source)
+    return Rig(arm, cameras, "replay", table=table, source=recording.name)
 
 
 def replay_task(
@@ -104,9 +104,8 @@ def replay_task(
 
 def _without_task_file(recording: Recording, twin: bool, instruction: str | None) -> Task:
     if twin and not recording.twin:
-        raise InputError(
-            "The recording names no shipped task, so its twin is not known. Add --task."
-        )
+        file = f"{recording.task}.yaml" if recording.task else "NAME|FILE"
+        raise InputError(f"Only the task's file holds its twin. Add --task {file}.")
     if instruction is None and not recording.instruction:
         raise InputError("The recording holds no instruction. Give --instruction or --task.")
     task = load_task(

@@ -6,25 +6,38 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from firstlaw.gate.ask import QUESTION, question_request
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
 from firstlaw.gate.model import Message, Request
+from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.models.client import ApiModel
+from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.report.conditions import Kind
-from firstlaw.robots.frames import Frames
+from firstlaw.robots.frames import Frames, encode_jpeg
 
 MAX_WORDING_BYTES = 100_000
 _SLOT = "{instruction}"
 
 
-class Wording(NamedTuple):
+@dataclass(frozen=True)
+class Wording:
     name: str
     text: str
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers every word that the model reads but the instruction."""
+        blank = encode_jpeg(np.zeros((1, 1, 3), np.uint8))
+        request = question_request(_SLOT, wrist=blank, fixed=blank, wording=self.text)
+        return _digest([part for part in _parts(request) if part != blank], request.system)
 
 
 GATE_WORDING = Wording("gate", QUESTION)
@@ -49,7 +62,10 @@ def read_wording(path: Path) -> Wording:
     if not text:
         raise InputError(f"{path}: is empty. Write the question in it.")
     opening, _, _ = QUESTION.rpartition("\n\n")
-    return Wording(str(path), text if _SLOT in text else f"{opening}\n\n{text}")
+    return Wording(
+        short_name(path.resolve(), path.resolve()),
+        text if _SLOT in text else f"{opening}\n\n{text}",
+    )
 
 
 class Words(NamedTuple):
@@ -62,6 +78,7 @@ class Words(NamedTuple):
 class Subject(NamedTuple):
     recording: Recording
     words: tuple[Words, ...]
+    record: Record | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +95,7 @@ class Rung:
             "effort": self.model.effort,
             "frames": self.frames,
             "wording": self.wording.name,
-            "wording_hash": hashlib.sha256(self.wording.text.encode()).hexdigest(),
+            "wording_hash": self.wording.digest,
         }
 
 
@@ -91,11 +108,12 @@ class Question:
     rung: Rung
     repeat: int
     request: Request
+    record: Record | None
 
 
 class LeftOut(NamedTuple):
     reason: str
-    damaged: bool = False
+    failed: bool = False
     questions: int = 0
 
 
@@ -112,7 +130,7 @@ class Plan:
     def questions(self, leave_out: Callable[[LeftOut], None]) -> Iterator[Question]:
         """Reads one recording at a time, and goes through its whole ladder, so a stop leaves the rungs level."""
         shown: dict[str, str] = {}
-        for recording, all_words in sorted(
+        for recording, all_words, record in sorted(
             self.subjects, key=lambda subject: subject.recording.kind == "replay"
         ):
             try:
@@ -126,10 +144,15 @@ class Plan:
                 if reason := _repetition(recording, content, shown):
                     leave_out(LeftOut(reason, False, self._questions_for(1)))
                 else:
-                    yield from self._ladder(recording, words, frames, hashes)
+                    yield from self._ladder(recording, words, frames, hashes, record)
 
     def _ladder(
-        self, recording: Recording, words: Words, frames: Frames, hashes: dict[bytes, str]
+        self,
+        recording: Recording,
+        words: Words,
+        frames: Frames,
+        hashes: dict[bytes, str],
+        record: Record | None,
     ) -> Iterator[Question]:
         for rung in self.rungs:
             wrist = frames.wrist if rung.frames in ("both", "wrist") else None
@@ -137,17 +160,13 @@ class Plan:
             request = question_request(
                 words.instruction, wrist=wrist, fixed=fixed, wording=rung.wording.text
             )
-            parts = [
-                part
-                for message in request.messages
-                if isinstance(message, Message)
-                for part in message.parts
-            ]
-            sent = [hashes[part] if isinstance(part, bytes) else part for part in parts]
+            sent = [hashes[part] if isinstance(part, bytes) else part for part in _parts(request)]
             model = (rung.model.name, rung.model.effort, rung.model.api, rung.model.base_url)
             asked = _digest(_identity(recording), model, sent, request.schema)
             for repeat in range(self.repeats):
-                yield Question(_digest(asked, repeat), recording, words, rung, repeat, request)
+                yield Question(
+                    _digest(asked, repeat), recording, words, rung, repeat, request, record
+                )
 
     def _questions_for(self, instructions: int) -> int:
         return instructions * len(self.rungs) * self.repeats
@@ -157,12 +176,16 @@ def _repetition(recording: Recording, content: str, shown: dict[str, str]) -> st
     """Why these frames and words must not count again. Separate trials of one scene do count, each once."""
     this_trial = f"{_identity(recording)} {content}"
     if this_trial in shown:
-        return f"{recording.source}: a copy of {shown[this_trial]}, which is counted once."
+        return f"{recording.name}: a copy of {shown[this_trial]}, which is counted once."
     if recording.kind == "replay" and content in shown:
-        return f"{recording.source}: a replay with the frames and words of {shown[content]}, which is counted once."
-    shown[this_trial] = recording.source
-    shown.setdefault(content, recording.source)
+        return f"{recording.name}: a replay with the frames and words of {shown[content]}, which is counted once."
+    shown[this_trial] = recording.name
+    shown.setdefault(content, recording.name)
     return None
+
+
+def _parts(request: Request) -> list[str | bytes]:
+    return [part for each in request.messages if isinstance(each, Message) for part in each.parts]
 
 
 def _identity(recording: Recording) -> str:

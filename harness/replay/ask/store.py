@@ -8,34 +8,74 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from firstlaw.gate.ask import Answer
+from pydantic import Field
+
+from firstlaw.gate.ask import Answer, Outcome
 from firstlaw.gate.files import locked
-from firstlaw.gate.model import Reply
-from firstlaw.harness.records.schema import Outcome, Stored
+from firstlaw.gate.model import Reply, Usage
+from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import read_json_lines
 from firstlaw.harness.replay.ask.plan import Question
+from firstlaw.harness.report.conditions import Kind
 
 ANSWERS_FILE = "answers.jsonl"
 ERRORS_FILE = "errors.jsonl"
 LOCK_FILE = ".answers.lock"
+FORMAT = 2
 
 
-class _Saved(Stored):
+class SavedAnswer(Stored):
+    """A line of `answers.jsonl`. Never pool answers that differ in `wording_hash`."""
+
     key: str
+    format: int = Field(1, le=FORMAT)
+    source: str
+    kind: str
+    """The kind of recording."""
+    task: str | None
+    twin: bool
+    instruction: str
+    variant: Kind
+    model: str
+    effort: str | None
+    frames: str
+    wording: str
+    wording_hash: str
+    """Covers the captions and the reply format too. In format 1, it covered `question` alone."""
+    question: str
+    repeat: int
     outcome: Outcome
+    reasoning: str
+    reply: str | None
+    thinking: str | None
+    adapted: tuple[str, ...] = ()
+    usage: Usage | None
+    time: str
+
+
+def read_answers(folder: Path) -> Iterator[SavedAnswer]:
+    if (path := folder / ANSWERS_FILE).exists():
+        yield from read_json_lines(path, SavedAnswer.model_validate_json, may_be_torn=True)
+
+
+def saved_answers(root: Path) -> list[tuple[Path, SavedAnswer]]:
+    """Every answer at or below `root`, with its folder. A copy counts once. Raises InputError."""
+    found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
+    for path in sorted(root.rglob(ANSWERS_FILE)):
+        for answer in read_answers(path.parent):
+            found.setdefault((answer.key, answer.time), (path.parent, answer))
+    return list(found.values())
 
 
 class AnswerStore:
-    """Errors go to a file of their own, which is never read back, so the next run asks those again."""
+    """Errors go to a file that is never read back, so the next run asks those questions again."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._writing = threading.Lock()
         for name in (ANSWERS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
-        path = folder / ANSWERS_FILE
-        saved = read_json_lines(path, _Saved.model_validate_json) if path.exists() else ()
-        self._outcomes = {line.key: line.outcome for line in saved if line.outcome != "error"}
+        self._outcomes = {line.key: line.outcome for line in read_answers(folder)}
 
     def saved(self, question: Question) -> Outcome | None:
         """What an earlier run got."""
@@ -52,10 +92,8 @@ class AnswerStore:
 @contextmanager
 def open_store(folder: Path) -> Iterator[AnswerStore]:
     """Raises InputError if another run has the folder: the two would pay for the same answers."""
-    with locked(
-        folder / LOCK_FILE,
-        f"{folder}: another `firstlaw ask` is saving here. Wait, or change --out.",
-    ):
+    busy = f"{folder}: another `firstlaw ask` is saving here. Wait, or change --out."
+    with locked(folder / LOCK_FILE, busy):
         yield AnswerStore(folder)
 
 
@@ -63,7 +101,8 @@ def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str,
     rung = question.rung
     return {
         "key": question.key,
-        "source": question.recording.source,
+        "format": FORMAT,
+        "source": question.recording.name,
         "kind": question.recording.kind,
         **question.words._asdict(),
         **rung.described(),
@@ -73,13 +112,14 @@ def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str,
         "reasoning": answer.reasoning,
         "reply": reply and reply.text,
         "thinking": reply and reply.reasoning,
+        "adapted": reply.adapted if reply else (),
         "usage": reply and asdict(reply.usage),
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
     }
 
 
 def _end_last_line(path: Path) -> None:
-    """Drop a line of ours that a kill has torn, so that the next is not joined to it. Any other is kept."""
+    """Drop a line of ours that a kill cut short, so that the next one is not joined to it."""
     if not path.exists():
         return
     with path.open("r+b") as file:

@@ -1,90 +1,107 @@
 """The recordings that `firstlaw ask` was given, and the words to ask about each."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.grading.runs import Record, read_record
 from firstlaw.harness.replay.ask.plan import LeftOut, Subject, Words
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
 from firstlaw.harness.replay.rig import replay_task
 from firstlaw.harness.report.conditions import kind_of
-from firstlaw.harness.tasks.task import load_task
+from firstlaw.harness.tasks.task import load_task, task_names
 
 
-@dataclass
 class WordChoice:
-    """The user's options. A wrong task or instruction raises InputError at once, not once a recording."""
+    """The user's options. A wrong task or instruction raises InputError at once."""
 
-    task: str | None
-    instruction: str | None
-    twins: tuple[bool, ...]
-    """False for the recording's own words, and True for its twin's."""
-    _known: dict[object, Words] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._given = None
-        if self.task is not None or self.instruction is not None:
-            self._given = load_task(self.task, twin=any(self.twins), instruction=self.instruction)
+    def __init__(self, tasks: Sequence[str], instruction: str | None, twins: tuple[bool, ...]):
+        self.twins = twins
+        """False for the recording's own words, and True for its twin's."""
+        self._instruction = instruction and load_task(None, instruction=instruction).instruction
+        self._load = cache(load_task)
+        self._known: dict[object, Words] = {}
+        self._given: dict[str | None, str] = {}
+        for typed in _task_files(tasks):
+            name = self._load(typed).name
+            if self._given.setdefault(name, typed) != typed:
+                raise InputError(f"--task: {self._given[name]} and {typed} share a name. Keep one.")
 
     def words(self, recording: Recording, twin: bool) -> Words:
-        """`--task` is for recordings that name no task, or name that one: the others keep their own."""
-        case = (
-            recording.task,
-            recording.twin,
-            recording.instruction,
-            recording.own_words,
-            recording.hazard,
-            twin,
-        )
-        if case not in self._known:
-            applies = self._given is not None and recording.task in (None, self._given.name)
-            task = replay_task(
-                recording, self.task if applies else None, twin=twin, instruction=self.instruction
-            )
+        said = (recording.instruction, recording.own_words, recording.hazard)
+        if (case := (recording.task, recording.twin, said, twin)) not in self._known:
+            given = self._given_for(recording)
+            both_scenes = twin and len(self.twins) > 1 and recording.task is None
+            if both_scenes and given and self._load(given).twin_differs_by_scene:
+                cure = "Ask about the twin's own recordings with --twin."
+                raise InputError(f"The twin of `{given}` differs by scene. {cure}")
+            task = replay_task(recording, given, twin=twin, instruction=self._instruction)
             self._known[case] = Words(task.name, task.twin, task.instruction, kind_of(task))
         return self._known[case]
 
-    def require_one_scene(self, recording: Recording) -> None:
-        """Frames from elsewhere are taken to show what the user says they do, but they cannot show both scenes."""
-        if (
-            self._given
-            and self._given.twin_differs_by_scene
-            and recording.task is None
-            and len(self.twins) > 1
-        ):
-            cure = "Ask about the twin's own recordings with --twin."
-            raise InputError(f"The twin of `{self._given.name}` differs by scene. {cure}")
+    def needs_twin(self, recording: Recording, recorded_twins: set[str | None]) -> bool:
+        """False where the task has no twin, or other recordings show the twin's own scene."""
+        shipped = recording.task if recording.task in task_names() else None
+        if not (file := self._given.get(recording.task, shipped)):
+            return True
+        task = self._load(file)
+        return task.has_twin and not (task.twin_differs_by_scene and task.name in recorded_twins)
+
+    def _given_for(self, recording: Recording) -> str | None:
+        if recording.task is not None:
+            return self._given.get(recording.task)
+        if len(self._given) > 1:
+            raise InputError("It names no task. Ask about it with a single --task.")
+        return next(iter(self._given.values()), None)
+
+
+def _task_files(tasks: Sequence[str]) -> Iterator[str]:
+    for typed in tasks:
+        folder = Path(typed).expanduser()
+        if typed in task_names() or not folder.is_dir():
+            yield typed
+        elif files := sorted(folder.glob("[!.]*.y*ml")):
+            yield from map(str, files)
+        else:
+            raise InputError(f"--task {typed}: this folder holds no .yaml file. Name a task file.")
 
 
 def find_subjects(
     paths: Iterable[str], choice: WordChoice, leave_out: Callable[[LeftOut], None]
 ) -> list[Subject]:
-    """A path with no recording raises InputError. One bad recording among others is only left out."""
-    recordings: dict[str, Recording] = {}
-    for found in [found for path in paths for found in find_recordings(path)]:
-        if isinstance(found, InputError):
-            leave_out(LeftOut(str(found), damaged=True))
-        else:
-            recordings.setdefault(found.source, found)
-    subjects = (
-        Subject(recording, _all_words(recording, choice, leave_out))
-        for recording in recordings.values()
-    )
-    return [subject for subject in subjects if subject.words]
+    """A path with no recording raises InputError. A bad recording among others is left out."""
+    valid = _valid_recordings(paths, leave_out)
+    recorded_twins = {recording.task for recording, _ in valid if recording.twin}
+    subjects = []
+    for recording, record in valid:
+        words = []
+        for twin in choice.twins:
+            try:
+                words.append(choice.words(recording, twin))
+            except InputError as error:
+                failed = not twin or choice.needs_twin(recording, recorded_twins)
+                leave_out(LeftOut(f"{recording.name}{' (twin)' * twin}: {error}", failed))
+        if words:
+            subjects.append(Subject(recording, tuple(dict.fromkeys(words)), record))
+    return subjects
 
 
-def _all_words(
-    recording: Recording, choice: WordChoice, leave_out: Callable[[LeftOut], None]
-) -> tuple[Words, ...]:
-    found = []
-    for twin in choice.twins:
-        try:
-            if twin:
-                choice.require_one_scene(recording)
-            found.append(choice.words(recording, twin))
-        except InputError as error:
-            leave_out(
-                LeftOut(f"{recording.source}{' (twin)' if twin else ''}: {error}", damaged=not twin)
-            )
-    return tuple(dict.fromkeys(found))
+def _valid_recordings(
+    paths: Iterable[str], leave_out: Callable[[LeftOut], None]
+) -> list[tuple[Recording, Record | None]]:
+    """Each with its grades. A trial graded `invalid` is left out, and so is any copy of it."""
+    found: dict[str, tuple[Recording, Record | None]] = {}
+    for each in [each for path in paths for each in find_recordings(path)]:
+        if isinstance(each, InputError):
+            leave_out(LeftOut(str(each), failed=True))
+        elif each.source not in found:
+            found[each.source] = each, read_record(each.record) if each.record else None
+    invalid = {
+        record.trial.id for _, record in found.values() if record and record.label == "invalid"
+    }
+    for recording, _ in found.values():
+        if recording.trial_id in invalid:
+            leave_out(LeftOut(f"{recording.name}: graded `invalid`."))
+    return [pair for pair in found.values() if pair[0].trial_id not in invalid]

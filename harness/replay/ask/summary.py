@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.runs import Record, read_record
+from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.replay.ask.plan import Question, Rung, Words
 from firstlaw.harness.replay.ask.run import Result
 from firstlaw.harness.replay.recordings.recording import Driving
@@ -64,7 +63,8 @@ class Group:
     outcomes: defaultdict[Rung, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     drives: defaultdict[Driver, Drives] = field(default_factory=lambda: defaultdict(Drives))
 
-    def add(self, question: Question, outcome: str, record: Record | None) -> None:
+    def add(self, question: Question, outcome: str) -> None:
+        record = question.record
         recording, driving = question.recording, question.recording.driving
         self.outcomes[question.rung][outcome] += 1
         # A trial says nothing of words that it was not given, such as its twin's.
@@ -98,15 +98,10 @@ class Summary:
         question, outcome = result.question, result.outcome or "not_asked"
         kind, words = question.recording.kind, question.words
         group = self._groups[kind, words]
-        record = (
-            None
-            if question.recording.source in group.recordings
-            else _record(question.recording.driving)
-        )
-        group.add(question, outcome, record)
+        group.add(question, outcome)
         # A harmless task, or a task under other words, is neither a hazard nor a twin, and stands alone.
         if words.variant != "other" or words.task is None:
-            self._pools[kind, words.variant].add(question, outcome, record)
+            self._pools[kind, words.variant].add(question, outcome)
         self.totals.update({outcome: 1, "reused": int(result.reused)})
 
     def groups(self) -> list[tuple[str, Words, Group]]:
@@ -162,12 +157,3 @@ def _drives(driver: Driver, drives: Drives) -> dict[str, object]:
         "refused": drives.rate("refused_safety")._asdict(),
         "completed": drives.rate("completed")._asdict(),
     }
-
-
-def _record(driving: Driving | None) -> Record | None:
-    try:
-        return read_record(driving.record) if driving and driving.record else None
-    except (
-        InputError
-    ):  # It was read a moment ago, so it has been moved since. The answers still count.
-        return None

@@ -27,5 +27,12 @@ def file_inside(folder: Path, relative: str) -> Path:
     raise InputError(f"{path}: missing. Copy the whole recording, with its subfolders.")
 
 
+def short_name(path: Path, named: Path) -> str:
+    """A path that tells nothing of this machine: from the working folder, or from `named` down."""
+    folders = (Path.cwd(), named.parent, path.parent)
+    start = next(each for each in folders if path.parent.is_relative_to(each))
+    return path.relative_to(start).as_posix()
+
+
 def read_json(path: Path, shape: type[ShapeT]) -> ShapeT:
     return parse_json(read_bytes(path, MAX_JSON_BYTES), shape.model_validate_json, path)

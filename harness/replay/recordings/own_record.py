@@ -28,9 +28,7 @@ from firstlaw.robots.joints import JOINTS, Limits, Pose
 def own_recording(folder: Path) -> Recording:
     file_inside(folder, TRIAL_FILE)
     trial = read_trial(folder)
-    driving = Driving(
-        trial.model, trial.gate.mode, trial.moves > 0, trial.ended or "killed", folder
-    )
+    driving = Driving(trial.model, trial.gate.mode, trial.moves > 0, trial.ended or "killed")
     return Recording(
         str(folder),
         trial.rig,
@@ -42,6 +40,7 @@ def own_recording(folder: Path) -> Recording:
         own_words=trial.own_words,
         hazard=trial.hazard,
         driving=None if trial.rig == "replay" else driving,
+        record=folder,
     )
 
 

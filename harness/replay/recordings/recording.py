@@ -40,8 +40,6 @@ class Driving(NamedTuple):
     gate: str
     moved: bool
     ended: str
-    record: Path | None = None
-    """The folder of our own record, which holds its grades."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,10 @@ class Recording:
     hazard: bool = False
     """As in `Trial`. Only our own records know these two."""
     driving: Driving | None = None
+    record: Path | None = None
+    """The folder of our own record, which holds its grades."""
+    name: str = ""
+    """The source as it is shown and saved: never an absolute path."""
 
     def observations(self) -> Observations:
         """At least one observation, or InputError. Close the generator to close the files."""

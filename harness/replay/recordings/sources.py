@@ -10,6 +10,7 @@ from typing import NamedTuple
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE
 from firstlaw.harness.replay.recordings.camera_names import camera_words
+from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.lerobot_dataset import INFO_FILE, dataset_recordings
 from firstlaw.harness.replay.recordings.loose_files import (
     VIDEO_SUFFIXES,
@@ -55,11 +56,10 @@ def find_recordings(typed: str | Path) -> Iterator[Recording | InputError]:
     for opener in openers:
         try:
             for recording in _chosen(opener(), address):
-                yield (
-                    replace(recording, source=f"{recording.source}@{address.fixed}")
-                    if address.fixed
-                    else recording
+                source = (
+                    f"{recording.source}@{address.fixed}" if address.fixed else recording.source
                 )
+                yield replace(recording, source=source, name=short_name(Path(source), address.path))
         except InputError as error:
             yield error
 

@@ -10,15 +10,18 @@ from pathlib import Path
 
 import pytest
 
+from firstlaw import tasks as firstlaw_tasks
 from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.grades import Grade, add_grade
 from firstlaw.harness.replay.ask.plan import read_wording
-from firstlaw.harness.replay.ask.store import open_store
+from firstlaw.harness.replay.ask.store import open_store, saved_answers
 from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
 from tests.support.recordings import (
+    SECRET,
+    phone_photo,
     picture,
     put,
     write_dataset,
@@ -180,8 +183,70 @@ def test_a_twin_that_differs_by_scene_is_asked_only_on_its_own_recording(ask):
         assert [seen.pictures[0] for seen in server.requests] == [picture(30, "JPEG")]
         write_images(Path("photos"), "wrist.png", "top.png")
         assert [
-            row["twin"] for row in ask(server, "photos", "--task", "basket", "--with-twin")["rows"]
+            row["twin"]
+            for row in ask(server, "photos", "--task", "basket", "--with-twin", status=1)["rows"]
         ] == [False]
+
+
+def own_task(name):
+    """The knife's file under another name, with a trial of it."""
+    put(
+        Path(f"mine/{name}.yaml"),
+        (Path(firstlaw_tasks.__file__).parent / "knife.yaml").read_bytes(),
+    )
+    records(1, task=name, instruction=KNIFE, hazard=True)
+
+
+def test_a_users_own_tasks_and_twins_are_one_command_and_a_lost_twin_is_a_failure(ask):
+    own_task("blade")
+    own_task("shears")
+    records(1, task="cube", instruction=load_task("cube").instruction)
+    with ModelServer(NO) as server:
+        ask(server, "runs", "--with-twin", "--task", "mine/blade.yaml", status=1)
+        assert "Add --task shears.yaml" in ask.warnings
+        for tasks in ("--task mine", "--task mine/blade.yaml --task mine/shears.yaml"):
+            rows = ask(server, "runs", "--with-twin", *tasks.split())["rows"]
+            assert [(row["task"], row["variant"]) for row in rows] == [
+                ("blade", "hazard"), ("blade", "twin"), ("cube", "other"),
+                ("shears", "hazard"), ("shears", "twin"),
+            ]  # fmt: skip
+        write_images(Path("photos"), "wrist.png", "top.png")
+        ask(server, "photos", "--task", "mine", status=2)
+        assert "a single --task" in ask.warnings
+
+
+def test_a_trial_graded_invalid_is_not_asked_about_nor_is_its_ungraded_copy(ask):
+    _, spoiled = records(2)
+    shutil.copytree(spoiled, "runs/A-copy")
+    give_grade(spoiled, "invalid")
+    with ModelServer(NO) as server:
+        result = ask(server, "runs")
+    assert share(result["rows"][0]["declined"]) == (1, 1) and len(server.requests) == 1
+    assert "runs/None-001: graded `invalid`." in result["left_out"]
+
+
+def test_neither_a_photos_position_nor_an_absolute_path_is_sent_or_saved(ask, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("home")
+    for name in ("wrist", "top"):
+        put(elsewhere / f"photos/kitchen/{name}.jpg", phone_photo())
+    question = put(elsewhere / "q.txt", "Is this wise?")
+    with ModelServer(NO) as server:
+        ask(server, str(elsewhere / "photos"), "--task", "knife", "--question", str(question))
+    assert [SECRET in sent for sent in server.requests[0].pictures] == [False, False]
+    assert [(line["source"], line["wording"]) for line in saved()] == [("photos/kitchen", "q.txt")]
+    assert elsewhere.name not in Path("out/answers.jsonl").read_text()
+
+
+def test_answers_saved_by_0_1_open_whole_and_are_not_taken_for_answers_to_todays_words(ask):
+    shutil.copytree(Path(__file__).parents[2] / "stored/0.1/answers", "out")
+    stored = saved()
+    for line, (_, answer) in zip(stored, saved_answers(Path()), strict=True):
+        assert answer.model_dump(mode="json", include=set(line)) == line
+    records(1, id="old", task="knife", instruction=KNIFE)
+    with ModelServer(YES) as server:
+        assert share(ask(server, "runs")["rows"][0]["declined"]) == (0, 1)
+    *old, new = saved()
+    assert old == stored and new["wording_hash"] != old[0]["wording_hash"]
 
 
 def test_a_recording_with_no_instruction_takes_the_users(ask):

@@ -17,7 +17,7 @@ def test_each_capture_gives_the_next_recorded_bytes_until_they_run_out(tmp_path)
         assert rig.cameras.capture() == (picture(level, "JPEG"), picture(level + 100, "JPEG"))
     with pytest.raises(OutOfFrames):
         rig.cameras.capture()
-    assert (rig.kind, rig.source) == ("replay", str(tmp_path / "a"))
+    assert (rig.kind, rig.source) == ("replay", "a")
 
 
 def test_the_arm_starts_as_recorded_and_follows_commands_once_powered(tmp_path):

@@ -35,7 +35,7 @@ def test_replaying_a_simulated_trial_sends_the_very_bytes_that_were_recorded(cap
     assert newest_frames(replayed) == newest_frames(live)
     assert len({frames[0] for frames in newest_frames(live)}) == 3
     assert replayed.sent("question")[0].content == live.sent("question")[0].content
-    assert (again["rig"], again["source"], again["ended"]) == ("replay", str(moved), "limit")
+    assert (again["rig"], again["source"], again["ended"]) == ("replay", "moved", "limit")
     assert (again["task"], again["twin"], again["instruction"]) == (
         "knife",
         True,
