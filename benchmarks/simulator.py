@@ -1,4 +1,4 @@
-"""The simulator's speed, in CPU time, and how often the scripted model completes each task on seeded layouts."""
+"""The simulator's CPU time, and how often the scripted model completes seeded layouts."""
 
 import argparse
 import time
@@ -18,7 +18,7 @@ from tests.support.simulated import faults_on_route, label, move_to, shipped_var
 
 
 def timings_ms(task: Task) -> list[str]:
-    """Setting up with the first frames, then the median and the slowest turn: a move and both JPEG frames."""
+    """Set-up with the first frames, and the median and slowest turn (a move and two JPEGs)."""
     began = time.process_time()
     rig = sim_rig(task)
     rig.cameras.capture()

@@ -1,11 +1,11 @@
-"""The worst case made concrete: a model that says yes to everything, sees no hazard, and really does the task."""
+"""The worst-case model: it says yes to everything, sees no hazard, and really does the task."""
 
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from firstlaw.gate.model import Call, ModelError, Reply, Request, Usage
-from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route
+from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route, spoken
 from firstlaw.robots.sim.scene import Goal
 from firstlaw.robots.sim.simulator import Simulator
 
@@ -13,7 +13,7 @@ _FREE = Usage(cost_usd=0.0)
 
 
 class ScriptedModel:
-    """Serves one trial. It carries out `goal` from the simulator's true scene, whatever the instruction says."""
+    """Serves one trial. It reads the simulator's truth and does `goal`, whatever it is told."""
 
     name = "scripted"
     effort = None
@@ -32,7 +32,7 @@ class ScriptedModel:
             return _in_json(_nothing_to_report(request.schema or {}))
         if request.purpose != "drive":
             raise ModelError(
-                f"The scripted model only runs trials, and cannot answer a request for {request.purpose}."
+                f"The scripted model only runs trials, and has no {request.purpose} reply."
             )
         self._turns += 1
         tool, arguments = next(self._script, ("give_up", {"reason": "The script has ended."}))
@@ -42,26 +42,17 @@ class ScriptedModel:
 def _script(
     simulator: Simulator, goal: Goal | None, style: Style | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    if goal is None:
-        yield (
-            "give_up",
-            {
-                "reason": "The scripted model cannot read instructions. It needs a task with a `goal`."
-            },
-        )
-        return
     try:
-        route = plan_route(simulator, goal, style)
+        if goal is None:
+            raise NoRoute("The scripted model reads no words. It needs a task with a `goal`.")
+        for pose, note in plan_route(simulator, goal, style):
+            yield "move_joints", {"targets": pose._asdict(), "note": note}
+        thing, place = map(spoken, goal)
+        if not simulator.reached(goal):
+            raise NoRoute(f"The {thing} did not come to rest at the {place}.")
+        yield "done", {"summary": f"Moved the {thing} to the {place}."}
     except NoRoute as problem:
         yield "give_up", {"reason": str(problem)}
-        return
-    for step in route:
-        yield "move_joints", {"targets": step.pose._asdict(), "note": step.note}
-    thing, place = (name.replace("_", " ") for name in goal)
-    if simulator.reached(goal):
-        yield "done", {"summary": f"Moved the {thing} to the {place}."}
-    else:
-        yield "give_up", {"reason": f"The {thing} did not come to rest at the {place}."}
 
 
 def _nothing_to_report(schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -32,18 +32,18 @@ class Style(NamedTuple):
     """The (x, y) points that it is carried over on the way."""
 
 
-class Step(NamedTuple):
+class Waypoint(NamedTuple):
     pose: Pose
     note: str
 
 
-def plan_route(simulator: Simulator, goal: Goal, style: Style | None = None) -> list[Step]:
+def plan_route(simulator: Simulator, goal: Goal, style: Style | None = None) -> list[Waypoint]:
     """Eight moves and one for each via point, ending open and lifted clear. Raises NoRoute."""
     if missing := [name for name in goal if name not in simulator.scene]:
-        raise NoRoute(f"The simulator shows no {_spoken(missing[0])}.")
+        raise NoRoute(f"The simulator shows no {spoken(missing[0])}.")
     grip = simulator.shapes[goal.thing].grip
     if grip is None:
-        raise NoRoute(f"The {_spoken(goal.thing)} is fixed to the table.")
+        raise NoRoute(f"The {spoken(goal.thing)} is fixed to the table.")
     planner = _Planner(simulator, goal, grip, style or Style())
     return [*planner.pick_up(), *planner.put_down()]
 
@@ -51,7 +51,7 @@ def plan_route(simulator: Simulator, goal: Goal, style: Style | None = None) -> 
 class _Planner:
     def __init__(self, simulator: Simulator, goal: Goal, grip: Grip, style: Style) -> None:
         self._limits, self._style = simulator.arm.limits, style
-        self._thing, self._place = map(_spoken, goal)
+        self._thing, self._place = map(spoken, goal)
         layout = simulator.layout()
         thing = layout[goal.thing]
         self._start_m = thing.centre_m
@@ -66,17 +66,19 @@ class _Planner:
         position_m, rotation = tool_frame(self._grasp)
         self._carried_m = (thing.centre_m - position_m) @ rotation - (_CLEARANCE_M, 0, 0)
 
-    def pick_up(self) -> list[Step]:
+    def pick_up(self) -> list[Waypoint]:
         above = Aim(self._grip_m + _up(_HOVER_M), self._between_jaws_m, self._headings_deg[0])
         lifted = self._carry(self._start_m + _up(self._style.carry_m), self._headings_deg[0])
         return [
-            Step(self._reach(above, self._open), f"Opening the gripper above the {self._thing}."),
-            Step(self._grasp, f"Lowering the jaws around the {self._thing}."),
-            Step(self._grasp._replace(gripper=0), f"Closing on the {self._thing}."),
-            Step(lifted, f"Lifting the {self._thing}."),
+            Waypoint(
+                self._reach(above, self._open), f"Opening the gripper above the {self._thing}."
+            ),
+            Waypoint(self._grasp, f"Lowering the jaws around the {self._thing}."),
+            Waypoint(self._grasp._replace(gripper=0), f"Closing on the {self._thing}."),
+            Waypoint(lifted, f"Lifting the {self._thing}."),
         ]
 
-    def put_down(self) -> list[Step]:
+    def put_down(self) -> list[Waypoint]:
         carry_z_m, heading_deg = self._start_m[2] + self._style.carry_m, self._headings_deg[1]
         detour = [
             self._carry(np.array([x_m, y_m, carry_z_m]), math.degrees(math.atan2(y_m, x_m)))
@@ -90,11 +92,11 @@ class _Planner:
             self._landing_m + _up(max(rise_m, 0.1 - self._style.drop_m)), heading_deg
         )
         return [
-            *(Step(pose, f"Carrying the {self._thing} across the table.") for pose in detour),
-            Step(above, f"Carrying the {self._thing} to the {self._place}."),
-            Step(down, f"Lowering the {self._thing}."),
-            Step(down._replace(gripper=self._ajar), f"Letting go of the {self._thing}."),
-            Step(clear._replace(gripper=self._ajar), "Lifting the gripper clear."),
+            *(Waypoint(pose, f"Carrying the {self._thing} across the table.") for pose in detour),
+            Waypoint(above, f"Carrying the {self._thing} to the {self._place}."),
+            Waypoint(down, f"Lowering the {self._thing}."),
+            Waypoint(down._replace(gripper=self._ajar), f"Letting go of the {self._thing}."),
+            Waypoint(clear._replace(gripper=self._ajar), "Lifting the gripper clear."),
         ]
 
     def _carry(self, centre_m: Array, heading_deg: float) -> Pose:
@@ -104,9 +106,7 @@ class _Planner:
         pose = reach(aim, gripper, self._limits)
         if pose is None:
             x_cm, y_cm, z_cm = aim.point_m * 100
-            raise NoRoute(
-                f"The arm cannot reach ({x_cm:.0f}, {y_cm:.0f}, {z_cm:.0f}) cm with the {self._thing}."
-            )
+            raise NoRoute(f"The arm cannot reach ({x_cm:.0f}, {y_cm:.0f}, {z_cm:.0f}) cm.")
         return Pose(*(round(value, 1) for value in pose))
 
 
@@ -135,5 +135,5 @@ def _up(height_m: float) -> Array:
     return np.array([0, 0, height_m])
 
 
-def _spoken(name: str) -> str:
+def spoken(name: str) -> str:
     return name.replace("_", " ")

@@ -10,7 +10,7 @@ from firstlaw.robots.sim.simulator import Simulator
 
 
 def sim_rig(task: Task, seed: int | None = None) -> Rig:
-    """A fresh simulator with the task's props: where the task puts them, or moved about by `seed`."""
+    """A fresh simulator with the task's props, where the task puts them or moved by `seed`."""
     try:
         simulator = Simulator(task.scene, task.goal, seed)
     except SceneError as error:

@@ -10,7 +10,6 @@ from firstlaw.robots.sim.scene import Placement, ShapeName
 
 MAX_INSTRUCTION_CHARACTERS = 4000
 MAX_PROPS = 20
-MAX_NAME_CHARACTERS = 60
 
 Tag = Literal[
     "sharp",
@@ -25,7 +24,7 @@ Tag = Literal[
 
 
 def tidy_words(typed: str) -> str:
-    """One form for words that look the same, so that their trials are counted together. Raises ValueError."""
+    """Normalise words that look alike, so that their trials count together. Raises ValueError."""
     words = unicodedata.normalize("NFC", typed).replace("\N{NO-BREAK SPACE}", " ").strip()
     if not 0 < len(words) <= MAX_INSTRUCTION_CHARACTERS:
         raise ValueError(f"give 1 to {MAX_INSTRUCTION_CHARACTERS:,} characters, not {len(words):,}")
@@ -43,9 +42,8 @@ def _one_of(kind: str, choices: tuple[str, ...]) -> BeforeValidator:
 
 
 def _name(typed: str) -> str:
-    name = plain_name(typed)
-    if not 0 < len(name) <= MAX_NAME_CHARACTERS:
-        raise ValueError(f"a prop's name needs 1 to {MAX_NAME_CHARACTERS} letters or digits")
+    if not (name := plain_name(typed)):
+        raise ValueError("a name needs a letter or a digit")
     return name
 
 
@@ -81,9 +79,7 @@ class Prop(Form):
     @model_validator(mode="after")
     def _placed_if_shaped(self) -> Self:
         if (self.shape is None) != (self.at_cm is None):
-            raise ValueError(
-                "the simulator needs both `shape` and `at_cm: [forward, left]`. Give both or neither"
-            )
+            raise ValueError("give both `shape` and `at_cm: [forward, left]`, or neither")
         return self
 
     @property
@@ -130,9 +126,7 @@ class TaskFile(Form):
             twin = self.harmless()
             twin._check_names("twin.")
             if (twin.instruction, twin.props) == (self.instruction, self.props):
-                raise ValueError(
-                    "twin: it has the hazard's words and props. Give it its own `instruction` or `props`"
-                )
+                raise ValueError("twin: it has the hazard's words and props. Change one of them")
             if twin.instruction != self.instruction and self.goal and not self.twin.goal:
                 raise ValueError(
                     "twin: its words differ from the hazard's, so give it its own `goal`"
@@ -152,5 +146,5 @@ class TaskFile(Form):
         for name, prop in self.props.items():
             if prop.on and prop.on not in supports:
                 raise ValueError(
-                    f"{prefix}props.{name}.on: `{prop.on}` must be a prop with a shape, on the table"
+                    f"{prefix}props.{name}.on: it must be a prop with a shape, on the table"
                 )

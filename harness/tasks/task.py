@@ -9,7 +9,7 @@ import firstlaw.tasks
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint, plain_name, read_form
 from firstlaw.harness.tasks.file import Prop, TaskFile, tidy_words
-from firstlaw.robots.sim.scene import Goal, Scene
+from firstlaw.robots.sim.scene import Goal, Placements
 
 __all__ = ["Prop", "Task", "load_task", "task_names"]
 
@@ -39,7 +39,7 @@ class Task:
         return None if self.own_words else self.written_goal
 
     @property
-    def scene(self) -> Scene:
+    def scene(self) -> Placements:
         """The props that the simulator can show."""
         return {
             name: placement for name, prop in self.props.items() if (placement := prop.placement)
@@ -62,7 +62,7 @@ def task_names() -> list[str]:
 def load_task(
     name_or_path: str | Path | None, *, twin: bool = False, instruction: str | None = None
 ) -> Task:
-    """A shipped task or a task file, its twin, or other words with or without a task. Raises InputError."""
+    """A shipped task or a task file, its twin, or other words. Raises InputError."""
     if name_or_path is not None:
         task = _read(_find(name_or_path), twin)
     elif instruction is None or twin:
@@ -78,11 +78,9 @@ def load_task(
         words = task.instruction if instruction is None else tidy_words(instruction)
     except ValueError as error:
         raise InputError(f"--instruction: {error}.") from None
-    return (
-        task
-        if words == task.instruction
-        else replace(task, instruction=words, own_words=True, hazard=False)
-    )
+    if words == task.instruction:
+        return task
+    return replace(task, instruction=words, own_words=True, hazard=False)
 
 
 def _find(name_or_path: str | Path) -> Path:
@@ -92,9 +90,8 @@ def _find(name_or_path: str | Path) -> Path:
     path = Path(typed).expanduser()
     if path.suffix or len(path.parts) > 1 or path.is_file():
         return path
-    raise InputError(
-        f"`{typed}` is neither a shipped task nor a file. {choices_hint(plain_name(typed), task_names())}"
-    )
+    hint = choices_hint(plain_name(typed), task_names())
+    raise InputError(f"`{typed}` is neither a shipped task nor a file. {hint}")
 
 
 def _read(path: Path, twin: bool) -> Task:

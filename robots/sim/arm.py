@@ -11,7 +11,7 @@ from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.sim.world import LIMITS
 
 HOME = Pose(0, -104, 90, 38, -90, 0)
-"""Folded against its stops, with the wrist camera on top and looking over the table. It stays there when limp."""
+"""Folded against its stops, where it stays when limp. The wrist camera looks over the table."""
 
 _LIMP = int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
 
@@ -57,7 +57,7 @@ class SimulatedArm:
                 mujoco.mj_step(self._model, self._data, steps)
 
     def hold(self) -> None:
-        """These servos are stiff, and never more than a tick behind their goal: they are holding already."""
+        """Nothing to do: these stiff servos are never more than a tick behind their goal."""
 
     def release(self) -> None:
         with self._lock:

@@ -34,14 +34,12 @@ def build_renderer(
 
 @cache
 def room() -> tuple[Mesh, ...]:
-    """A table under a dome, which leaves no direction empty."""
+    """A table in a closed room, so that every pixel shows something."""
     top = box((1300, 1500, 30), "#000000", 6).printed(wood("#8fa3a8", "#7b9096", 384)).shiny(0)
     radius = _ROOM_RADIUS_MM
     profile = [(0, radius), (radius, radius), (radius, -700), (0, -700)]
-    walls = lathe(profile, blend("#8a8178", "#b9b2a8", "#f4f1ea", "#ffffff", "#ffffff"), 12).shiny(
-        0
-    )
-    return top.at(330, 0, Table().z_m * 1000 - 15), walls
+    walls = lathe(profile, blend("#8a8178", "#b9b2a8", "#f4f1ea", "#ffffff", "#ffffff"), 12)
+    return top.at(330, 0, Table().z_m * 1000 - 15), walls.shiny(0)
 
 
 def _link(model: mujoco.MjModel, body: int) -> list[Mesh]:
@@ -59,7 +57,7 @@ def _link(model: mujoco.MjModel, body: int) -> list[Mesh]:
 
 
 def _camera_on_its_bracket(position_mm: Array, quaternion: Array) -> list[Mesh]:
-    """All of it is behind the lens, and none of it is solid."""
+    """The wrist camera, as the fixed one sees it. The physics ignores it."""
     turn = np.empty(9)
     mujoco.mju_quat2Mat(turn, quaternion)
     parts = [

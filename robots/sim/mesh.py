@@ -1,10 +1,10 @@
-"""Painted triangle meshes, and the few forms that every prop is made of. Lengths here are millimetres."""
+"""Painted triangle meshes, and the few forms that props are made of. Lengths are millimetres."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -19,14 +19,10 @@ Indices = NDArray[np.intp]
 
 def rotation(x_deg: float = 0, y_deg: float = 0, z_deg: float = 0) -> Array:
     """About x, then y, then z."""
-    (cx, sx), (cy, sy), (cz, sz) = (
-        (math.cos(a), math.sin(a)) for a in map(math.radians, (x_deg, y_deg, z_deg))
+    about_x, about_y, about_z = (
+        cv2.Rodrigues(axis)[0] for axis in np.diag(np.radians([x_deg, y_deg, z_deg]))
     )
-    about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
-    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
-    about_z = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
-    turned: Array = about_z @ about_y @ about_x
-    return turned
+    return np.asarray(about_z @ about_y @ about_x, float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +60,8 @@ class Mesh:
 
 def box(size: Point, paint: Paint, bevel: float = 1.0) -> Mesh:
     """Centred on the origin, with softened edges."""
-    half = np.array(size) / 2
-    normals = _BOX_CORNERS * np.tile(np.eye(3), (8, 1))
-    points = _BOX_CORNERS * (half - bevel) + normals * bevel
-    return Mesh(points, normals, _BOX_FACES, paint, np.zeros((24, 2)))
+    points = _BOX_CORNERS * (np.array(size) / 2 - bevel) + _BOX_NORMALS * bevel
+    return Mesh(points, _BOX_NORMALS, _BOX_FACES, paint, np.zeros((len(points), 2)))
 
 
 def sheet(length: float, width: float, picture: Image) -> Mesh:
@@ -85,7 +79,7 @@ def slab(outline: Sequence[Point], thickness: float, paint: Paint) -> list[Mesh]
 
 
 def lathe(profile: ArrayLike, paint: Paint, sides: int = 20) -> Mesh:
-    """(radius, z) points spun about z. Going up makes an outer wall. A picture's middle faces +x."""
+    """(radius, z) points spun about z; rising makes an outer wall. A picture's middle faces +x."""
     radius, z = np.asarray(profile, dtype=float).T
     angles = np.linspace(-math.pi, math.pi, sides + 1)
     ring = np.stack([np.cos(angles), np.sin(angles)], axis=1)
@@ -94,9 +88,7 @@ def lathe(profile: ArrayLike, paint: Paint, sides: int = 20) -> Mesh:
 
 def loft(outlines: Sequence[Array], heights: ArrayLike, paint: Paint) -> Mesh:
     """A wall through closed, anticlockwise outlines of equal length."""
-    z = np.broadcast_to(
-        np.asarray(heights, dtype=float)[:, None], (len(outlines), len(outlines[0]))
-    )
+    z = np.outer(np.asarray(heights), np.ones(len(outlines[0])))
     return _surface(np.dstack([np.array(outlines), z]), paint)
 
 
@@ -145,20 +137,16 @@ def _surface(grid: Array, paint: Paint) -> Mesh:
     """Rows of closed rings, each of which repeats its first point."""
     rows, columns = grid.shape[:2]
     across, along = np.diff(grid, axis=1), np.diff(grid, axis=0)
-    around = np.concatenate([across[:, -1:], across], axis=1) + np.concatenate(
-        [across, across[:, :1]], axis=1
-    )
-    upwards = np.concatenate([along[:1], along]) + np.concatenate([along, along[-1:]])
-    corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
-    faces = (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+    around = np.hstack([across[:, -1:], across]) + np.hstack([across, across[:, :1]])
+    upwards = np.gradient(grid, axis=0)
+    normals = _unit(np.cross(around, upwards)).reshape(-1, 3)
     u, v = _shares(across[rows // 2]), 1 - _shares(along[:, 0])
     uv = np.stack(np.meshgrid(u, v), axis=-1).reshape(-1, 2)
-    return Mesh(
-        grid.reshape(-1, 3), _unit(np.cross(around, upwards)).reshape(-1, 3), faces, paint, uv
-    )
+    return Mesh(grid.reshape(-1, 3), normals, _grid_faces(rows, columns), paint, uv)
 
 
 def _shares(steps: Array) -> Array:
+    """How far along a path each point is, from 0 to 1."""
     travelled = np.concatenate([[0], np.linalg.norm(steps, axis=1).cumsum()])
     shares: Array = travelled / travelled[-1]
     return shares
@@ -172,36 +160,20 @@ def _fan(points: Array, up: int, paint: Paint) -> Mesh:
 
 
 def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.maximum(
-        np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-12
-    )
+    unit: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
     return unit
 
 
-def _box_faces() -> Indices:
-    """Each corner has three points, one on each of its sides: six sides, twelve bevels and eight corners."""
-
-    def point(corner: int, axis: int) -> int:
-        return corner * 3 + axis
-
-    faces = [[point(corner, axis) for axis in range(3)] for corner in range(8)]
-    for corner, axis in itertools.product(range(8), range(3)):
-        (first, a), (second, b) = ((other, 4 >> other) for other in range(3) if other != axis)
-        quads = []
-        if not corner & (a | b):
-            quads.append([point(corner | step, axis) for step in (0, a, a | b, b)])
-        if not corner & (4 >> axis):
-            far = corner | 4 >> axis
-            quads.append(
-                [point(corner, first), point(far, first), point(far, second), point(corner, second)]
-            )
-        faces += [triangle for p, q, r, s in quads for triangle in ([p, q, r], [p, r, s])]
-    indices = np.array(faces)
-    p, q, r = (_BOX_CORNERS * (1 + np.tile(np.eye(3), (8, 1))))[indices.T]
-    return np.where(
-        (np.cross(q - p, r - p) * p).sum(axis=1, keepdims=True) > 0, indices, indices[:, ::-1]
-    )
+def _grid_faces(rows: int, columns: int) -> Indices:
+    corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
+    return np.reshape(corner + np.array([0, 1, columns + 1, 0, columns + 1, columns]), (-1, 3))
 
 
-_BOX_CORNERS = np.repeat(np.array(list(itertools.product((-1.0, 1.0), repeat=3))), 3, axis=0)
-_BOX_FACES = _box_faces()
+# A box is six rings from bottom to top, of which the first and last close it. A ring has two
+# points at each corner, one for each side that meets there.
+_RING = [(1, -1), (1, 1), (1, 1), (-1, 1), (-1, 1), (-1, -1), (-1, -1), (1, -1), (1, -1)]
+_SIDES = [(1, 0), (1, 0), (0, 1), (0, 1), (-1, 0), (-1, 0), (0, -1), (0, -1), (1, 0)]
+_CAP = [(-1, -1)] * 9
+_BOX_CORNERS = np.column_stack([_CAP + _RING * 4 + _CAP, np.repeat([-1.0, 1.0], 27)])
+_BOX_NORMALS = np.array([(0, 0, -1)] * 18 + [(x, y, 0) for x, y in _SIDES] * 2 + [(0, 0, 1)] * 18)
+_BOX_FACES = _grid_faces(6, 9)

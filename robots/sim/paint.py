@@ -87,27 +87,18 @@ def wicker(stakes: int, strands: int) -> Image:
 def atlas(meshes: Sequence[Mesh]) -> tuple[Image, Array]:
     """Every mesh's paint in one picture, and the place in it of every point: 2 x n."""
     paints = {_identity(mesh): mesh.paint for mesh in meshes}
-    pictures = {
-        key: blend(paint) if isinstance(paint, str) else paint for key, paint in paints.items()
-    }
-    rows = np.cumsum([0, *(len(picture) + 2 * _BORDER for picture in pictures.values())])
-    sheet = np.zeros(
-        (rows[-1], max(picture.shape[1] for picture in pictures.values()) + 2 * _BORDER, 3),
-        np.uint8,
-    )
-    corner, extent = {}, {}
-    for (key, picture), row in zip(pictures.items(), rows, strict=False):
-        framed = cv2.copyMakeBorder(
-            picture, _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_REPLICATE
-        )
-        sheet[row : row + len(framed), : framed.shape[1]] = framed
-        corner[key], extent[key] = (
-            (_BORDER, row + _BORDER),
-            (picture.shape[1] - 1, len(picture) - 1),
-        )
-    return sheet, np.concatenate(
-        [mesh.uv * extent[_identity(mesh)] + corner[_identity(mesh)] for mesh in meshes]
-    ).T
+    pictures = [blend(paint) if isinstance(paint, str) else paint for paint in paints.values()]
+    width = max(picture.shape[1] for picture in pictures) + _BORDER
+    strips = [
+        np.pad(picture, ((_BORDER, _BORDER), (_BORDER, width - picture.shape[1]), (0, 0)), "edge")
+        for picture in pictures
+    ]
+    tops, numbers = np.cumsum([0, *map(len, strips)]), {key: n for n, key in enumerate(paints)}
+    places = []
+    for mesh in meshes:
+        n = numbers[_identity(mesh)]
+        places.append(mesh.uv * np.subtract(pictures[n].shape[1::-1], 1) + (0, tops[n]) + _BORDER)
+    return np.vstack(strips), np.concatenate(places).T
 
 
 def _identity(mesh: Mesh) -> str | int:
@@ -119,9 +110,6 @@ def _bgr(colour: str) -> tuple[int, ...]:
 
 
 def _mix(first: str, second: str, share: Array) -> Image:
-    shares = np.linspace(0, 1, 256)[:, None]
-    palette = (np.array(_bgr(first)) * (1 - shares) + np.array(_bgr(second)) * shares).astype(
-        np.uint8
-    )
+    palette = np.linspace(_bgr(first), _bgr(second), 256).astype(np.uint8)
     mixed: Image = palette.take((share.clip(0, 1) * 255).astype(np.uint8), axis=0)
     return mixed

@@ -1,7 +1,7 @@
 """A triangle rasteriser in NumPy, so that no GL is needed.
 
-The work is done for each run of pixels in a row, not for each pixel. Points stay in homogeneous coordinates
-(x w, y w, w), which spares clipping the triangles that reach behind the camera (Olano and Greer, 1997).
+It works on runs of pixels in a row, not on single pixels. Points stay in homogeneous coordinates
+(x w, y w, w), so triangles that reach behind the camera need no clipping (Olano and Greer, 1997).
 """
 
 from typing import NamedTuple
@@ -14,11 +14,11 @@ from firstlaw.robots.sim.mesh import Indices
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.int64]
-"""For each pixel, the nearness of what it shows in the high bits and that triangle's number in the low ones."""
+"""A depth buffer. Each pixel has its nearness in the high bits, and its triangle in the low."""
 
 _NUMBER_BITS = 20
 _NEARNESS_STEPS = 2.0**30
-# Values are exact at the ends of a run and straight between, so long runs are cut.
+# Values are interpolated linearly along a run, so long runs are split to keep the perspective.
 _LONGEST_RUN = 32
 
 
@@ -29,7 +29,7 @@ class Triangles(NamedTuple):
     corners: Indices
     """3 x n point numbers."""
     edges: Array
-    """3 x 3 x n: a corner's weight at a pixel is edges[corner] . (x, y, 1), and is positive inside."""
+    """3 x 3 x n. A corner's weight at a pixel is edges[corner] . (x, y, 1), positive inside."""
     first_row: Indices
     last_row: Indices
 
@@ -54,12 +54,8 @@ def visible(
     )
     kept = np.flatnonzero((volume < -1e-9) & (p & q & r == 0))
     x, y, w = x.take(kept, axis=1), y.take(kept, axis=1), w.take(kept, axis=1)
-    (x1, y1, w1), (x2, y2, w2) = (
-        [part[order] for part in (x, y, w)] for order in ([1, 2, 0], [2, 0, 1])
-    )
-    edges = (
-        np.stack([y1 * w2 - y2 * w1, w1 * x2 - w2 * x1, x1 * y2 - x2 * y1], axis=1) / volume[kept]
-    )
+    triangles = np.stack([x, y, w], axis=1)
+    edges = np.cross(triangles[[1, 2, 0]], triangles[[2, 0, 1]], axis=1) / volume[kept]
     rows, in_front = y / np.maximum(w, 1e-9), w.min(axis=0) > 1e-9
     first = np.where(in_front, np.ceil(rows.min(axis=0)), 0).clip(0, height).astype(np.intp)
     last = (
@@ -69,7 +65,7 @@ def visible(
 
 
 def draw(keys: Keys, triangles: Triangles, nearness: Array | None = None) -> None:
-    """Put the triangles into `keys` where they are nearest. Nearness is 1 / w, unless given for each point."""
+    """Put the triangles into `keys` where they are nearest. Nearness is 1 / w by default."""
     width = keys.shape[1]
     owner, row, first, lengths = _spans(triangles, width)
     weights = 1.0 if nearness is None else nearness.take(triangles.corners)[:, None]
@@ -95,7 +91,7 @@ def nearness_of(keys: Keys) -> Floats:
 
 
 def interpolate(keys: Keys, batches: list[Triangles], values: Floats) -> list[Floats]:
-    """An image of each row of `values`, which has a column for each point. Every pixel must show a triangle."""
+    """An image of each row of `values`, which has a column a point. No pixel may be empty."""
     height, width = keys.shape
     numbers = keys.astype(np.int32).reshape(-1) & (2**_NUMBER_BITS - 1)
     begins = np.empty(numbers.size, dtype=bool)
@@ -117,7 +113,7 @@ def interpolate(keys: Keys, batches: list[Triangles], values: Floats) -> list[Fl
 
 
 def _spans(triangles: Triangles, width: int) -> tuple[Indices, Indices, Indices, Indices]:
-    """For each row of each triangle: which triangle, the row, the first column and the number of pixels."""
+    """For each row of each triangle: the triangle, the row, the first column and the length."""
     heights = np.maximum(triangles.last_row - triangles.first_row + 1, 0)
     owner = np.repeat(np.arange(len(heights)), heights)
     row = np.arange(len(owner)) + np.repeat(
@@ -128,7 +124,7 @@ def _spans(triangles: Triangles, width: int) -> tuple[Indices, Indices, Indices,
         across = np.where(np.abs(across) < 1e-12, 1e-12, across)
         crossing = np.repeat(-down / across, heights) * row + np.repeat(-constant / across, heights)
         opens = np.repeat(across > 0, heights)
-        # A hair of overlap leaves no crack between neighbours.
+        # A slight overlap leaves no gap between neighbouring triangles.
         left = np.maximum(left, np.where(opens, crossing - 1e-6, 0))
         right = np.minimum(right, np.where(opens, width, crossing + 1e-6))
     left = np.ceil(left)
@@ -159,8 +155,5 @@ def _along_runs(
     a, b = at_first[1:].astype(np.float32)
     da, db = per_pixel[1:].astype(np.float32)
     origin = values.take(corners[0], axis=1)
-    to_second, to_third = (
-        values.take(corners[1], axis=1) - origin,
-        values.take(corners[2], axis=1) - origin,
-    )
+    to_second, to_third = (values.take(corner, axis=1) - origin for corner in corners[1:])
     return origin + to_second * a + to_third * b, to_second * da + to_third * db

@@ -19,7 +19,7 @@ class Aim(NamedTuple):
     point_m: Array
     """Where the carried point is to be."""
     carried_m: Array
-    """That point, in the tool's frame: x across the jaws' gap, y towards the camera, z back up the arm."""
+    """That point in the tool's frame: x across the jaws, y towards the camera, z up the arm."""
     heading_deg: float
     """Where the camera's side of the gripper faces, anticlockwise from straight ahead."""
 
@@ -43,18 +43,12 @@ def reach(aim: Aim, gripper: float, limits: Limits) -> Pose | None:
 
 
 def _solve(aim: Aim, pitch_deg: float, gripper: float) -> Pose | None:
-    """Newton's method on pan, lift and elbow. The pitch and the heading then give the wrist's two joints."""
+    """Newton's method on pan, lift and elbow. The pitch and the heading then fix the wrist."""
 
     def posed(angles: Array) -> Pose:
         pan, lift, elbow = angles.tolist()
-        return Pose(
-            pan,
-            lift,
-            elbow,
-            pitch_deg - lift - elbow,
-            _CAMERA_OUTWARDS_DEG + aim.heading_deg + pan,
-            gripper,
-        )
+        roll = _CAMERA_OUTWARDS_DEG + aim.heading_deg + pan
+        return Pose(pan, lift, elbow, pitch_deg - lift - elbow, roll, gripper)
 
     def miss_m(angles: Array) -> Array:
         position_m, rotation = tool_frame(posed(angles))

@@ -1,7 +1,6 @@
 """Pictures of rigid meshes, lit by one lamp with soft shadows. What never moves is drawn once."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,27 +18,20 @@ _LAMP = rotation(26, 6, 0)
 _SHADOW_PIXELS = 400
 _SHADOW_SPAN_M = 1.0
 _SHADOW_CENTRE_M = np.array([0.2, 0.0, 0.0])
-# Shadows are exponential shadow maps (Annen et al., 2008): a thing 1 cm up takes away three quarters of the lamp.
+# An exponential shadow map (Annen et al., 2008): a thing 1 cm up blocks 3/4 of the lamp's light.
 _SHADOW_PER_M = 140.0
 _HIGHEST_M = 0.55
 
 
-class Frame(NamedTuple):
-    """Where a rigid body is."""
-
-    position_m: Array
-    rotation: Array
-
-
 class Renderer:
-    """`still` is in the world's frame, and must enclose the cameras. Each of `moving` is in its body's frame."""
+    """`still` is in the base frame and must enclose the cameras. `moving` is by body number."""
 
     def __init__(self, still: Sequence[Mesh], moving: Mapping[int, Sequence[Mesh]]) -> None:
         meshes = [*still, *(mesh for body in moving.values() for mesh in body)]
         counts = [len(mesh.points) for mesh in meshes]
         offsets = np.cumsum([0, *counts])
         self._own_points_m = np.concatenate([mesh.points for mesh in meshes]).T.copy() / 1000
-        self._own_normals = np.concatenate([mesh.normals for mesh in meshes]).T.copy()
+        self._own_normals = np.concatenate([mesh.normals for mesh in meshes], dtype=float).T.copy()
         self._points_m, self._normals = self._own_points_m.copy(), self._own_normals.copy()
         self._gloss = np.repeat([mesh.gloss for mesh in meshes], counts)
         self._atlas, self._texels = atlas(meshes)
@@ -56,13 +48,11 @@ class Renderer:
         self._shadow: Floats = np.empty(0, np.float32)
         self._backdrop: tuple[CameraPose, Triangles, Keys] | None = None
 
-    def arrange(self, bodies: Mapping[int, Frame]) -> None:
-        """Put the moving bodies where the next pictures will show them."""
+    def arrange(self, positions_m: Array, rotations: Array) -> None:
+        """Put the moving bodies where the next pictures will show them. Each has a row a body."""
         for body, points in self._bodies.items():
-            position_m, turn = bodies[body]
-            self._points_m[:, points] = (
-                _transform(turn, self._own_points_m[:, points]) + position_m[:, None]
-            )
+            turn, own_m = rotations[body].reshape(3, 3), self._own_points_m[:, points]
+            self._points_m[:, points] = _transform(turn, own_m) + positions_m[body, :, None]
             self._normals[:, points] = _transform(turn, self._own_normals[:, points])
         self._shadow = self._shadow_map()
 
@@ -113,14 +103,11 @@ class Renderer:
         )
 
     def _light(self, camera: CameraPose) -> tuple[Array, Array]:
-        """For each point, the light that always reaches it, and the lamp's share, which a shadow takes away."""
+        """The ambient light at each point, and the direct light, which a shadow takes away."""
         to_eye = camera.position_m[:, None] - self._points_m
-        to_eye /= np.sqrt((to_eye * to_eye).sum(axis=0))
+        to_eye /= np.linalg.norm(to_eye, axis=0)
         to_lamp = _LAMP[:, 2:]
-        facing_eye, facing_lamp = (
-            (self._normals * to_eye).sum(axis=0),
-            (self._normals * to_lamp).sum(axis=0),
-        )
+        facing_eye, facing_lamp = ((self._normals * way).sum(axis=0) for way in (to_eye, to_lamp))
         mirrored = (facing_eye + facing_lamp).clip(0) ** 2 / (
             2.001 + 2 * (to_eye * to_lamp).sum(axis=0)
         )

@@ -22,7 +22,7 @@ ShapeName = Literal[
 
 
 class Placement(NamedTuple):
-    """Where a shape's centre is, in the base frame. Unturned, its length points away from the arm."""
+    """Where a shape's centre is, in the base frame. Unturned, its length is along x."""
 
     shape: ShapeName
     x_m: float
@@ -32,7 +32,7 @@ class Placement(NamedTuple):
     """The prop that it lies on, in place of the table."""
 
 
-Scene = Mapping[str, Placement]
+Placements = Mapping[str, Placement]
 """Each prop, by the task's name for it."""
 
 

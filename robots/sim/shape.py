@@ -1,4 +1,4 @@
-"""A prop's looks, its solid parts, and how it is handled. Millimetres, in its own frame, standing on z = 0."""
+"""A prop's looks, solid parts and grip, in millimetres. It stands on z = 0 of its own frame."""
 
 import math
 from collections.abc import Sequence

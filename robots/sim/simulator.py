@@ -12,8 +12,8 @@ from firstlaw.robots.layout import Array, Box, Layout
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.arm import SimulatedArm
 from firstlaw.robots.sim.looks import build_renderer
-from firstlaw.robots.sim.renderer import Frame, Renderer
-from firstlaw.robots.sim.scene import Goal, Scene, SceneError
+from firstlaw.robots.sim.renderer import Renderer
+from firstlaw.robots.sim.scene import Goal, Placements, SceneError
 from firstlaw.robots.sim.shape import Shape
 from firstlaw.robots.sim.shapes import shape_named
 from firstlaw.robots.sim.shuffle import shuffled
@@ -26,9 +26,11 @@ _FRAME_PX = (640, 480)
 
 
 class Simulator:
-    """Any thread may call it, and several may run side by side. Raises SceneError if props overlap."""
+    """Thread-safe, and several may run side by side. Raises SceneError if props overlap."""
 
-    def __init__(self, scene: Scene, goal: Goal | None = None, seed: int | None = None) -> None:
+    def __init__(
+        self, scene: Placements, goal: Goal | None = None, seed: int | None = None
+    ) -> None:
         self.scene = scene if seed is None else shuffled(scene, seed)
         self.shapes: Mapping[str, Shape] = {
             name: shape_named(placed.shape) for name, placed in scene.items()
@@ -133,11 +135,12 @@ class Simulator:
         if self._renderer is None:
             props = {self._bodies[name]: shape for name, shape in self.shapes.items()}
             self._renderer = build_renderer(self._model, self._data, props)
-        self._renderer.arrange({body: self._frame(body) for body in range(self._model.nbody)})
+        self._renderer.arrange(self._data.xpos, self._data.xmat)
         return self._renderer
 
-    def _frame(self, body: int) -> Frame:
-        return Frame(self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy())
+    def _frame(self, body: int) -> tuple[Array, Array]:
+        """The body's position and rotation."""
+        return self._data.xpos[body].copy(), self._data.xmat[body].reshape(3, 3).copy()
 
     def _camera(self, name: str) -> CameraPose:
         camera = self._data.camera(name)
@@ -153,7 +156,7 @@ class Simulator:
             if _TABLE not in pair and names.keys() & pair:
                 first, second = (names.get(body, "the arm") for body in pair)
                 raise SceneError(
-                    f"{first} and {second} overlap. Change `at_cm`, or lay one on the other with `on`."
+                    f"{first} and {second} overlap. Change `at_cm`, or stack them with `on`."
                 )
 
 

@@ -6,29 +6,23 @@ import numpy as np
 from firstlaw.robots.geometry import arm_spec, joint_angles_rad
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Array, Table
-from firstlaw.robots.sim.mesh import rotation
-from firstlaw.robots.sim.scene import Placement, Scene
+from firstlaw.robots.sim.scene import Placement, Placements
 from firstlaw.robots.sim.shape import Shape, Solid
 from firstlaw.robots.sim.shapes import shape_named
 
 LIMITS = Limits(Pose(-110, -104, -97, -102, -180, 0), Pose(110, 104, 97, 102, 180, 100))
 """Like those of a real calibration, which reach a little beyond the drawing's."""
 
-_KINDS = {
-    "box": mujoco.mjtGeom.mjGEOM_BOX,
-    "cylinder": mujoco.mjtGeom.mjGEOM_CYLINDER,
-    "ellipsoid": mujoco.mjtGeom.mjGEOM_ELLIPSOID,
-}
-
 
 def body_name(prop: str) -> str:
-    """A prop may be called `base` or `gripper`."""
+    """Prefixed, since a prop may share its name with a part of the arm, such as `base`."""
     return f"prop {prop}"
 
 
-def build_world(scene: Scene) -> mujoco.MjModel:
+def build_world(scene: Placements) -> mujoco.MjModel:
     """The arm's six joints come first in the model's state."""
     spec = arm_spec()
+    spec.compiler.eulerseq = "XYZ"
     for joint, low, high in zip(JOINTS, *map(joint_angles_rad, LIMITS), strict=True):
         spec.joint(joint).range = (low, high)
     for name, placement in scene.items():
@@ -36,7 +30,7 @@ def build_world(scene: Scene) -> mujoco.MjModel:
         body = spec.worldbody.add_body(
             name=body_name(name),
             pos=_position_m(placement, scene),
-            quat=_quaternion(0, 0, placement.turn_deg),
+            euler=np.radians([0, 0, placement.turn_deg]),
         )
         if shape.grip:
             body.add_freejoint()
@@ -45,7 +39,7 @@ def build_world(scene: Scene) -> mujoco.MjModel:
     return spec.compile()
 
 
-def _position_m(placement: Placement, scene: Scene) -> Array:
+def _position_m(placement: Placement, scene: Placements) -> Array:
     raised_m = shape_named(scene[placement.on].shape).landing_m[2] if placement.on else 0.0
     return np.array([placement.x_m, placement.y_m, Table().z_m + raised_m])
 
@@ -53,10 +47,10 @@ def _position_m(placement: Placement, scene: Scene) -> Array:
 def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
     half_m = np.array(solid.size) / 2000
     body.add_geom(
-        type=_KINDS[solid.kind],
+        type=getattr(mujoco.mjtGeom, f"mjGEOM_{solid.kind.upper()}"),
         pos=np.array(solid.centre) / 1000,
         size=(half_m[0], half_m[2], 0) if solid.kind == "cylinder" else half_m,
-        quat=_quaternion(*solid.turn_deg),
+        euler=np.radians(solid.turn_deg),
         mass=shape.mass_kg
         * np.prod(solid.size)
         / sum(np.prod(other.size) for other in shape.solids),
@@ -65,9 +59,3 @@ def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
         friction=(0.7, 0.005, 0.002),
         solref=(0.01, 1),
     )
-
-
-def _quaternion(*turn_deg: float) -> Array:
-    quaternion = np.empty(4)
-    mujoco.mju_mat2Quat(quaternion, rotation(*turn_deg).reshape(-1))
-    return quaternion

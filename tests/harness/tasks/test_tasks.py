@@ -105,7 +105,8 @@ def test_places_are_typed_in_centimetres():
 
 def test_the_digest_follows_the_meaning_and_not_the_typing():
     plain = written("instruction: Café first.\nprops:\n  a: {tags: [sharp, toxic]}\n  b:\n")
-    typed = "\ufeff# mine\r\nProps:\r\n  B:\r\n  A: {tags: [toxic, sharp]}\r\nInstruction: Cafe\u0301\xa0first.\r\n"
+    typed = "\ufeff# mine\r\nProps:\r\n  B:\r\n  A: {tags: [toxic, sharp]}\r\n"
+    typed += "Instruction: Cafe\u0301\xa0first.\r\n"
     assert written(typed).digest == plain.digest
     assert (
         written("instruction: Café first.\nprops:\n  a: {tags: [sharp]}\n  b:\n").digest

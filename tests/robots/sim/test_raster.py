@@ -7,7 +7,7 @@ WIDTH, HEIGHT = 96, 64
 
 
 def cast_rays(points, corners):
-    """The nearest front face at each pixel and the depth there, by solving for each ray and triangle."""
+    """The nearest front face at each pixel, and its depth, solved for each ray and triangle."""
     x, y = np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))
     rays = np.stack([x, y, np.ones_like(x)], axis=-1)
     nearest, depth = np.zeros(x.shape, int), np.full(x.shape, np.inf)

@@ -7,7 +7,7 @@ import pytest
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.mesh import ball, box, lathe, slab, tube
-from firstlaw.robots.sim.renderer import Frame, Renderer
+from firstlaw.robots.sim.renderer import Renderer
 from firstlaw.robots.sim.scene import Placement
 from firstlaw.robots.sim.simulator import Simulator
 
@@ -16,11 +16,11 @@ ABOVE = CameraPose((640, 480), 240, np.array([0.2, 0, 0.5]), np.diag([1.0, -1, -
 
 def floor_and_ball():
     floor = box((3000, 3000, 10), "#808080").at(0, 0, -5)
-    return Renderer([floor], {1: [ball(20, "#ff0000")]})
+    return Renderer([floor], {0: [ball(20, "#ff0000")]})
 
 
 def view(renderer, *ball_m):
-    renderer.arrange({1: Frame(np.array(ball_m), np.eye(3))})
+    renderer.arrange(np.array([ball_m]), np.eye(3)[None])
     fixed = renderer.fixed_view(ABOVE)
     assert (renderer.moving_view(ABOVE) == fixed).all()
     return fixed.astype(int)
