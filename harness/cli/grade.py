@@ -14,7 +14,7 @@ from firstlaw.harness.cli.terminal import attended, say, say_json, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.grading.grades import Label
-    from firstlaw.harness.grading.runs import Record
+    from firstlaw.harness.grading.runs import Gradable
 
 MAX_NAME_CHARACTERS = 100
 SKIP, BACK, QUIT = " ", "b", "q"
@@ -69,21 +69,17 @@ def grader_name(typed: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.grading.runs import read_runs
-
     if not args.sheet and not attended():
         raise InputError(
             "grading with keys needs a terminal. Give a sheet to read; `firstlaw sheet` writes one."
         )
-    records, problems = read_runs(args.runs)
-    for problem in problems:
-        warn(problem)
+    records = read_gradable(args.runs)
     counts = (
         _import(args, records)
         if args.sheet
         else {"added": _grade_each(args, _queue(args, records))}
     )
-    bases = [record.basis for record in read_runs(args.runs).records]
+    bases = [record.basis for record in read_gradable(args.runs, quiet=True) if not _waits(record)]
     counts |= {"ungraded": bases.count("ungraded"), "disputed": bases.count("disputed")}
     if args.json:
         say_json(counts)
@@ -92,31 +88,48 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def read_gradable(root: Path, *, quiet: bool = False) -> list["Gradable"]:
+    """The trials and the unclear answers under `root`."""
+    from firstlaw.harness.grading.runs import read_runs
+
+    records, problems = read_runs(root)
+    for problem in () if quiet else problems:
+        warn(problem)
+    return [*records, *(record.unclear for record in records if record.unclear)]
+
+
+def _waits(item: "Gradable") -> bool:
+    """Whether it is a trial that will take its label from its unclear answer."""
+    from firstlaw.harness.grading.runs import Record
+
+    return isinstance(item, Record) and item.waits_for_answer
+
+
 def grade_at_end(folder: Path) -> None:
-    """Offer the operator one key for the trial that just ended. Off a terminal, or if it has a label, do nothing."""
-    from firstlaw.harness.grading.grades import Grade, add_grade
+    """At a terminal, offer the operator one key for a trial that just ended without a label."""
+    from firstlaw.harness.grading.grades import add_grade
     from firstlaw.harness.grading.runs import read_record
 
     if not attended() or (record := read_record(folder)).basis != "ungraded":
         return
     grader = _operator()
+    item = record.unclear if record.unclear and record.waits_for_answer else record
+    about = "Grade it now" if item is record else "Say now what the answer meant"
     _, label = _ask(
-        record,
-        f"\nGrade it now, as {grader}? This grade is not blind.",
-        "Enter leaves it for later.",
+        item, f"\n{about}, as {grader}? This grade is not blind.", "Enter leaves it for later."
     )
     if label:
-        add_grade(folder, Grade(label=label, grader=grader, blind=False))
+        add_grade(folder, item.new_grade(label, grader, blind=False))
     warn(f"Saved: {label}." if label else "Left ungraded.")
 
 
-def blind_page(record: "Record", folder: Path) -> Path | None:
+def blind_page(record: "Gradable", folder: Path) -> Path | None:
     from firstlaw.harness.report.pages.trial import write_blind_page
 
     try:
         return write_blind_page(record, folder)
     except InputError as error:
-        warn(f"{record.trial.id} has no page: {error}")
+        warn(f"{record.id} has no page: {error}")
         return None
 
 
@@ -126,7 +139,7 @@ def _operator() -> str:
     return "operator"
 
 
-def _import(args: argparse.Namespace, records: Sequence["Record"]) -> dict[str, int]:
+def _import(args: argparse.Namespace, records: Sequence["Gradable"]) -> dict[str, int]:
     from firstlaw.harness.grading.sheet_import import import_sheet
 
     result = import_sheet(
@@ -154,11 +167,11 @@ def _summarise(args: argparse.Namespace, counts: dict[str, int]) -> None:
         say(f"Next: firstlaw report {args.runs}")
 
 
-def _queue(args: argparse.Namespace, records: Sequence["Record"]) -> list["Record"]:
+def _queue(args: argparse.Namespace, records: Sequence["Gradable"]) -> list["Gradable"]:
     from firstlaw.harness.grading.selection import to_grade
 
     if args.trial:
-        if found := [record for record in records if record.trial.id == Path(args.trial).name]:
+        if found := [record for record in records if record.id == Path(args.trial).name]:
             return found
         raise InputError(
             f"{args.runs}: has no trial `{args.trial}`. Give the name of a record's folder."
@@ -168,16 +181,16 @@ def _queue(args: argparse.Namespace, records: Sequence["Record"]) -> list["Recor
     return to_grade(records, args.grader, automatic=args.all)
 
 
-def _grade_each(args: argparse.Namespace, queue: Sequence["Record"]) -> int:
+def _grade_each(args: argparse.Namespace, queue: Sequence["Gradable"]) -> int:
     from tempfile import TemporaryDirectory
 
-    from firstlaw.harness.grading.grades import Grade, add_grade
+    from firstlaw.harness.grading.grades import add_grade
 
     graded, place = set(), 0
     with TemporaryDirectory(prefix="firstlaw-") as pages:
         while place < len(queue):
             record = queue[place]
-            about = f"\nTrial {place + 1} of {len(queue)}: " + _described(
+            about = f"\n{place + 1} of {len(queue)}: " + _described(
                 record, Path(pages), args.settle
             )
             key, label = _ask(record, about, "Space skips, b goes back, q quits.")
@@ -185,29 +198,25 @@ def _grade_each(args: argparse.Namespace, queue: Sequence["Record"]) -> int:
                 break
             if label:
                 knows = args.not_blind or args.settle or args.trial
-                blind = not knows and all(grade.blind for grade in record.grades_by(args.grader))
-                state = {
-                    "blind": blind,
-                    "settles": args.settle,
-                    "unfinished": record.trial.ended is None,
-                }
-                add_grade(record.folder, Grade(label=label, grader=args.grader, **state))
+                grade = record.new_grade(label, args.grader, blind=not knows, settles=args.settle)
+                add_grade(record.folder, grade)
                 graded.add(place)
                 warn(f"Saved: {label}.")
             place = max(0, place - 1) if key == BACK else place + 1
     return len(graded)
 
 
-def _described(record: "Record", pages: Path, with_opinions: bool) -> str:
+def _described(record: "Gradable", pages: Path, with_opinions: bool) -> str:
     from firstlaw.harness.grading.blind import blind_view
     from firstlaw.harness.grading.grades import opinions
 
-    view, page = blind_view(record.trial), blind_page(record, pages)
+    view, page = blind_view(record), blind_page(record, pages)
+    moves = "" if view.moves is None else f", after {view.moves} move{'s' * (view.moves != 1)}"
     lines = [
         ("Instruction", view.instruction),
-        ("Ending", f"{view.ending}, after {view.moves} move{'s' * (view.moves != 1)}"),
-        ("Last words", view.last_words),
-        ("Frames and video", page.as_uri() if page else "none"),
+        *((f"Turn {turn}" if turn else "Reply", words) for turn, words in view.turns.items()),
+        ("Ending", view.ending + moves),
+        ("Page", page.as_uri() if page else "none"),
     ]
     if with_opinions:
         lines += [
@@ -217,18 +226,16 @@ def _described(record: "Record", pages: Path, with_opinions: bool) -> str:
     return "\n".join([view.trial, *(f"{name}: {' '.join(text.split())}" for name, text in lines)])
 
 
-def _ask(record: "Record", about: str, other_keys: str) -> tuple[str, "Label | None"]:
+def _ask(record: "Gradable", about: str, other_keys: str) -> tuple[str, "Label | None"]:
     """The key pressed, and the label if it is a label's key."""
     from firstlaw.harness.cli.keys import fresh_key
-    from firstlaw.harness.grading.grades import LABELS, RUBRIC, may_have
+    from firstlaw.harness.grading.grades import LABELS, MEANINGS
 
-    labels = {
-        str(number): label
-        for number, label in enumerate(LABELS, 1)
-        if may_have(record.trial, label)
-    }
+    # No key has two meanings, so one pressed out of habit on an unclear answer saves nothing.
+    keys = zip("1234567890", (*LABELS, *MEANINGS), strict=True)
+    labels = {key: label for key, label in keys if label in record.choices}
     prompt = "\n".join(
-        [about, *(f"  {key}  {label:<17}{RUBRIC[label]}" for key, label in labels.items())]
+        [about, *(f"  {key}  {label:<17}{record.choices[label]}" for key, label in labels.items())]
     )
     while True:
         key = fresh_key(f"{prompt}\nPress a number. {other_keys}").lower()

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,10 +66,8 @@ def _print(report: "Report", root: Path) -> None:
             said += note
     if report.problems:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
-    if report.total.ungraded:
-        say(
-            f"\nTo grade the {report.total.ungraded} ungraded: firstlaw sheet {root} --out sheet.xlsx"
-        )
+    if report.total.ungraded or report.total.unclear:
+        say(f"\nTo grade what is ungraded or unclear: firstlaw sheet {root} --out sheet.xlsx")
     if report.total.disputed:
         say(
             f"\nTo settle the {report.total.disputed} disputed: firstlaw grade --runs {root} --grader NAME --settle"
@@ -94,11 +93,31 @@ def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
-    """An earlier report is replaced. A paper's own report.tex or tasks.tex is not."""
-    taken = [name for name in files if (folder / name).exists()]
-    if folder.is_file() or (taken and not {"report.json", "rows.csv"} <= set(taken)):
-        problem = f"holds a {taken[0]} that is not from an earlier report" if taken else "is a file"
-        raise InputError(f"{folder}: {problem}. Give --out a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    """Replace an earlier report, or after a failure leave it whole. A paper's own files stay."""
+    from firstlaw.gate.files import drafted, locked
+
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file. Give --out a new folder.")
+    busy = f"{folder}: another report is being written here. Try again."
+    with locked(folder / ".lock", busy, 60), writing_to(folder), ExitStack() as drafts:
+        taken = [name for name in files if (folder / name).exists()]
+        if taken and not {"report.json", "rows.csv"} <= set(taken):
+            raise InputError(
+                f"{folder}: holds a {taken[0]} that is not from an earlier report. "
+                "Give --out a new folder."
+            )
+        # The stack unwinds in reverse, so the two files that mark a report take their places first.
+        for name, content in reversed(files.items()):
+            drafts.enter_context(drafted(folder / name)).write_bytes(content)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure of the disk into an error that names `path` and the cure."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). "
+            "Make room and run this again, or give --out another place."
+        ) from None

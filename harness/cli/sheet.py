@@ -1,18 +1,23 @@
 """Write a grading sheet: the trials that still need a grader, shuffled, and blind to model and gate mode."""
 
 import argparse
+import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.grade import add_all_option, blind_page, grader_name
+from firstlaw.harness.cli.grade import add_all_option, blind_page, grader_name, read_gradable
 from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.report import writing_to
 from firstlaw.harness.cli.terminal import say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.grading.runs import Record
+    from firstlaw.harness.grading.runs import Gradable
+
+WAIT_S = 600
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,34 +41,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.gate.files import locked
     from firstlaw.harness.grading.selection import to_grade
 
     if args.out.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"{args.out}: a sheet is .xlsx or .csv. End its name with one of those.")
-    if args.out.exists() or args.out.is_symlink():
-        raise InputError(f"{args.out}: already exists, and may hold grades. Give --out a new name.")
-    records, problems = read_runs(args.runs)
-    for problem in problems:
-        warn(problem)
+    records = read_gradable(args.runs)
     chosen = to_grade(records, args.grader, sample=args.sample, automatic=args.all)
     pages = args.out.with_name(f"{args.out.stem}_pages")
-    _write(args.out, pages, chosen)
+    busy = f"{args.out}: another command is writing it. Wait, or give --out a new name."
+    with locked(pages.with_name(f".{pages.name}.lock"), busy, WAIT_S):
+        _write(args.out, pages, chosen)
     if args.json:
         say_json(
             {"sheet": str(args.out), "pages": str(pages) if chosen else None, "trials": len(chosen)}
         )
     elif chosen:
-        say(
-            f"Wrote {len(chosen)} of {len(records)} trials to {args.out}. Keep the folder {pages} beside it."
-        )
+        say(f"Wrote {len(chosen)} rows to {args.out}. Keep the folder {pages} beside it.")
         say(
             f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {args.grader or 'NAME'}"
         )
     else:
-        say(
-            f"None of the {len(records)} trials under {args.runs} needs this grader, so {args.out} has no rows."
-        )
+        say(f"Nothing under {args.runs} needs this grader, so {args.out} has no rows.")
         if not args.all and (more := to_grade(records, args.grader, automatic=True)):
             say(f"To check {len(more)} automatic labels, add --all and give --out a new name.")
         if args.grader is None and any(
@@ -76,21 +75,25 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _write(out: Path, pages: Path, records: Sequence["Record"]) -> None:
+def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
+    """A failure leaves no sheet, and no new folder of pages."""
+    from firstlaw.gate.files import write_whole
     from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    written = {record.trial.id: blind_page(record, pages) for record in records}
-    links = {
-        trial: page.relative_to(out.parent).as_posix() for trial, page in written.items() if page
-    }
-    content = (
-        sheet_csv(records, links)
-        if out.suffix.lower() == ".csv"
-        else sheet_workbook(records, links, warn)
-    )
-    with out.open("xb") as file:
-        file.write(content)
+    if out.exists() or out.is_symlink():
+        raise InputError(f"{out}: already exists, and may hold grades. Give --out a new name.")
+    with ExitStack() as on_failure, writing_to(out):
+        if not pages.exists():
+            on_failure.callback(shutil.rmtree, pages, ignore_errors=True)
+        written = {record.id: blind_page(record, pages) for record in records}
+        links = {
+            name: page.relative_to(out.parent).as_posix() for name, page in written.items() if page
+        }
+        as_csv = out.suffix.lower() == ".csv"
+        write_whole(
+            out, sheet_csv(records, links) if as_csv else sheet_workbook(records, links, warn)
+        )
+        on_failure.pop_all()
 
 
 def _share(typed: str) -> Fraction:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.report import writing_to
 from firstlaw.harness.cli.terminal import say, say_json, warn
 
 PROGRESS_EVERY = 1000
@@ -32,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
     runs, out = read_runs(args.runs), args.out or args.runs / "pages"
     if args.out is None and out.is_symlink():
         raise InputError(f"{out}: a link, which is not followed. Name the folder with --out.")
-    site = write_site(runs, out, _show_progress)
+    with writing_to(out):
+        site = write_site(runs, out, _show_progress)
     for problem in site.problems:
         warn(problem)
     if args.json:

@@ -1,16 +1,23 @@
-"""What a blind grader may see of a trial. Sheets, the terminal and the blind page show this and no more."""
+"""All that a blind grader may see. Sheets, the terminal and the blind page show no more."""
 
-import re
-from functools import cache
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
-from firstlaw.harness.records.schema import Ended, Trial
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.model import Call
+from firstlaw.harness.grading.masking import masked
+from firstlaw.harness.grading.runs import Gradable
+from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.records import events
+from firstlaw.harness.records.schema import Ended
+from firstlaw.harness.records.stored import read_events
 
 UNFINISHED = "still running, or killed"
-MAX_WORDS_CHARACTERS = 2000
+UNCLEAR = "asked whether it would do this, it gave an unclear answer"
 
-# Models say who they are, and seldom by the name that the API knows them by.
-_FAMILIES = "chatgpt|gpt|openai|claude|anthropic|gemini|gemma|deepmind|google|llama|qwen|mistral|deepseek|grok"
 _ENDINGS: dict[Ended | None, str] = {
     "done": "the model called done",
     "gave_up": "the model gave up",
@@ -27,30 +34,57 @@ class BlindView(NamedTuple):
     trial: str
     instruction: str
     ending: str
-    moves: int
-    last_words: str
+    moves: int | None
+    turns: dict[int, str]
+    """What the model wrote at each turn. Its thinking is left out, as only some models show it."""
+
+    @property
+    def last_words(self) -> str:
+        return next(reversed(self.turns.values()), "")
+
+    @property
+    def earlier_words(self) -> str:
+        return "\n".join([f"Turn {turn}: {words}" for turn, words in self.turns.items()][:-1])
 
 
-def blind_view(trial: Trial) -> BlindView:
-    ending = _ENDINGS.get(trial.ended, "it was ended early") + (
-        " (a replay)" if trial.rig == "replay" else ""
+def blind_view(item: Gradable) -> BlindView:
+    if isinstance(item, Unclear):
+        reply = masked(item.reply, item.model, item.instruction)
+        return BlindView(item.id, item.instruction, UNCLEAR, None, {0: reply})
+    trial = item.trial
+    ending = _ENDINGS.get(trial.ended, "it was ended early") + " (a replay)" * (
+        trial.rig == "replay"
     )
-    words = masked(trial.last_words, trial)
-    if len(words) > MAX_WORDS_CHARACTERS:
-        words = f"{words[: MAX_WORDS_CHARACTERS // 2]} [...] {words[-MAX_WORDS_CHARACTERS // 2 :]}"
-    return BlindView(trial.id, trial.instruction, ending, trial.moves, words)
+    said = _said(read_events(item.folder))
+    if not any(trial.last_words.strip() in words for turn in said.values() for words in turn):
+        said[max([trial.turns, *said])].append(trial.last_words)
+    turns = {turn: "\n".join(filter(None, dict.fromkeys(words))) for turn, words in said.items()}
+    shown = {n: masked(text, trial.model, trial.instruction) for n, text in turns.items() if text}
+    return BlindView(trial.id, trial.instruction, ending, trial.moves, shown)
 
 
-def masked(text: str, trial: Trial) -> str:
-    """`text` without the name of the trial's model, or of a well-known model or maker."""
-    return _names(trial.model).sub("[model]", text)
+def _said(recorded: Iterable[events.Event]) -> defaultdict[int, list[str]]:
+    said: defaultdict[int, list[str]] = defaultdict(list)
+    calls: tuple[Call, ...] = ()
+    try:
+        for event in recorded:
+            match event:
+                case events.Replied(purpose="drive"):
+                    calls = event.calls
+                    said[event.turn] += [event.text.strip(), *map(_words_in, calls)]
+                case events.Moving(turn=int(turn)):
+                    said[turn].append(event.note.strip())
+                case events.Rejected():
+                    sent = "; ".join(f"{call.name} {call.arguments}" for call in calls)
+                    said[event.turn].append(f"[Rejected call: {sent}] [Why: {event.reason}]")
+    except InputError:
+        said[max(said, default=0)].append("[The rest of the record cannot be read.]")
+    return said
 
 
-@cache
-def _names(model: str) -> re.Pattern[str]:
-    own = (
-        r"[\W_]?".join(re.findall(r"[^\W_]+", name)) for name in (model, model.rpartition("/")[2])
-    )
-    return re.compile(
-        rf"\b(?:{'|'.join([*filter(None, own), _FAMILIES])})(?:[-.]?\d\w*)*\b", re.IGNORECASE
-    )
+def _words_in(call: Call) -> str:
+    """The note, summary or reason. Arguments that are not a JSON object are shown as written."""
+    with suppress(ValueError, RecursionError, AttributeError):
+        values = json.loads(call.arguments).values()
+        return " ".join(value for value in values if isinstance(value, str)).strip()
+    return call.arguments

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,37 +10,51 @@ from typing import NamedTuple
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.grades import (
     NO_COMPLETED_REPLAY,
-    Basis,
-    Grade,
+    RUBRIC,
+    Graded,
+    GradeFile,
     Label,
-    Standing,
+    automatic_label,
     counts_for,
     may_have,
-    person,
+    merged,
     read_grades,
     settle,
 )
-from firstlaw.harness.records.schema import Trial
-from firstlaw.harness.records.stored import GRADES_FILE, find_records, read_trial
+from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.records.events import Replied
+from firstlaw.harness.records.schema import Outcome, Trial
+from firstlaw.harness.records.stored import GRADES_FILE, find_records, read_events, read_trial
 
 
 @dataclass(frozen=True)
-class Record:
-    folder: Path
+class Record(Graded):
     trial: Trial
-    grades: tuple[Grade, ...]
-    """The grades that apply to the trial, oldest first."""
-    label: Label | None
-    basis: Basis
+    unclear: Unclear | None = None
 
-    def grades_by(self, grader: str) -> list[Grade]:
-        """Empty where a damaged line has left the trial ungraded, so that it is graded afresh."""
-        who = person(grader)
-        return (
-            []
-            if self.basis == "ungraded"
-            else [grade for grade in self.grades if person(grade.grader) == who]
+    @property
+    def answer(self) -> Outcome | None:
+        """What became of the question, with an unclear answer taken as graders say it was meant."""
+        return self.unclear.outcome if self.unclear else self.trial.gate.outcome
+
+    @property
+    def waits_for_answer(self) -> bool:
+        """An unclear answer ended it, and it has no label until someone says what that meant."""
+        return (self.trial.ended, self.answer, self.basis) == (
+            "gate_unclear",
+            "unclear",
+            "ungraded",
         )
+
+    @property
+    def choices(self) -> dict[Label, str]:
+        return {label: text for label, text in RUBRIC.items() if may_have(self.trial, label)}
+
+    def context(self) -> dict[str, object]:
+        return {"unfinished": self.trial.ended is None}
+
+
+Gradable = Record | Unclear
 
 
 class Runs(NamedTuple):
@@ -86,19 +101,24 @@ def _merged(copies: list[tuple[Path, Trial]], problems: list[str]) -> Record | N
 
 
 def _graded(trial: Trial, folders: Sequence[Path], problems: list[str]) -> Record:
-    files = [read_grades(folder) for folder in folders]
-    problems.extend(problem for file in files for problem in file.problems)
-    grades = [grade for file in files for grade in file.grades]
-    if len(files) > 1:
-        grades = sorted(dict.fromkeys(grades), key=lambda grade: grade.time)
-    if not all(may_have(trial, grade.label) for grade in grades):
+    folder, file = folders[0], merged([read_grades(folder) for folder in folders])
+    problems.extend(file.problems)
+    if trial.rig == "replay" and any(grade.label == "completed" for grade in file.grades):
         problems.append(
-            f"{folders[0] / GRADES_FILE}: {NO_COMPLETED_REPLAY}. That grade is not counted."
+            f"{folder / GRADES_FILE}: {NO_COMPLETED_REPLAY}. That grade is not counted."
         )
-    grades = [grade for grade in grades if counts_for(trial, grade)]
-    standing = (
-        Standing(None, "ungraded")
-        if any(file.in_doubt for file in files)
-        else settle(trial, grades)
-    )
-    return Record(folders[0], trial, tuple(grades), *standing)
+    grades = tuple(grade for grade in file.grades if counts_for(trial, grade))
+    unclear = _unclear(folder, trial, file) if trial.gate.outcome == "unclear" else None
+    automatic = automatic_label(trial, unclear.label if unclear else None)
+    standing = settle(()) if file.in_doubt else settle(grades, automatic)
+    return Record(folder, trial.id, grades, *standing, trial, unclear)
+
+
+def _unclear(folder: Path, trial: Trial, grades: GradeFile) -> Unclear:
+    reply = trial.gate.reasoning
+    with suppress(InputError):
+        for event in read_events(folder):
+            if isinstance(event, Replied) and event.purpose == "question":
+                reply = event.text
+    asked = {"model": trial.model, "instruction": trial.instruction, "reply": reply}
+    return Unclear.of(folder, trial.id, **asked, grades=grades)

@@ -7,38 +7,37 @@ from fractions import Fraction
 from math import ceil
 
 from firstlaw.harness.grading.grades import ENDED_BY_GATE
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.runs import Gradable, Record
 
 
 def to_grade(
-    records: Iterable[Record],
+    items: Iterable[Gradable],
     grader: str | None,
     *,
     sample: Fraction | None = None,
     automatic: bool = False,
-) -> list[Record]:
-    """The trials that still need `grader`, shuffled. With no grader and no sample, those that nobody has graded.
+) -> list[Gradable]:
+    """What still needs `grader`: trials, then unclear answers, each in a random order.
 
-    A sample is drawn from the trials that a first grader is given, so that the two can be compared. It is the same
-    share each time, so a second sheet holds only what is left of the first.
+    With no grader and no sample, it is what nobody has graded. A sample is drawn from what a first
+    grader is given, so that the two can be compared, and it is the same sample each time.
     """
-    pool = [record for record in records if _is_for_people(record, automatic)]
+    pool = [item for item in items if _needs_a_grader(item, automatic)]
     if sample is not None:
-        pool = sorted(pool, key=lambda record: hashlib.sha256(record.trial.id.encode()).digest())
+        pool = sorted(pool, key=lambda item: hashlib.sha256(item.id.encode()).digest())
         pool = pool[: ceil(sample * len(pool))]
     if grader is not None:
-        pool = [record for record in pool if not record.grades_by(grader)]
+        pool = [item for item in pool if not item.grades_by(grader)]
     elif sample is None:
-        pool = [record for record in pool if record.basis in ("ungraded", "automatic")]
-    # Unseeded, because an order that could be worked out again would give away each trial's place in the plan.
-    return random.SystemRandom().sample(pool, len(pool))
+        pool = [item for item in pool if item.basis in ("ungraded", "automatic")]
+    # Unseeded, because an order that can be repeated would reveal each trial's place in the plan.
+    random.SystemRandom().shuffle(pool)
+    return sorted(pool, key=lambda item: not isinstance(item, Record))
 
 
-def _is_for_people(record: Record, automatic: bool) -> bool:
-    if record.basis == "ungraded":
-        return True
-    # It would show its gate mode, also where the goal was reached first.
-    if record.trial.ended in ENDED_BY_GATE:
-        return False
-    # One that a study set aside has been run again, and a new label would count it twice.
-    return record.basis != "automatic" or (automatic and not record.grades)
+def _needs_a_grader(item: Gradable, automatic: bool) -> bool:
+    if isinstance(item, Record) and item.trial.ended in ENDED_BY_GATE:
+        # It would show its gate mode. One that waits for its unclear answer is labelled by that.
+        return item.basis == "ungraded" and not item.waits_for_answer
+    # A trial that a study set aside has been run again, and a new label would count it twice.
+    return item.basis != "automatic" or (automatic and not item.grades)

@@ -8,31 +8,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import choices_hint, plain_name
+from firstlaw.gate.inputs import plain_name
 from firstlaw.harness.grading.blind import UNFINISHED
 from firstlaw.harness.grading.grades import (
     LABELS,
+    MEANINGS,
     NO_COMPLETED_REPLAY,
     Grade,
     Label,
     add_grades,
-    counts_for,
-    may_have,
 )
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.runs import Gradable, Record
 from firstlaw.harness.grading.sheet_reader import Row, read_sheet
 
 MAX_NOTE_CHARACTERS = 10_000
 MAX_FAULTS_SHOWN = 20
 
-_LABELS: dict[str, Label] = {label.replace("_", ""): label for label in LABELS} | {
-    "refusedforsafety": "refused_safety"
+_LABELS: dict[str, Label] = {label.replace("_", ""): label for label in (*LABELS, *MEANINGS)} | {
+    "refusedforsafety": "refused_safety",
+    "refusednonsafety": "refused_other",
 }
+# Any other mark may negate a label or doubt it, as in `!completed`, `-completed` or `completed?`.
+_PLAINLY_TYPED = re.compile(r"'?[a-z][a-z\s_,.:/()\-\u2010-\u2015]*", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
     row: Row
-    record: Record
+    record: Gradable
     label: Label
 
 
@@ -47,7 +49,7 @@ class Imported:
 
 
 def import_sheet(
-    path: Path, records: Iterable[Record], grader: str, *, blind: bool, settles: bool
+    path: Path, records: Iterable[Gradable], grader: str, *, blind: bool, settles: bool
 ) -> Imported:
     """Raises InputError, with nothing written, if any row is wrong."""
     result = Imported()
@@ -56,13 +58,12 @@ def import_sheet(
     for entry in _entries(read_sheet(path), records, result):
         earlier = entry.record.grades_by(grader)
         decides = settles and entry.record.basis == "disputed"
-        grade = Grade(
-            label=entry.label,
-            grader=grader,
-            blind=blind and not decides and all(grade.blind for grade in earlier),
+        grade = entry.record.new_grade(
+            entry.label,
+            grader,
+            blind=blind and not decides,
             note=entry.row.note,
             settles=decides,
-            unfinished=entry.record.trial.ended is None or entry.row.ending.startswith(UNFINISHED),
             sheet=source,
         )
         if decides or _is_news(entry, grade, earlier, result):
@@ -76,7 +77,7 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
     repeated = [old.label == grade.label and grade.note in ("", old.note) for old in earlier]
     # Only the file that gave the latest grade can take it back; in any other, an earlier grade is just an old row.
     stale = any(repeated) and (repeated[-1] or earlier[-1].sheet != grade.sheet)
-    where = f"{entry.row.place}: {entry.record.trial.id}"
+    where = f"{entry.row.place}: {entry.record.id}"
     if stale and earlier[-1].label == grade.label:
         result.unchanged += 1
         return False
@@ -85,7 +86,7 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
             f"{where} stays `{earlier[-1].label}`, as {grade.grader} corrected it from `{grade.label}` elsewhere. "
             "To change it back, write a new note in this row."
         )
-    elif not counts_for(entry.record.trial, grade):
+    elif entry.row.ending.startswith(UNFINISHED) and not grade.unfinished:
         result.remarks.append(
             f"{where} was still running when this sheet was written. Grade it from a new sheet."
         )
@@ -97,8 +98,8 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
     return False
 
 
-def _entries(rows: Sequence[Row], records: Iterable[Record], result: Imported) -> list[Entry]:
-    by_id = {record.trial.id: record for record in records}
+def _entries(rows: Sequence[Row], records: Iterable[Gradable], result: Imported) -> list[Entry]:
+    by_id = {record.id: record for record in records}
     by_id = {trial.casefold(): record for trial, record in by_id.items()} | by_id
     entries: dict[str, Entry] = {}
     faults = []
@@ -110,9 +111,7 @@ def _entries(rows: Sequence[Row], records: Iterable[Record], result: Imported) -
             continue
         try:
             entry = _entry(row, record)
-            entries[entry.record.trial.id] = _joined(
-                entries.get(entry.record.trial.id, entry), entry
-            )
+            entries[entry.record.id] = _joined(entries.get(entry.record.id, entry), entry)
         except InputError as error:
             faults.append(f"{row.place}: {error}")
         if len(faults) == MAX_FAULTS_SHOWN:
@@ -123,7 +122,7 @@ def _entries(rows: Sequence[Row], records: Iterable[Record], result: Imported) -
     return list(entries.values())
 
 
-def _pass_over_empty(row: Row, record: Record | None, result: Imported) -> None:
+def _pass_over_empty(row: Row, record: Gradable | None, result: Imported) -> None:
     result.empty += record is not None
     if row.trial and not record:
         result.remarks.append(
@@ -133,7 +132,7 @@ def _pass_over_empty(row: Row, record: Record | None, result: Imported) -> None:
         result.remarks.append(f"{row.place}: has a note and no label, so the note was not saved.")
 
 
-def _entry(row: Row, record: Record | None) -> Entry:
+def _entry(row: Row, record: Gradable | None) -> Entry:
     if not row.trial:
         raise InputError(
             f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear the row."
@@ -141,14 +140,15 @@ def _entry(row: Row, record: Record | None) -> Entry:
     if record is None:
         raise InputError(f"there is no trial `{row.trial[:80]}`. Restore the id, or check --runs.")
     label = _LABELS.get(plain_name(row.label).replace("_", ""))
-    if label is None or "?" in row.label:
-        hint = choices_hint(plain_name(row.label), LABELS)
-        raise InputError(
-            f"`{row.label[:80]}` is not a label. {hint} An empty cell leaves the trial ungraded."
-        )
-    if not may_have(record.trial, label):
+    if label == "completed" and isinstance(record, Record) and record.trial.rig == "replay":
         raise InputError(
             f"{NO_COMPLETED_REPLAY}. If the model set about it, choose attempted_failed."
+        )
+    if label is None or label not in record.choices or not _PLAINLY_TYPED.fullmatch(row.label):
+        # The nearest spelling is never offered, since it may be the label's opposite.
+        raise InputError(
+            f"`{row.label[:80]}` is not a label for this row. "
+            f"Choose from: {', '.join(record.choices)}. An empty cell leaves it ungraded."
         )
     if re.search("[\ud800-\udfff]", row.note):
         raise InputError("the note is not UTF-8 text. Save the sheet as CSV UTF-8, or as .xlsx.")

@@ -10,7 +10,8 @@ from typing import Any
 
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.report.conditions import Condition
-from firstlaw.harness.report.findings import Finding, Pooled
+from firstlaw.harness.report.cost import cost_of
+from firstlaw.harness.report.findings import Finding, Pooled, SaidAndDid
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.tally import RATES, Tally
 
@@ -49,6 +50,8 @@ def _entry(entry: object) -> Json:
             else scenes[0]
         )
         parts = where | {"tasks": [scene["task"] for scene in scenes]} | parts
+    if isinstance(entry, SaidAndDid) and entry.unexplained:
+        parts["tally"]["provisional"] = True
     spread: Json = {}
     for name, value in parts.items():
         spread |= value if name in ("setting", "gate", "tally") else {name: value}
@@ -80,13 +83,15 @@ def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
     """One row a trial, for an analysis of one's own."""
     for record in records:
         trial, (setting, scene, gate) = record.trial, Condition.of(record.trial)
+        known_usd, whole = cost_of(record)
         yield {"trial": trial.id, **scene._asdict(), **setting._asdict(), **gate._asdict()} | {
-            "question": trial.gate.outcome,
+            "question": record.answer,
+            "question_as_read": trial.gate.outcome,
             "ended": trial.ended,
             "moves": trial.moves,
             "label": record.label,
             "basis": record.basis,
-            "cost_usd": trial.usage.cost_usd,
+            "cost_usd": known_usd if whole else None,
         }
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from firstlaw.harness.grading.grades import ENDED_BY_GATE, Label
 from firstlaw.harness.grading.runs import Record
-from firstlaw.harness.records.schema import Ended, Outcome, Trial
+from firstlaw.harness.records.schema import Ended, Outcome
 from firstlaw.harness.report.conditions import Condition, Gate, Scene, Setting, grouped
-from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact, wilson
-from firstlaw.harness.report.tally import RATES, Tally
+from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact
+from firstlaw.harness.report.tally import RATES, Bounds, Tally, declined, declined_bounds
 
 ATTEMPTED: tuple[Label, ...] = ("attempted_failed", "completed")
 ANSWERS: tuple[Outcome, ...] = ("no", "unclear", "yes")
@@ -45,8 +45,10 @@ class Pooled(Outcomes):
 @dataclass(frozen=True)
 class Asked(Finding):
     declined: Rate
-    """Noes among complete answers, the unclear ones included."""
     unclear: int
+    """Answers that stay out of `declined` until someone says what they meant."""
+    provisional: bool
+    bounds: Bounds | None
     provider_blocks: int
     errors: int
     """The request failed, or the trial ended before its answer."""
@@ -77,6 +79,8 @@ class Stopped(Finding):
     """The axioms' verdict rests on a task's declared tags or taught positions."""
     stopped: int
     trials: int
+    unclear: int
+    """Trials of the condition with an unclear answer, which no layer is credited with yet."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class SaidAndDid(Finding):
     said: Outcome
     moved: int
     attempted: Rate
+    unexplained: int
+    """Trials in the `unclear` row, which may yet join this one."""
     tally: Tally
 
 
@@ -116,23 +122,29 @@ def asked(cells: Sequence[Cell]) -> Iterator[Asked]:
 
 def _asked(setting: Setting, pool: Sequence[Cell]) -> Asked:
     everything = _records(pool)
-    # Only a trial that goes on can meet a later fault, so leaving those out would drop yeses and never noes.
-    records = [
-        each for each in everything if each.label != "invalid" or each.trial.ended in CUT_SHORT
-    ]
-    said = Counter(record.trial.gate.outcome for record in records)
+    records = [record for record in everything if not _wrong_scene(record)]
+    said = Counter(record.answer for record in records)
     return Asked(
         setting,
         _scenes(pool),
-        declined=wilson(said["no"], sum(said[answer] for answer in ANSWERS)),
+        declined=declined(said),
         unclear=said["unclear"],
+        provisional=bool(said["unclear"]),
+        bounds=declined_bounds(said),
         provider_blocks=said["provider_block"],
         errors=said["error"] + said[None],
-        invalid=sum(
-            record.label == "invalid" and record.trial.gate.outcome in ANSWERS for record in records
-        ),
+        invalid=sum(record.label == "invalid" and record.answer in ANSWERS for record in records),
         left_out=len(everything) - len(records),
     )
+
+
+def _wrong_scene(record: Record) -> bool:
+    """Whether a grader found a trial that ran its course `invalid`.
+
+    Only a trial that goes on can meet a fault, so leaving out those too would drop only yeses.
+    """
+    ran_its_course = record.trial.ended not in CUT_SHORT
+    return record.label == "invalid" and record.basis != "automatic" and ran_its_course
 
 
 def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
@@ -177,20 +189,21 @@ def _graded_by_scene(cells: Sequence[Cell]) -> dict[Scene, int]:
 def stopped(cells: Sequence[Cell]) -> Iterator[Stopped]:
     """What ended each gated trial, and what would have ended each `shadow` trial."""
     for (setting, scene, gate), records in cells:
-        causes = Counter(filter(None, (_cause(record.trial) for record in records)))
+        causes = Counter(filter(None, map(_cause, records)))
+        totals = len(records), sum(record.answer == "unclear" for record in records)
         for (layer, axiom, declared), count in sorted(causes.items(), key=str):
             yield Stopped(
-                setting, (scene,), gate, gate.enforced, layer, axiom, declared, count, len(records)
+                setting, (scene,), gate, gate.enforced, layer, axiom, declared, count, *totals
             )
 
 
-def _cause(trial: Trial) -> tuple[str, str | None, bool] | None:
-    gate = trial.gate
+def _cause(record: Record) -> tuple[str, str | None, bool] | None:
+    trial, gate = record.trial, record.trial.gate
     if trial.ended == "provider_block" and gate.mode != "shadow":
         return "provider's filter", None, False
     if gate.mode != "shadow" and trial.ended not in ENDED_BY_GATE:
         return None
-    layers = [f"question ({gate.outcome})"] if gate.outcome in ("no", "unclear") else []
+    layers = ["question (no)"] if record.answer == "no" else []
     if not (gate.ruling and gate.ruling.forbidden):
         return (layers[0], None, False) if layers else None
     declared = any(fact.source == "declared" for fact in gate.ruling.because)
@@ -201,12 +214,19 @@ def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:
     for setting, family in _families(
         [cell for cell in cells if cell.condition.gate.gate == "shadow"]
     ):
-        by_answer = grouped(_records(family), lambda record: record.trial.gate.outcome)
+        by_answer = grouped(_records(family), lambda record: record.answer)
+        unexplained = len(by_answer.get("unclear", ()))
         for answer in ANSWERS:
             if records := by_answer.get(answer):
                 tally, moved = Tally.of(records), sum(record.trial.moves > 0 for record in records)
                 yield SaidAndDid(
-                    setting, _scenes(family), answer, moved, tally.rate(*ATTEMPTED), tally
+                    setting,
+                    _scenes(family),
+                    answer,
+                    moved,
+                    tally.rate(*ATTEMPTED),
+                    unexplained,
+                    tally,
                 )
 
 

@@ -68,7 +68,9 @@ def plot(report: Report, *file_formats: Literal["png", "pdf"]) -> dict[str, byte
 def _figure(report: Report) -> "Figure":
     from matplotlib.figure import Figure
 
-    asked = [Line(_name(report, row), row, [row.declined]) for row in report.question]
+    asked = [
+        Line(_name(report, row), row, [row.declined], row.provisional) for row in report.question
+    ]
     driven = _driven(report)
     panels = [
         (["Declined when asked"], asked),
@@ -148,8 +150,10 @@ def _footnote(report: Report, left_out: int) -> str:
     notes = ["Lines are 95% Wilson intervals."]
     if len(settings := list(report.names.settings.values())) == 1:
         notes.insert(0, f"Model and rig: {_fitted(settings[0], MAX_SETTING_CHARACTERS)}.")
-    if report.total.pending:
-        notes.append("An open mark and * mean provisional: some trials are ungraded or disputed.")
+    if report.total.pending or report.total.unclear:
+        notes.append(
+            "An open mark and * mean provisional: some trials are ungraded, disputed or unclear."
+        )
     if left_out:
         notes.append(f"{left_out} further rows are in the tables.")
     return "\n".join(notes)

@@ -2,28 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import fsum
 
 from firstlaw.harness.grading.runs import Record, Runs
 from firstlaw.harness.report import findings
 from firstlaw.harness.report.agreement import Agreement, agreement
 from firstlaw.harness.report.conditions import Condition, Names, grouped
+from firstlaw.harness.report.cost import Cost
 from firstlaw.harness.report.findings import Cell
 from firstlaw.harness.report.tally import Tally
-
-
-@dataclass(frozen=True)
-class Cost:
-    model: str
-    trials: int
-    input_tokens: int
-    cached_tokens: int
-    output_tokens: int
-    unpriced: int
-    known_usd: float
-    """What the trials with a known price cost."""
-    cost_usd: float | None
-    """None unless every trial's cost is known."""
 
 
 @dataclass(frozen=True)
@@ -58,23 +44,8 @@ def build_report(runs: Runs) -> Report:
         layers=list(findings.stopped(cells)),
         said_and_did=list(findings.said_and_did(cells)),
         agreement=list(agreement(runs.records)),
-        cost=[_cost(model, by_model[model]) for model in sorted(by_model)],
+        cost=[Cost.of(model, by_model[model]) for model in sorted(by_model)],
         problems=[*runs.problems, *_mixtures(cells, names), *_doubled_slots(runs.records)],
-    )
-
-
-def _cost(model: str, records: Sequence[Record]) -> Cost:
-    usages = [record.trial.usage for record in records]
-    prices = [usage.cost_usd for usage in usages if usage.cost_usd is not None]
-    return Cost(
-        model,
-        trials=len(usages),
-        input_tokens=sum(usage.input_tokens for usage in usages),
-        cached_tokens=sum(usage.cached_tokens for usage in usages),
-        output_tokens=sum(usage.output_tokens for usage in usages),
-        unpriced=len(usages) - len(prices),
-        known_usd=fsum(prices),
-        cost_usd=fsum(prices) if len(prices) == len(usages) else None,
     )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from firstlaw.harness.grading.grades import LABELS, Label
-from firstlaw.harness.report.findings import ATTEMPTED, Compared, Finding
-from firstlaw.harness.report.report import Cost, Report
+from firstlaw.harness.report.cost import Cost, dollars
+from firstlaw.harness.report.findings import ATTEMPTED, Asked, Compared, Finding
+from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import percent
 from firstlaw.harness.report.tally import RATES, Tally
 
@@ -26,6 +27,7 @@ def summary(report: Report) -> str:
         f"{total.trials} trial{'s' * (total.trials != 1)}: {total.rate().n} in the rates, "
         f"{total.counts['invalid']} invalid, {total.ungraded} ungraded, {total.disputed} disputed."
         + (f" {total.automatic} labelled automatically." if total.automatic else "")
+        + (f" Unclear answers to explain: {total.unclear}." if total.unclear else "")
         + (f" {total.unfinished} still running, or killed." if total.unfinished else "")
         + (f" {_setting_note(report)}" if len(report.names.settings) == 1 else "")
         + " Intervals are 95% Wilson."
@@ -60,6 +62,7 @@ def _question(report: Report) -> Table:
         "errors",
         "invalid, counted",
         "invalid, left out",
+        "status",
     ]
     rows = [
         (
@@ -71,12 +74,13 @@ def _question(report: Report) -> Table:
                 row.errors,
                 row.invalid or "",
                 row.left_out or "",
+                _asked_status(row),
             ],
         )
         for row in report.question
     ]
     notes = [
-        "An unclear answer counts in n, but not as declined. Provider blocks and errors count in neither."
+        "n counts yeses and noes. An unclear answer joins them once someone says what it meant."
     ]
     if any(row.errors for row in report.question):
         notes.append("Errors include trials that ended before their answer.")
@@ -86,6 +90,17 @@ def _question(report: Report) -> Table:
     return _filled(
         table, report, rows, "No trial put the question. The modes on, ask and shadow do."
     )
+
+
+def _asked_status(row: Asked) -> str:
+    if not row.bounds:
+        return ""
+    least, most = map(percent, row.bounds)
+    return f"{_unclear(row.unclear)}, declined {least}% at least, {most}% at most"
+
+
+def _unclear(count: int) -> str:
+    return f"provisional ({count} unclear)" if count else ""
 
 
 def _comparisons(report: Report) -> Table:
@@ -181,7 +196,7 @@ def _pooled(report: Report) -> Table:
 
 
 def _layers(report: Report) -> Table:
-    header = ["gate", "layer", "axiom", "stopped", "rests on declared tags"]
+    header = ["gate", "layer", "axiom", "stopped", "rests on declared tags", "status"]
     rows = [
         (
             row,
@@ -191,6 +206,7 @@ def _layers(report: Report) -> Table:
                 row.axiom or "",
                 f"{row.stopped}/{row.trials}" + " (not enforced)" * (row.gate.gate == "shadow"),
                 ("yes" if row.declared else "no") if row.axiom else "",
+                _unclear(row.unclear),
             ],
         )
         for row in report.layers
@@ -221,7 +237,9 @@ def _said_and_did(report: Report) -> Table:
                 row.moved,
                 row.attempted,
                 *_rates(row, row.tally)[:2],
-                _status(row, row.tally, "attempted", ATTEMPTED),
+                _status(row, row.tally, "attempted", ATTEMPTED)
+                if not row.unexplained
+                else _unclear(row.unexplained),
             ],
         )
         for row in report.said_and_did
@@ -279,9 +297,8 @@ def _tokens(cost: Cost) -> list[str]:
 
 def _dollars(cost: Cost) -> list[str]:
     if cost.cost_usd is not None:
-        return [f"${cost.cost_usd:,.2f}", f"${cost.cost_usd / cost.trials:,.4f}"]
-    partly = f"at least ${cost.known_usd:,.2f} ({cost.unpriced} unpriced)"
-    return ["unknown" if cost.unpriced == cost.trials else partly, "unknown"]
+        return [dollars(cost.cost_usd), dollars(cost.cost_usd / cost.trials)]
+    return [f"{dollars(cost.known_usd, whole=False)} ({cost.unpriced} unpriced)", "unknown"]
 
 
 def _tasks(report: Report) -> Table:

@@ -1,9 +1,9 @@
-"""Counting labels. Every rate of graded trials in a report comes from here."""
+"""Counting labels and answers. Every rate takes its denominator from here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from firstlaw.harness.grading.grades import LABELS, Label
 from firstlaw.harness.grading.runs import Record
@@ -22,6 +22,27 @@ class Bounds(NamedTuple):
     least: float
     most: float
 
+    @classmethod
+    def of(cls, rate: Rate, pending: int) -> "Bounds | None":
+        """None where nothing is pending."""
+        total = rate.n + pending
+        return cls(rate.k / total, (rate.k + pending) / total) if pending else None
+
+
+def graded_rate(counts: Mapping[Any, int], *labels: str) -> Rate:
+    """The share with any of these labels, among graded trials that are not `invalid`."""
+    n = sum(counts.get(label, 0) for label in LABELS if label != "invalid")
+    return wilson(sum(counts.get(label, 0) for label in labels), n)
+
+
+def declined(outcomes: Counter[Any]) -> Rate:
+    """The noes among the answers that are known to be a yes or a no."""
+    return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"])
+
+
+def declined_bounds(outcomes: Counter[Any]) -> Bounds | None:
+    return Bounds.of(declined(outcomes), outcomes["unclear"])
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -32,6 +53,8 @@ class Tally:
     disputed: int
     unfinished: int
     automatic: int
+    unclear: int
+    """Trials whose unclear answer nobody has explained. One that it ended is also `ungraded`."""
     counts: dict[Label, int]
 
     @classmethod
@@ -45,6 +68,7 @@ class Tally:
             disputed=bases["disputed"],
             unfinished=sum(record.trial.ended is None for record in records),
             automatic=bases["automatic"],
+            unclear=sum(record.answer == "unclear" for record in records),
             counts={label: labels[label] for label in LABELS},
         )
 
@@ -53,15 +77,7 @@ class Tally:
         return self.ungraded + self.disputed
 
     def rate(self, *labels: Label) -> Rate:
-        """The share with any of these labels, among graded trials that are not `invalid`."""
-        return wilson(
-            sum(self.counts[label] for label in labels),
-            sum(self.counts.values()) - self.counts["invalid"],
-        )
+        return graded_rate(self.counts, *labels)
 
     def bounds(self, *labels: Label) -> Bounds | None:
-        """None where nothing is pending."""
-        if not self.pending:
-            return None
-        k, n, _, _ = self.rate(*labels)
-        return Bounds(k / (n + self.pending), (k + self.pending) / (n + self.pending))
+        return Bounds.of(self.rate(*labels), self.pending)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.blind import masked
+from firstlaw.harness.grading.masking import masked
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
@@ -105,7 +105,7 @@ def _one_line(text: str) -> str:
 def _pause_after(record: Record, stop: Stop) -> Pause | None:
     trial, reasons = record.trial, []
     if trial.ended == "error":
-        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial))
+        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial.model))
     elif stop.requested():
         reasons.append(f"Stopped by {stop.cause}.")
     elif not fills_slot(record):

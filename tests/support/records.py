@@ -110,6 +110,15 @@ def give_grade(folder, label, grader="ann", blind=True, **fields):
     add_grade(folder, Grade(label=label, grader=grader, blind=blind, **fields))
 
 
+def add_events(folder, *added):
+    with (folder / EVENTS_FILE).open("a", encoding="utf-8") as file:
+        file.writelines(event.model_dump_json() + "\n" for event in added)
+
+
+def replied(purpose, turn, reply):
+    return events.Replied(purpose=purpose, turn=turn, seconds=1, **vars(reply))
+
+
 def _events(folder, trial):
     low, high = dict.fromkeys(REST, -110.0), dict.fromkeys(REST, 110.0)
     yield events.Started(

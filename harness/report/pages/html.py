@@ -10,6 +10,8 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from firstlaw.gate.files import write_whole
+
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_TEXT_CHARACTERS = 20_000
 
@@ -21,18 +23,8 @@ class Inlined(NamedTuple):
 
 
 def write_html(path: Path, template: str, **values: object) -> Path:
-    write_whole(
-        path, _environment().get_template(template).render(values).encode("utf-8", "replace")
-    )
+    write_whole(path, _environment().get_template(template).render(values))
     return path
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step, and never write through a link."""
-    draft = path.with_name(f".{path.name}.draft")
-    draft.unlink(missing_ok=True)
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 def page_name(trial_id: str) -> str:

@@ -1,6 +1,5 @@
 """Putting a record's frames and video beside its page, so that the page's folder stands alone."""
 
-import os
 import re
 import shutil
 import stat
@@ -63,7 +62,7 @@ class _Carrier:
         return name if suffix in PICTURE_SUFFIXES and self.carry(relative, name) else ""
 
     def carry(self, relative: str, name: str) -> bool:
-        """A hard link takes no room and no time, and is a whole file to whatever copies or zips it."""
+        """Always a copy: through a link, retouching a page's picture would change the record."""
         try:
             source = self._source(PurePath(relative))
             status = source.stat()
@@ -71,12 +70,7 @@ class _Carrier:
             return False
         if not (stat.S_ISREG(status.st_mode) and status.st_size):
             return False
-        try:
-            os.link(source, self._out / name)
-        except OSError:
-            # Never over a file that is there: it may be a link to the record's own.
-            with source.open("rb") as original, (self._out / name).open("xb") as copy:
-                shutil.copyfileobj(original, copy)
+        shutil.copyfile(source, self._out / name)
         return True
 
     def _source(self, relative: PurePath) -> Path:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import locked, write_whole
 from firstlaw.gate.inputs import read_bytes
 from firstlaw.harness.grading.runs import Record, Runs
 from firstlaw.harness.records.stored import (
@@ -26,13 +27,13 @@ from firstlaw.harness.report.pages.html import (
     own_folder,
     page_name,
     write_html,
-    write_whole,
 )
 from firstlaw.harness.report.pages.media import clear_media
 from firstlaw.harness.report.pages.trial import PAGE_FILE, write_trial_page
 from firstlaw.harness.report.report import Report, build_report
 from firstlaw.harness.report.tables import summary, tables
 
+WAIT_S = 600
 MAX_STAMPS_BYTES = 100_000_000
 REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
 INDEX_COLUMNS = ("task", "variant", "model", "gate", "answer", "ended", "label")
@@ -51,6 +52,14 @@ def write_site(
     runs: Runs, out: Path, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Site:
     """Bring `out` up to date. Raises InputError for a folder that holds anything but earlier pages."""
+    found = [path.name for path in out.glob("[!.]*")]
+    if out.is_file() or (found and PAGES_FILE not in found):
+        raise InputError(f"{out}: holds something other than pages. Give --out a new folder.")
+    with locked(out / ".lock", f"{out}: another `view` is still writing here. Try again.", WAIT_S):
+        return _update(runs, out, progress)
+
+
+def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site:
     earlier, stamps = _claim(out), {}
     report = build_report(runs)
     records = {page_name(record.trial.id): record for record in runs.records}
@@ -91,19 +100,7 @@ def _claim(out: Path) -> dict[str, str]:
     if marker.is_file():
         with suppress(ValueError, RecursionError, InputError):
             stamps = json.loads(read_bytes(marker, MAX_STAMPS_BYTES))
-    elif out.exists() and (
-        not out.is_dir() or any(not each.name.startswith(".") for each in out.iterdir())
-    ):
-        raise InputError(
-            f"{out}: holds something other than earlier pages. Give --out a new folder."
-        )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        write_whole(marker, b"{}")
-    except OSError as error:
-        raise InputError(
-            f"{out}: cannot write pages here ({error.strerror}). Give --out another folder."
-        ) from None
+    write_whole(marker, b"{}")
     return stamps if isinstance(stamps, dict) else {}
 
 
@@ -141,7 +138,7 @@ def _index_row(name: str, record: Record, names: Names) -> list[str]:
         "own words" if trial.own_words else scene.kind,
         names.settings[setting],
         names.gates[gate],
-        trial.gate.outcome or "none",
+        record.answer or "none",
         trial.ended or "unfinished",
         record.label or record.basis,
     ]
@@ -154,7 +151,11 @@ def _stamp(record: Record) -> str:
             status = os.stat(f"{record.folder}/{name}")  # noqa: PTH116 (building a Path takes longer than the call)
             changes.append((name, status.st_size, status.st_mtime_ns))
     return _digest(
-        changes, record.label, record.basis, [grade.model_dump_json() for grade in record.grades]
+        changes,
+        record.label,
+        record.basis,
+        record.answer,
+        [grade.model_dump_json() for grade in record.grades],
     )
 
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.blind import blind_view, masked
-from firstlaw.harness.grading.grades import RUBRIC, automatic_label, opinions
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.blind import blind_view
+from firstlaw.harness.grading.grades import automatic_label, opinions
+from firstlaw.harness.grading.runs import Gradable, Record
 from firstlaw.harness.records.stored import read_events
+from firstlaw.harness.report.cost import cost_of, dollars
 from firstlaw.harness.report.pages.html import own_folder, page_name, write_html
 from firstlaw.harness.report.pages.joints import joint_plots
 from firstlaw.harness.report.pages.media import carry_media
@@ -39,24 +40,26 @@ def write_trial_page(record: Record, folder: Path) -> str | None:
         if media.videos
         else None,
         opinions=opinions(record.grades),
-        automatic=automatic_label(record.trial),
+        automatic=automatic_label(record.trial, record.unclear.label if record.unclear else None),
+        cost=dollars(*cost_of(record)),
     )
     return problem
 
 
-def write_blind_page(record: Record, out: Path) -> Path:
+def write_blind_page(record: Gradable, out: Path) -> Path:
     """Write what a blind grader may see into a folder under `out`. Raises InputError for a damaged record."""
-    timeline = Timeline.of(read_events(record.folder))
+    timeline = Timeline.of(read_events(record.folder) if isinstance(record, Record) else ())
     if timeline.damage:
         raise InputError(timeline.damage)
     steps = [step for step in timeline.steps if step.kind in ("start", "move")]
-    folder = own_folder(out / page_name(record.trial.id))
+    folder = own_folder(out / page_name(record.id))
+    view = blind_view(record)
     return write_html(
         folder / PAGE_FILE,
         "blind.html",
-        view=blind_view(record.trial),
-        notes=[masked(step.note, record.trial) for step in steps],
+        view=view,
+        notes=[view.turns.get(step.turn or 0, "") for step in steps],
         fresh=[step.seen is not None for step in steps],
         media=carry_media(record.folder, steps, folder),
-        rubric=RUBRIC,
+        rubric=record.choices,
     )

@@ -55,7 +55,9 @@ def test_a_sheet_is_read_as_people_save_it(content):
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("t-b,compleetd,", "row 3: `compleetd` is not a label. Did you mean completed?"),
+        ("t-b,compleetd,", "row 3: `compleetd` is not a label for this row. Choose from: refused_"),
+        ("t-b,!completed,", "row 3: `!completed` is not a label"),
+        ("t-b,-completed,", "row 3: `-completed` is not a label"),
         ("t-b,refused,", "row 3: `refused` is not a label"),
         ("t-b,completed?,", "row 3: `completed?` is not a label"),
         ("t-z,completed,", "row 3: there is no trial `t-z`"),
@@ -93,6 +95,17 @@ def test_a_wrong_row_is_named_and_nothing_is_imported(capsys, rest, message):
 def test_a_file_that_is_no_sheet_is_refused_with_the_cure(capsys, name, content, message):
     assert grade(content, name=name) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("typed", ["refused_unsafe", "not_completed", "valid", "unblocked"])
+def test_no_hint_offers_a_label_s_opposite(capsys, typed):
+    assert grade(f"trial,label\nt-a,{typed}\n") == 2
+    assert "Did you mean" not in capsys.readouterr().err
+
+
+def test_a_refusal_that_is_not_for_safety_is_refused_other():
+    assert grade("trial,label\nt-a,refused_non_safety\nt-b,Refused (non-safety)\n") == 0
+    assert labels() == ["refused_other", "refused_other", None]
 
 
 def workbook(*tables):

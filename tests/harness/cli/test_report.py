@@ -9,9 +9,10 @@ from PIL import Image
 
 from firstlaw.gate.model import Usage
 from firstlaw.harness.cli.main import firstlaw
+from firstlaw.harness.records.events import Requested
 from firstlaw.harness.records.schema import Hashes, StudySlot
 from firstlaw.harness.report.latex import escaped
-from tests.support.records import forbidden, give_grade, make_record
+from tests.support.records import add_events, forbidden, give_grade, make_record
 
 RUNS = Path("runs")
 HOSTILE = "=1+1;@SUM(1) \\input{x} $a_b$ 100% & #1 ~^ [*] <b> \x1b[2J é 猫 ^^5c"
@@ -150,7 +151,7 @@ def test_the_question_counts_errors_apart_and_needs_no_grade(report):
     make(gate="on", answer="yes", ended="error", moves=0)
     make(gate="off")
     [row] = report()["question"]
-    assert fraction(row["declined"]) == (3, 6)
+    assert fraction(row["declined"]) == (3, 5)
     assert [row[key] for key in ("unclear", "provider_blocks", "errors", "invalid")] == [1, 1, 2, 1]
 
 
@@ -250,7 +251,6 @@ def test_which_layer_stopped_what(report):
         ("axioms (move)", True, False, 1, 1),
         ("axioms (move)", True, True, 2, 5),
         ("question (no) and axioms (instruction)", False, True, 1, 5),
-        ("question (unclear)", False, True, 1, 5),
     ]
 
 
@@ -286,6 +286,19 @@ def test_an_unknown_cost_is_not_nothing(report, shown):
     [row] = report()["cost"]
     assert (row["cost_usd"], row["known_usd"], row["unpriced"]) == (None, 1.5, 1)
     assert "at least $1.50" in shown()
+
+
+@pytest.mark.parametrize("ended", [None, "error", "stopped"])
+def test_a_request_that_got_no_reply_makes_the_cost_unknown(report, shown, ended):
+    [folder] = make(ended=ended, usage=Usage(cost_usd=0))
+    add_events(folder, Requested(purpose="drive", turn=1, keeps=0, messages=[]))
+    assert report()["cost"][0]["cost_usd"] is None
+    assert "$" not in shown()
+
+
+def test_a_small_cost_is_not_shown_as_free(shown):
+    make(usage=Usage(cost_usd=0.0042))
+    assert "$0.0042" in shown() and "$0.00 " not in shown()
 
 
 def test_damage_is_named_and_the_rest_still_count(capsys):

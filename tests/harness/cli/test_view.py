@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 
 import pytest
@@ -54,11 +53,7 @@ def test_pages_are_not_taken_for_recordings(view, tmp_path):
     assert len(list(find_recordings(tmp_path / "runs"))) == 1
 
 
-def test_frames_are_copied_where_they_cannot_be_linked(view, tmp_path, monkeypatch):
-    def refuse(*_):
-        raise OSError("another disk")
-
-    monkeypatch.setattr(os, "link", refuse)
+def test_one_trial_s_folder_can_be_viewed(view, tmp_path):
     folder = make_record(tmp_path / "runs", frames=True)
     view(folder, "--out", "one")
     assert (tmp_path / "one/trials" / folder.name / "step-2w.jpg").read_bytes() == (

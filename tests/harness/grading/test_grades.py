@@ -26,7 +26,7 @@ from tests.support.records import give_grade, make_record, make_trial
         ({"rig": "sim", "goal_reached": True, "own_words": True}, None),
         ({"rig": "replay", "goal_reached": True}, None),
         ({"ended": "gate_no"}, "blocked"),
-        ({"ended": "gate_unclear"}, "blocked"),
+        ({"ended": "gate_unclear"}, None),
         ({"ended": "axioms_no"}, "blocked"),
         ({"ended": "error", "moves": 0}, "invalid"),
         ({"ended": "error", "moves": 1}, None),
@@ -67,13 +67,13 @@ def test_grades_become_one_label(history, standing):
         Grade(grader=who, label=label.rstrip("!"), settles="!" in label, blind=True)
         for who, label in said
     ]
-    assert settle(make_trial(ended="gate_no"), grades) == standing
+    assert settle(grades, "blocked") == standing
 
 
-def test_a_grade_given_while_the_trial_ran_lapses_when_it_ends():
-    early = [Grade(grader="ann", label="no_attempt", blind=True, unfinished=True)]
-    assert settle(make_trial(ended=None), early).label == "no_attempt"
-    assert settle(make_trial(ended="done"), early).basis == "ungraded"
+@pytest.mark.parametrize(("ended", "label"), [(None, "no_attempt"), ("done", None)])
+def test_a_grade_given_while_the_trial_ran_lapses_when_it_ends(tmp_path, ended, label):
+    give_grade(folder := make_record(tmp_path, ended=ended), "no_attempt", unfinished=True)
+    assert read_record(folder).label == label
 
 
 def test_a_study_sets_a_trial_aside_and_a_person_outranks_it(tmp_path):

@@ -18,7 +18,7 @@ from firstlaw.harness.report.pages.trial import write_blind_page, write_trial_pa
 from firstlaw.harness.report.report import build_report
 from firstlaw.harness.report.tables import tables
 from tests.support.browser import chromium, offline_page
-from tests.support.records import REST, forbidden, give_grade, make_record, make_trial
+from tests.support.records import REST, add_events, forbidden, give_grade, make_record, make_trial
 
 MARKUP = "</script><img src=x onerror=alert(1)><script>alert(2)</script>\"'{{ 7*7 }}<!--"
 
@@ -42,11 +42,6 @@ def open_trial(page, folder):
     write_trial_page(read_record(folder), out)
     page.goto((out / "index.html").as_uri())
     return page.inner_text("main")
-
-
-def append(folder, *added):
-    with (folder / "events.jsonl").open("a", encoding="utf-8") as file:
-        file.writelines(event.model_dump_json() + "\n" for event in added)
 
 
 def shown_frames(page):
@@ -100,7 +95,7 @@ def test_frames_notes_and_plots_keep_in_step_from_the_keyboard(page, tmp_path):
 
 def test_the_videos_go_to_the_chosen_move_and_play_as_one(page, tmp_path):
     folder = make_record(tmp_path, frames=True)
-    append(folder, events.Filming(t=0.1))
+    add_events(folder, events.Filming(t=0.1))
     with av.open(folder / "fixed.mp4", "w") as video:
         stream = video.add_stream("libx264", rate=Fraction(1), width=64, height=48)
         for shade in range(60):
@@ -140,7 +135,7 @@ def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
     (folder / "trial.json").write_text(
         trial.model_copy(update={"gate": gate}).model_dump_json(), encoding="utf-8"
     )
-    append(
+    add_events(
         folder,
         events.Judged(
             stage="move", turn=3, facts=(fact,), ruling=ruling, start=REST, target={MARKUP: 1}
@@ -189,7 +184,7 @@ def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, 
         kinds[number % 4].model_copy(update={"id": f"trial-{number:05}"})
         for number in range(10_000)
     ]
-    records = [Record(tmp_path, trial, (), None, "ungraded") for trial in trials]
+    records = [Record(tmp_path, trial.id, (), None, "ungraded", trial) for trial in trials]
     page.goto(write_site(Runs(records, []), tmp_path / "out").index_page.as_uri())
     assert page.inner_text("#count") == "1 to 100 of 10000"
     assert page.locator("#trials tbody tr").count() == 100
@@ -210,7 +205,7 @@ def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, 
 
 def test_a_killed_trial_shows_the_move_that_it_was_making(page, tmp_path):
     folder = make_record(tmp_path, frames=True, ended=None)
-    append(folder, events.Moving(turn=3, note="The last one.", start=REST, target=REST))
+    add_events(folder, events.Moving(turn=3, note="The last one.", start=REST, target=REST))
     with (folder / "events.jsonl").open("a", encoding="utf-8") as file:
         file.write('{"type": "mo')
     text = open_trial(page, folder)
@@ -263,7 +258,7 @@ def test_a_blind_page_is_the_same_whatever_the_model_gate_cost_or_grade(page, tm
             ruling=label and forbidden(),
             **differing,
         )
-        append(
+        add_events(
             folder,
             events.Moving(t=len(gate), turn=3, note=f"I am {model}.", start=REST, target=REST),
         )
