@@ -79,6 +79,18 @@ def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
     return Sweep(boxes, tool, tool_rotations.reshape(-1, 3, 3))
 
 
+def holding_torques_nm(pose: Pose) -> list[float]:
+    """The torque with which each joint carries the weight of the empty arm."""
+    with _lock:
+        model, data, _ = _shared_model()
+        data.qpos[:] = joint_angles_rad(pose)
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        torques_nm = np.empty(model.nv)
+        mujoco.mj_rne(model, data, 0, torques_nm)
+    return list(torques_nm.tolist())
+
+
 _lock = threading.Lock()
 
 

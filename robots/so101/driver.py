@@ -10,6 +10,7 @@ from typing import Protocol
 
 from firstlaw.robots.arm import Reading
 from firstlaw.robots.errors import CalibrationError, RigFault
+from firstlaw.robots.geometry import holding_torques_nm
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, Pose
 from firstlaw.robots.so101 import health, registers
 from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, Reply, open_bus
@@ -75,18 +76,14 @@ class So101:
         """If a powered arm's read fails or stalls, the servos that answer are held at once."""
         with self._lock:
             self._refresh()
-            pose = Pose(*[servo.joint.value(servo.state.position) for servo in self._servos])
-            if not self._powered and not any(servo.state.holding for servo in self._servos):
+            pose = self._pose()
+            if self._powered:
+                goals = [servo.goal or 0 for servo in self._servos]
+            elif any(servo.state.holding for servo in self._servos):
+                goals = [s.held_goal(load)[0] for s, load in self._loads_nm(pose).items()]
+            else:
                 return Reading(pose, None)
-            return Reading(
-                pose,
-                Pose(
-                    *[
-                        s.joint.value(s.held_goal() if s.goal is None else s.goal)
-                        for s in self._servos
-                    ]
-                ),
-            )
+            return Reading(pose, self._values(goals))
 
     def power(self) -> None:
         with self._lock:
@@ -121,10 +118,9 @@ class So101:
                 raise RigFault(
                     f"Refused a goal far from where {', '.join(far)} is. Was the arm moved by hand?"
                 )
-            if [servo for servo, tick in ticks.items() if servo.aim(tick)]:
-                self._bus.write(
-                    registers.GOAL, {servo.id: word(tick) for servo, tick in ticks.items()}
-                )
+            loads_nm = self._loads_nm(goal)
+            if [servo for servo, tick in ticks.items() if servo.aim(tick, loads_nm[servo])]:
+                self._bus.write(registers.GOAL, {s.id: word(s.register) for s in ticks})
             self._bus.write(
                 registers.ACCELERATION, {s.id: s.drive_bytes() for s in ticks if s.stop_creeping()}
             )
@@ -157,6 +153,15 @@ class So101:
                 raise RigFault(
                     f"{', '.join(holding)} would not release. Support the arm and switch its power off."
                 )
+
+    def _pose(self) -> Pose:
+        return self._values([servo.state.position for servo in self._servos])
+
+    def _values(self, ticks: list[int]) -> Pose:
+        return Pose(*[s.joint.value(tick) for s, tick in zip(self._servos, ticks, strict=True)])
+
+    def _loads_nm(self, pose: Pose) -> dict[Servo, float]:
+        return dict(zip(self._servos, holding_torques_nm(pose), strict=True))
 
     def _require_power(self) -> None:
         if not self._powered:
@@ -258,8 +263,9 @@ class So101:
         """Torque comes only once the goal reads back, and with it again, so that it never acts on an older goal."""
         waiting = just_read = servos
         for _ in range(2 * _ATTEMPTS):
+            loads_nm = self._loads_nm(self._pose())
             for servo in just_read:
-                servo.aim_to_stay()
+                servo.aim_to_stay(loads_nm[servo])
             self._write_drive(just_read, torque=False)
             answered = self._ask(waiting, PATIENT_S)
             for servo in filter(Servo.lost_power, answered):

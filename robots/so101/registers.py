@@ -14,11 +14,11 @@ TORQUE_LIMIT = 48
 
 WRITABLE = range(40, 50)
 """Everything below is stored in the servo, and outlasts the power."""
-SETTINGS = range(34)
+SETTINGS = range(37)
 STATE = range(40, 66)
 """Shorter than SETTINGS even with the bus's padding, so that a late reply of one never passes for the other."""
 
-_SETTINGS = struct.Struct("<3xH4xHHBBB15xHB")
+_SETTINGS = struct.Struct("<3xH4xHHBBBH3xBxB7xHB2xB")
 _STATE = struct.Struct("<BxH2xHH6xH4xBBxB")
 
 
@@ -29,8 +29,14 @@ class Settings(NamedTuple):
     max_temperature_c: int
     max_voltage_v: float
     min_voltage_v: float
+    torque_limit: int
+    """Thousandths of full torque, which a servo starts with."""
+    p_gain: int
+    i_gain: int
     homing_offset: int
     mode: int
+    overload_percent: int
+    """The share of full torque that trips the overload protection after two seconds."""
 
 
 class State(NamedTuple):
@@ -46,16 +52,11 @@ class State(NamedTuple):
 
 
 def parse_settings(data: bytes) -> Settings:
-    model, low, high, temperature_c, most_volts, least_volts, offset, mode = _SETTINGS.unpack(data)
-    return Settings(
-        model,
-        low,
-        high,
-        temperature_c,
-        most_volts / 10,
-        least_volts / 10,
-        _signed(offset, 11),
-        mode,
+    raw = Settings._make(_SETTINGS.unpack(data))
+    return raw._replace(
+        max_voltage_v=raw.max_voltage_v / 10,
+        min_voltage_v=raw.min_voltage_v / 10,
+        homing_offset=_signed(raw.homing_offset, 11),
     )
 
 

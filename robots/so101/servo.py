@@ -9,14 +9,17 @@ from firstlaw.robots.so101.registers import Settings, State, word
 
 ACCELERATION = 254
 """The highest, as lerobot sets it. The ramp does the smoothing."""
-GRIPPER_TORQUE_LIMIT = 500
-"""Half of full torque, which is lerobot's guard against burning out a stalled gripper."""
+GRIPPER_TORQUE_LIMIT = 200
+"""Thousandths of full torque. lerobot sets the gripper's overload protection to trip above 250."""
 SLOWEST_TICKS_S = 50
 CREEP_TICKS_S = 100
 """The cap on a joint that is powered outside its range, which the servo will not let it stay in."""
 NEAR_TICKS = round(9 * TICKS_PER_DEG)
 """No goal is this far from both the joint and the goal before. A squeeze is the widest honest gap."""
 
+# The torque of one tick of error at a gain of 1, from Rhoban/bam's model of the 7.4 V STS3215.
+_NM_PER_TICK_VOLT = 0.166 * (math.tau / 4096) * 1.2116 / 2.6762
+_MAX_SAG_TICKS = round(10 * TICKS_PER_DEG)
 _AT_REST_S = 0.06
 _NOISE_TICKS = 2
 
@@ -25,11 +28,16 @@ class Servo:
     def __init__(self, joint: Joint, settings: Settings, state: State, speed_deg_s: float) -> None:
         self.joint, self.id, self._settings, self.state = joint, joint.id, settings, state
         self.goal: int | None = None
-        """The goal last written, or None while this process has not powered the servo."""
+        """Where the joint is to be, or None while this process has not powered the servo."""
+        self._sag = 0
+        """A servo pulls in proportion to its error, so its register gets `goal` plus this."""
+        stiffness = _NM_PER_TICK_VOLT * settings.p_gain * state.voltage_v
+        # With an integral gain, a servo takes up its own sag.
+        self._ticks_per_nm = 1 / stiffness if stiffness and not settings.i_gain else 0.0
         self._full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
         self._speed_cap = 0
-        lowest_limit = min(state.torque_limit or GRIPPER_TORQUE_LIMIT, GRIPPER_TORQUE_LIMIT)
-        self.torque_limit = lowest_limit if joint.name == "gripper" else None
+        limits = GRIPPER_TORQUE_LIMIT, state.torque_limit, 8 * settings.overload_percent
+        self.torque_limit = min(filter(None, limits)) if joint.name == "gripper" else None
         self.should_hold = state.holding
         self._heading = self._resting_gap = 0
         # A wider gap is a joint pushing on something, which only the gripper should go on doing.
@@ -44,11 +52,8 @@ class Servo:
         )
         if moved or now_s < self._unchanged_since_s:
             self._unchanged, self._unchanged_since_s = state, now_s
-        elif (
-            now_s - self._unchanged_since_s >= _AT_REST_S
-            and abs(state.goal - state.position) <= self._widest_gap
-        ):
-            self._resting_gap = state.goal - state.position
+        elif now_s - self._unchanged_since_s >= _AT_REST_S and abs(self._gap()) <= self._widest_gap:
+            self._resting_gap = self._gap()
 
     def problem(self) -> str | None:
         return health.state_problem(self.id, self._settings, self.state) or self.power_problem()
@@ -70,17 +75,23 @@ class Servo:
         )
         return restarted and self._outside_ticks() == 0
 
-    def held_goal(self) -> int:
-        """The goal that keeps it where it is. A holding servo keeps its own, or it would sag and lose its grip."""
-        state, goal = self.state, self.state.position
-        if state.holding and abs(state.goal - state.position) <= NEAR_TICKS:
-            goal = state.goal
-        elif state.holding and self.joint.name == "gripper" and state.goal > 0:
-            goal += round(math.copysign(NEAR_TICKS * 2 / 3, state.goal - state.position))
-        return self.joint.within_range(goal)
+    @property
+    def register(self) -> int:
+        return self.joint.within_range((self.goal or 0) + self._sag)
 
-    def aim_to_stay(self) -> None:
-        self.goal, self._heading = self.held_goal(), 0
+    def held_goal(self, torque_nm: float) -> tuple[int, int]:
+        """The goal and sag that keep it where it is. A holding servo keeps its register."""
+        position = self.joint.within_range(self.state.position)
+        gap = self.state.goal - position if self.state.holding else 0
+        sag = sorted((0, gap, self._sag_under(torque_nm)))[1]
+        if abs(gap - sag) > NEAR_TICKS:
+            # Another program left it pushing, which only a gripper should go on doing.
+            grips = self.joint.name == "gripper" and self.state.goal > 0
+            gap = round(math.copysign(NEAR_TICKS * 2 / 3, gap)) if grips else sag
+        return self.joint.within_range(position + gap - sag), sag
+
+    def aim_to_stay(self, torque_nm: float) -> None:
+        (self.goal, self._sag), self._heading = self.held_goal(torque_nm), 0
         self._resting_gap = self.goal - self.joint.within_range(self.state.position)
         self._speed_cap = (
             min(CREEP_TICKS_S, self._full_speed_cap)
@@ -90,11 +101,14 @@ class Servo:
 
     def drive_bytes(self) -> bytes:
         """Acceleration, goal, goal time and speed cap. Goal and cap each turn the torque on, so they go together."""
-        return bytes([ACCELERATION]) + word(self.goal or 0) + word(0) + word(self._speed_cap)
+        return bytes([ACCELERATION]) + word(self.register) + word(0) + word(self._speed_cap)
 
     def took_arming(self) -> bool:
         limited = self.torque_limit in (None, self.state.torque_limit)
-        return limited and (self.state.goal, self.state.speed_cap) == (self.goal, self._speed_cap)
+        return limited and (self.state.goal, self.state.speed_cap) == (
+            self.register,
+            self._speed_cap,
+        )
 
     def stop_creeping(self) -> bool:
         """Give it its full speed once it is inside its range. Returns whether the cap needs writing."""
@@ -108,12 +122,14 @@ class Servo:
             or abs(tick - (self.goal or 0)) <= NEAR_TICKS
         )
 
-    def aim(self, tick: int) -> bool:
-        """Returns whether the goal needs writing. Comparing with the register too repeats a write that was lost."""
-        if self.goal is None or tick == self.goal:
-            return tick != self.state.goal
-        self._heading, self.goal = 1 if tick > self.goal else -1, tick
-        return True
+    def aim(self, tick: int, torque_nm: float) -> bool:
+        """Returns whether the register needs writing, as it does again after a lost write."""
+        before = self.register
+        if self.goal is not None and tick != self.goal:
+            self._heading = 1 if tick > self.goal else -1
+        self.goal = tick
+        self._sag = self.joint.within_range(tick + self._sag_under(torque_nm)) - tick
+        return not self.register == before == self.state.goal
 
     def brake(self) -> int | None:
         """Take back the travel that is still to come, and keep the gap that carries the load. None if there is none."""
@@ -126,7 +142,13 @@ class Servo:
         self.goal = self.joint.within_range(
             self.goal - heading * min(to_come, round(LEAD_DEG * TICKS_PER_DEG))
         )
-        return self.goal
+        return self.register
+
+    def _sag_under(self, torque_nm: float) -> int:
+        return sorted((-_MAX_SAG_TICKS, round(torque_nm * self._ticks_per_nm), _MAX_SAG_TICKS))[1]
+
+    def _gap(self) -> int:
+        return self.state.goal - self._sag - self.state.position
 
     def _outside_ticks(self) -> int:
         return abs(self.state.position - self.joint.within_range(self.state.position))

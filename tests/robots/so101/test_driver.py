@@ -82,7 +82,7 @@ def test_arming_moves_nothing_under_either_firmware_even_if_a_write_is_lost(
     bus.connect().power()
     bus.sleep(1)
     assert bus.holding and max(servo.travel_deg for servo in bus) < 0.1
-    assert [servo.word(46) for servo in bus] == [512] * 6 and bus["gripper"].word(48) == 500
+    assert [servo.word(46) for servo in bus] == [512] * 6 and bus["gripper"].word(48) == 200
 
 
 def test_torque_is_never_turned_on_over_a_goal_that_did_not_arrive():
@@ -149,9 +149,10 @@ def test_a_far_goal_left_by_another_program_is_replaced():
     assert bus.goal == approx(RAISED._replace(gripper=55), abs=0.5)
 
 
-@pytest.mark.parametrize(("stored_limit", "limit"), [(1000, 500), (300, 300)])
+@pytest.mark.parametrize(("stored_limit", "limit"), [(1000, 200), (150, 150)])
 def test_a_gripper_can_squeeze_for_minutes_without_overloading(stored_limit, limit):
     bus = EmulatedTimeBus(RAISED)
+    bus["gripper"].configure_as_lerobot()
     bus["gripper"].set_word(48, stored_limit)
     bus["gripper"].walls = (40, 100)
     arm = bus.connect()
