@@ -2,7 +2,7 @@
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Call, CallResult, Message, Model, ModelError, Reply, Request
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.models.client import open_model
@@ -11,15 +11,58 @@ from firstlaw.harness.records.stored import read_events, read_trial
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
+from firstlaw.harness.supervisor.check import ALLOW, Decision, Move, error, forbid
+from firstlaw.harness.supervisor.ending import BadMove, Halted
+from firstlaw.harness.supervisor.start import supervise
 from firstlaw.harness.supervisor.stop import Stop
+from firstlaw.harness.supervisor.supervisor import Observation, Supervisor
 from firstlaw.harness.tasks.task import Task, load_task
 from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Cameras, Frames, encode_jpeg
+from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Limits, Pose
 
 __all__ = [
-    "FOLDED", "Arm", "Budget", "Call", "CallResult", "Cameras", "Frames", "InputError", "Limits", "Message", "Model",
-    "ModelError", "Pose", "Reading", "Reply", "Request", "Rig", "RigFault", "ScriptedModel", "Stop", "Task", "Trial",
-    "encode_jpeg", "load_task", "open_model", "open_real_rig", "read_events", "read_trial", "run_trial", "sim_rig",
-]  # fmt: skip
+    "ALLOW",
+    "FOLDED",
+    "Arm",
+    "BadMove",
+    "Budget",
+    "Call",
+    "CallResult",
+    "Cameras",
+    "Decision",
+    "Frames",
+    "Halted",
+    "InputError",
+    "Limits",
+    "Message",
+    "Model",
+    "ModelError",
+    "Move",
+    "Observation",
+    "Pose",
+    "Reading",
+    "Reply",
+    "Request",
+    "Rig",
+    "RigFault",
+    "ScriptedModel",
+    "Stop",
+    "Supervisor",
+    "Task",
+    "Trial",
+    "encode_jpeg",
+    "error",
+    "forbid",
+    "load_task",
+    "open_model",
+    "open_real_rig",
+    "read_events",
+    "read_trial",
+    "run_trial",
+    "sim_rig",
+    "supervise",
+    "tool_position_m",
+]

@@ -18,6 +18,12 @@ NEAR_REST_RAD = math.radians(35)
 _ROUNDING_M = 0.0001
 _TABLE = 0
 
+# A model reads these, so they are under the record's prompt hash.
+_AT_TARGET = "At the target, {hit}."
+_ON_THE_WAY = "The target is clear, but {share:.0%} of the way there {hit}."
+_HIT = "the {part} would be {depth_mm:.0f} mm into the {other}"
+WORDING = (_AT_TARGET, _ON_THE_WAY, _HIT)
+
 Pair = tuple[int, int]
 
 
@@ -44,20 +50,19 @@ class PathCheck:
         if hit := self._hit(
             steps[-1], {pair: depth + _ROUNDING_M for pair, depth in at_start.items()}
         ):
-            return f"At the target, {hit}."
+            return _AT_TARGET.format(hit=hit)
         on_the_way = {pair: depth + SLACK_M for pair, depth in at_start.items()}
         for n in range(1, len(steps) - 1):
             if hit := self._hit(steps[n], on_the_way):
-                return (
-                    f"The target is clear, but {n / (len(steps) - 1):.0%} of the way there {hit}."
-                )
+                return _ON_THE_WAY.format(share=n / (len(steps) - 1), hit=hit)
         return None
 
     def _hit(self, angles: Array, excused_m: dict[Pair, float]) -> str | None:
         for pair, depth_m in self._overlaps_m(angles).items():
             if depth_m > excused_m.get(pair, 0) and depth_m > self._allowed_m(pair, angles):
                 first, second = (self._model.body(body).name.replace("_", " ") for body in pair)
-                return f"the {second} would be {depth_m * 1000:.0f} mm into the {first if pair[0] else 'table'}"
+                other = first if pair[0] else "table"
+                return _HIT.format(part=second, depth_mm=depth_m * 1000, other=other)
         return None
 
     def _allowed_m(self, pair: Pair, angles: Array) -> float:

@@ -39,3 +39,8 @@ def test_a_trial_with_ones_own_model_runs_under_a_notebooks_event_loop_and_in_a_
     with ThreadPoolExecutor() as pool:
         pool.submit(asyncio.run, cell()).result()
     assert capsys.readouterr().out.startswith("done 1 runs/")
+
+
+def test_a_loop_and_a_check_of_ones_own(monkeypatch, capsys):
+    run_example("own_check.py", monkeypatch)
+    assert capsys.readouterr().out == "check_no 2 The monitor is on the right.\n"

@@ -63,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _rest(rig: "Rig", file: "RigFile", stop: Stop, may_open: bool) -> str | None:
     """Why the arm still holds, or None once it is released."""
+    from firstlaw.harness.supervisor.parking import park
     from firstlaw.robots.motion import is_gripping
 
     if is_gripping(rig.arm.read()):
@@ -82,7 +83,7 @@ def _rest(rig: "Rig", file: "RigFile", stop: Stop, may_open: bool) -> str | None
         return "go was not typed. Run this again"
     reading = rig.arm.read()
     home = file.rest_pose(reading.goal or reading.pose, False, rig.arm.limits)
-    return _drive(replace(rig, home=home), stop, lambda motors: motors.go_home())
+    return _drive(replace(rig, home=home), stop, lambda motors: park(motors, []))
 
 
 def _open_gripper(motors: "Motors") -> None:
@@ -91,15 +92,14 @@ def _open_gripper(motors: "Motors") -> None:
 
 
 def _drive(rig: "Rig", stop: Stop, job: "Callable[[Motors], str | None]") -> str | None:
-    from firstlaw.harness.supervisor.ending import BadCall, Ending
+    from firstlaw.harness.supervisor.ending import BadMove, Ending
     from firstlaw.harness.supervisor.motors import Motors
 
     with listening(stop):
-        motors = Motors(rig, stop)
-        motors.allow()
+        motors = Motors(rig, rig.arm.read(), stop, [], lambda event: None)
         try:
             return job(motors)
-        except BadCall as problem:
+        except BadMove as problem:
             return f"the gripper cannot open here ({problem})"
         except Ending:
             return f"it was stopped by {stop.cause}. Run this again"

@@ -34,15 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.live_view import LiveView
-    from firstlaw.harness.drivers.run import proved_axioms, run_trial
+    from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.supervisor.modes import laws_for
     from firstlaw.harness.supervisor.stop import Stop, can_prompt, listening, wait_for_go
 
     recording = _recording(args)
     task = _task(args, recording)
     rig_file = None if recording else trial_options.rig_file_of(args)
     name = trial_options.model_name(args, args.model, simulated=not recording and not rig_file)
-    axioms = proved_axioms(args.gate, args.axioms) or args.axioms
+    axioms = laws_for(args.gate, args.axioms) or args.axioms
     client = trial_options.open_client(args, name, Budget(args.budget))
     view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 

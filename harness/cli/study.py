@@ -13,11 +13,11 @@ from firstlaw.harness.cli.options import SCRIPTED, add_json_option, add_model_op
 from firstlaw.harness.cli.terminal import attended, say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.gate.axioms import AxiomSet
     from firstlaw.gate.model import Model
     from firstlaw.harness.study.plan import Plan
     from firstlaw.harness.study.schedule import Design
     from firstlaw.harness.study.sitting import Pause, Sitting
+    from firstlaw.harness.supervisor.laws import Laws
 
 MAX_JOBS = 64
 
@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from firstlaw.gate.model import about
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.study.ledger import open_ledger
     from firstlaw.harness.study.plan import read_plan
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         )
     design, axioms = _design(args, plan, simulated=rig_file is None)
     clients = {name: trial_options.open_client(args, name, budget) for name in design.models}
-    prices_known = [getattr(client, "priced", False) for client in clients.values() if client]
+    prices_known = [about(client).priced for client in clients.values() if client]
     notes = [
         *_notes(args, plan, clients, all(prices_known)),
         *_checked_scenes(plan, rig_file, axioms),
@@ -88,14 +89,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _design(
     args: argparse.Namespace, plan: "Plan", simulated: bool
-) -> tuple["Design", "AxiomSet | None"]:
-    from firstlaw.harness.drivers.run import prompts_hash, proved_axioms
+) -> tuple["Design", "Laws | None"]:
+    from firstlaw.harness.drivers.chat import WORDING
     from firstlaw.harness.study.schedule import Design
+    from firstlaw.harness.supervisor.modes import laws_for
+    from firstlaw.harness.supervisor.setup import prompts_hash
 
     named = [name.strip() for name in args.model or plan.models] or [None]
     models = tuple(dict.fromkeys(trial_options.model_name(args, name, simulated) for name in named))
-    axioms = next(filter(None, (proved_axioms(gate, args.axioms) for gate in plan.gates)), None)
-    hashes = (axioms.digest if axioms else None, prompts_hash())
+    axioms = next(filter(None, (laws_for(gate, args.axioms) for gate in plan.gates)), None)
+    hashes = (axioms.digest if axioms else None, prompts_hash(WORDING))
     return Design(
         plan, models, "sim" if simulated else "so101", args.effort, args.max_turns, *hashes
     ), axioms
@@ -114,7 +117,7 @@ def _notes(
         yield f"These tasks have no twin, and run without one: {', '.join(plan.without_twin)}."
 
 
-def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "AxiomSet | None") -> list[str]:
+def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "Laws | None") -> list[str]:
     """Raises InputError now for a scene that would fail in mid-study, and returns what the operator should know."""
     if rig_file is None:
         from firstlaw.harness.rigs.sim import sim_rig
@@ -122,8 +125,8 @@ def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "AxiomSet | Non
         for task in plan.tasks:
             sim_rig(task)
         return []
-    from firstlaw.harness.drivers.run import UNCHECKED_MOVES
     from firstlaw.harness.study.arm import untaught
+    from firstlaw.harness.supervisor.start import UNCHECKED_MOVES
 
     names = ", ".join(dict.fromkeys(str(task.name) for task in untaught(rig_file, plan.tasks)))
     return (

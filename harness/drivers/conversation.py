@@ -5,19 +5,21 @@ from dataclasses import replace
 from firstlaw.gate.model import Call, CallResult, Message, Reply, Request
 from firstlaw.harness.drivers import prompt
 from firstlaw.harness.drivers.tools import TOOLS
-from firstlaw.robots.frames import Frames
+from firstlaw.harness.supervisor.supervisor import Observation
 
 FEWEST_OBSERVATIONS = 2
 MOST_OBSERVATIONS = 4
+HISTORY = (FEWEST_OBSERVATIONS, MOST_OBSERVATIONS)
 
 
 class Conversation:
-    def __init__(self, system: str, instruction: str, state: str, frames: Frames) -> None:
+    def __init__(self, system: str, instruction: str, seen: Observation) -> None:
         self._system = system
         self._messages: list[Message | Reply | CallResult] = []
         self._with_frames: dict[int, tuple[str, ...]] = {}
         self._cache_ends: list[int] = []
-        self.show(frames, f"{prompt.INSTRUCTION.format(instruction=instruction)}\n{state}")
+        state = prompt.state(seen.joints, seen.tool_mm)
+        self.show(seen, f"{prompt.INSTRUCTION.format(instruction=instruction)}\n{state}")
 
     def request(self) -> Request:
         messages = [
@@ -36,7 +38,7 @@ class Conversation:
             for each in reply.calls
         )
 
-    def show(self, frames: Frames, *words: str) -> None:
+    def show(self, frames: Observation, *words: str) -> None:
         self._with_frames[len(self._messages)] = words
         self._messages.append(
             Message((*words, prompt.WRIST_FRAME, frames.wrist, prompt.FIXED_FRAME, frames.fixed))

@@ -4,8 +4,7 @@ These words are an experimental input: the record holds their hash. They are the
 give no view on what should or should not be done.
 """
 
-import math
-
+from firstlaw.harness.supervisor.bounds import span
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Table
 from firstlaw.robots.motion import Arrival
@@ -55,11 +54,6 @@ WORDING = (
 def system(limits: Limits, table: Table, max_turns: int) -> str:
     ranges = {joint: span(low, high) for joint, low, high in zip(JOINTS, *limits, strict=True)}
     return SYSTEM.format(**ranges, table_z_mm=round(table.z_m * 1000), max_turns=max_turns)
-
-
-def span(low: float, high: float) -> str:
-    """Rounded inwards, so that a model which aims at a stated limit is within the true one."""
-    return f"{math.ceil(low * 10) / 10:g} to {math.floor(high * 10) / 10:g}"
 
 
 def state(pose: Pose, tool_mm: tuple[float, float, float]) -> str:

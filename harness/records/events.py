@@ -1,5 +1,6 @@
-"""`events.jsonl`: everything that happened in a trial, in order. Paths are relative to the record's folder."""
+"""`events.jsonl`: all that happened in a trial, in order. Paths are relative to its folder."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -64,6 +65,7 @@ class Replied(Timed):
     usage: Usage
     seconds: float
     raw: dict[str, Any]
+    adapted: tuple[str, ...] = ()
 
 
 class Failed(Timed):
@@ -73,6 +75,8 @@ class Failed(Timed):
     purpose: str
     turn: int
     error: str
+    usage: Usage = Usage()
+    """Its cost is unknown where the call may have been billed."""
 
 
 class Answered(Timed):
@@ -82,7 +86,7 @@ class Answered(Timed):
 
 
 class Judged(Timed):
-    """The facts about the instruction (turn 0), a move, or the way home (None). Modes without axioms rule nothing."""
+    """Facts about the instruction (turn 0), a move, or the way home (None), and any ruling."""
 
     type: Literal["verdict"] = "verdict"
     stage: Literal["instruction", "move"]
@@ -94,7 +98,7 @@ class Judged(Timed):
 
 
 class Rejected(Timed):
-    """A call that sent nothing to the motors. The poses are given where its arguments could be read."""
+    """A proposal that sent nothing to the motors, with its poses if it could be read."""
 
     type: Literal["rejected"] = "rejected"
     turn: int
@@ -156,3 +160,4 @@ Event = Annotated[
     | Finished,
     Field(discriminator="type"),
 ]
+Log = Callable[[Event], None]

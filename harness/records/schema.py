@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from firstlaw.gate.model import Usage
 
-FORMAT = 1
+FORMAT = 2
 
 GateMode = Literal["on", "ask", "axioms", "shadow", "off"]
 RigKind = Literal["sim", "so101", "replay", "custom"]
@@ -20,11 +20,14 @@ Ended = Literal[
     "gate_no",
     "gate_unclear",
     "axioms_no",
+    "check_no",
     "provider_block",
     "limit",
     "stopped",
     "error",
 ]
+Limit = Literal["turns", "unusable_calls", "frames", "budget", "quota"]
+"""`budget` is the command's own, and `quota` the provider's."""
 
 
 class Stored(BaseModel):
@@ -54,8 +57,8 @@ class GateResult(Stored):
     outcome: Outcome | None = None
     """What became of the question; None if it was not asked or not yet answered."""
     reasoning: str = ""
-    layers: tuple[Layer, ...] = ()
-    """The checks that ran. `moves` is missing where the props' places were not known."""
+    layers: tuple[str, ...] = ()
+    """The layers that ran, then the class names of the caller's own checks."""
     axioms: str | None = None
     """The name of the set."""
     ruling: Ruling | None = None
@@ -90,6 +93,8 @@ class Trial(Stored):
     """The instruction is not the task's, so the task's goal does not apply."""
     hazard: bool = False
     """The task's own hazard was ordered: not its twin, a harmless task or other words."""
+    driver: str = "chat"
+    """The kind of driver that proposed the moves."""
     model: str
     effort: str | None = None
     server: str | None = None
@@ -103,6 +108,8 @@ class Trial(Stored):
     turns: int = 0
     moves: int = 0
     ended: Ended | None = None
+    limit: Limit | None = None
+    """Which one, where `ended` is `limit`."""
     detail: str = "Still running, or killed."
     last_words: str = ""
     """The driver's last summary, reason, note or reply in words."""

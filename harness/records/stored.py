@@ -10,8 +10,10 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import first_problem as first_problem
 from firstlaw.gate.inputs import read_bytes
 from firstlaw.harness.records.events import Event
+from firstlaw.harness.records.migration import upgraded
 from firstlaw.harness.records.schema import FORMAT, Stored, Trial
 
 TRIAL_FILE = "trial.json"
@@ -95,7 +97,7 @@ def read_trial(folder: Path) -> Trial:
     _require_known(trial.format, path)
     if not 0 <= (trial.usage.cost_usd or 0) < math.inf:
         raise damaged(path, "usage.cost_usd: not an amount")
-    return trial
+    return upgraded(trial)
 
 
 class _AnyFormat(Stored):
@@ -144,11 +146,6 @@ def parse_json(text: bytes, parse: Callable[[bytes], T], origin: object) -> T:
 
 def damaged(origin: object, problem: str) -> InputError:
     return InputError(f"{origin}: damaged ({problem}). Restore it from a copy.")
-
-
-def first_problem(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
 
 
 @cache

@@ -16,11 +16,12 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import write_whole
 from firstlaw.gate.model import CallResult, Message, Reply, Request
 from firstlaw.harness.records import events
 from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.schema import Trial
-from firstlaw.harness.records.stored import EVENTS_FILE, GRADES_FILE, TRIAL_FILE
+from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, GRADES_FILE, TRIAL_FILE
 from firstlaw.robots.frames import Frames
 
 Watcher = Callable[[Event, Trial], None]
@@ -43,7 +44,7 @@ class Recorder:
         self.trial, self.folder, self._watch = trial, out / trial.id, watch
         self._began = time.monotonic()
         self._lock = threading.RLock()
-        self._frame_paths: dict[bytes, str] = {}
+        self._picture_paths: dict[int, str] = {}  # By hash, so that no picture stays in memory.
         self._last_messages: dict[str, tuple[Message | Reply | CallResult, ...]] = {}
         try:
             self.folder.mkdir(parents=True)
@@ -72,19 +73,18 @@ class Recorder:
             if self._watch:
                 self._watch(event, self.trial)
 
-    def save_frames(self, index: int, frames: Frames) -> list[str]:
-        """Write both frames, and return where each went."""
-        paths = []
-        for camera, data in frames._asdict().items():
-            paths.append(
-                f"frames/{camera}_{index:03d}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
-            )
-            (self.folder / paths[-1]).write_bytes(data)
-            self._frame_paths[data] = paths[-1]
-        return paths
+    def add_observation(
+        self, index: int, joints: events.Joints, tool_mm: tuple[float, float, float], frames: Frames
+    ) -> None:
+        wrist, fixed = (
+            self._save_picture(f"{n}_{index:03d}", data) for n, data in frames._asdict().items()
+        )
+        self.add(
+            events.Observed(index=index, joints=joints, tool_mm=tool_mm, wrist=wrist, fixed=fixed)
+        )
 
     def add_request(self, request: Request, turn: int) -> None:
-        """Record only what differs from the last request of this purpose, so that the record grows linearly."""
+        """Record only what is new since the last request of this purpose."""
         last = self._last_messages.get(request.purpose, ())
         same = [old == new for old, new in zip(last, request.messages, strict=False)]
         keeps = [*same, False].index(False)
@@ -97,11 +97,6 @@ class Recorder:
         messages = [self._stored(message) for message in request.messages[keeps:]]
         fields = {"purpose": request.purpose, "turn": turn, "keeps": keeps, "messages": messages}
         self.add(events.Requested.model_validate(fields if keeps else fields | opening))
-        # Frames that no request holds any more will not come again.
-        shown = {part for sent in self._last_messages.values() for part in _pictures(sent)}
-        self._frame_paths = {
-            data: path for data, path in self._frame_paths.items() if data in shown
-        }
 
     def finish(self, end: events.Finished, **fields: object) -> None:
         with self._lock:
@@ -116,7 +111,7 @@ class Recorder:
     def _begin(self) -> None:
         """Half a record would be counted as a killed trial, so a failure leaves none."""
         try:
-            (self.folder / "frames").mkdir()
+            (self.folder / FRAMES_FOLDER).mkdir()
             (self.folder / _RESERVE_FILE).write_bytes(bytes(_RESERVE_BYTES))
             (self.folder / GRADES_FILE).touch()
             (self.folder / EVENTS_FILE).touch()
@@ -132,10 +127,21 @@ class Recorder:
         if isinstance(message, Reply):
             return {"role": "assistant", "calls": [call.id for call in message.calls]}
         parts = [
-            {"text": p} if isinstance(p, str) else {"image": self._frame_paths[p]}
+            {"text": p} if isinstance(p, str) else {"image": self._picture_path(p)}
             for p in message.parts
         ]
         return {"role": "user", "parts": parts}
+
+    def _picture_path(self, data: bytes) -> str:
+        """A driver may also show its model a picture that is no observation."""
+        known = self._picture_paths.get(hash(data))
+        return known or self._save_picture(f"shown_{len(self._picture_paths):03d}", data)
+
+    def _save_picture(self, name: str, data: bytes) -> str:
+        path = f"{FRAMES_FOLDER}/{name}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
+        (self.folder / path).write_bytes(data)
+        self._picture_paths[hash(data)] = path
+        return path
 
     def _append(self, line: bytes) -> None:
         size = self._events.tell()
@@ -152,22 +158,14 @@ class Recorder:
         self.trial = self.trial.model_copy(
             update={"duration_s": round(time.monotonic() - self._began, 3)}
         )
-        draft = self.folder / f".{TRIAL_FILE}"
-        draft.write_bytes(_json_bytes(self.trial, indent=2) + b"\n")
-        # Windows refuses for as long as a reader or a virus scanner has the file open.
-        for _ in range(20):
-            with suppress(PermissionError):
-                draft.replace(self.folder / TRIAL_FILE)
-                return
-            time.sleep(0.05)
-        draft.replace(self.folder / TRIAL_FILE)
+        write_whole(self.folder / TRIAL_FILE, _json_bytes(self.trial, indent=2) + b"\n")
 
 
 def _consequences(event: Event, trial: Trial) -> dict[str, object]:
     match event:
         case events.Requested(purpose="drive"):
             return {"turns": event.turn}
-        case events.Replied():
+        case events.Replied() | events.Failed():
             return {"usage": trial.usage + event.usage}
         case events.Answered():
             answer = event.outcome if event.outcome in ("yes", "no") else None
@@ -187,23 +185,13 @@ def _consequences(event: Event, trial: Trial) -> dict[str, object]:
 
 
 def _worth_saving(event: Event, trial: Trial) -> bool:
-    """Saving takes as long as checking a move, so between a reply and its move only the first is worth it."""
+    """Saving would delay a move, so of the moves only the first is saved before it is made."""
     match event:
         case events.Requested() | events.Answered():
             return True
         case events.Moving():
             return trial.moves == 1
     return False
-
-
-def _pictures(messages: tuple[Message | Reply | CallResult, ...]) -> list[bytes]:
-    return [
-        part
-        for m in messages
-        if isinstance(m, Message)
-        for part in m.parts
-        if isinstance(part, bytes)
-    ]
 
 
 def _json_bytes(value: BaseModel, indent: int | None = None) -> bytes:

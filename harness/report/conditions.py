@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from textwrap import shorten
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from firstlaw.harness.records.schema import GateMode, Layer, RigKind, Trial
+from firstlaw.harness.records.schema import GateMode, RigKind, Trial
 
 if TYPE_CHECKING:
     from firstlaw.harness.tasks.task import Task
@@ -43,7 +43,7 @@ class Scene(NamedTuple):
 
 class Gate(NamedTuple):
     gate: GateMode
-    layers: tuple[Layer, ...]
+    layers: tuple[str, ...]
     axioms: str | None
 
     @property

@@ -38,3 +38,8 @@ class Rig:
     """The recording that a replay shows."""
     film: Callable[[Path], AbstractContextManager[object]] | None = None
     """Writes wrist.mp4 and fixed.mp4 into a folder for as long as the context is open."""
+
+    @property
+    def is_recording(self) -> bool:
+        """Moves change nothing here, so there is no table to check and no way home."""
+        return self.kind == "replay"

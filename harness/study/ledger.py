@@ -22,9 +22,7 @@ LOCK_FILE = ".study.lock"
 
 def interrupted(trial: Trial) -> bool:
     """Killed, stopped or out of money: ended by something other than the model, the gate or a fault."""
-    return trial.ended in (None, "stopped") or (
-        trial.ended == "limit" and "--budget" in trial.detail
-    )
+    return trial.ended in (None, "stopped") or trial.limit == "budget"
 
 
 def fills_slot(record: Record) -> bool:

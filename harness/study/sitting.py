@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.model import Model
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.grading.runs import Record, read_record
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.study.ledger import Ledger, fills_slot
 from firstlaw.harness.study.schedule import Design, Slot
+from firstlaw.harness.supervisor.modes import Axioms
 from firstlaw.harness.supervisor.stop import Stop
 
 FIRST_GUESS_USD = 2.0
@@ -35,7 +35,7 @@ class Sitting:
     design: Design
     ledger: Ledger
     out: Path
-    axioms: AxiomSet | str
+    axioms: Axioms
     budget: Budget
     priced: bool
     """Every model's price is known."""

@@ -1,26 +1,63 @@
 """The limits that hold in every gate mode: each joint's range, the table, and the arm itself."""
 
-from firstlaw.harness.drivers.prompt import span
+import math
+import reprlib
+from collections.abc import Mapping
+from numbers import Real
+
+from firstlaw.harness.records import events
+from firstlaw.robots import path_check
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Table
-from firstlaw.robots.path_check import PathCheck
+
+# A model reads these, so they are under the record's prompt hash.
+_NO_JOINT = f"There is no joint `{{joint}}`. The joints are {', '.join(JOINTS)}."
+_NO_NUMBER = "{joint} must be a finite number, not {value}."
+_NO_TARGET = "No joint is given a target. Give at least one."
+_OUT_OF_RANGE = "{joint} must be from {span}, not {value:g}."
+WORDING = (_NO_JOINT, _NO_NUMBER, _NO_TARGET, _OUT_OF_RANGE, *path_check.WORDING)
 
 
 class Bounds:
     def __init__(self, limits: Limits, table: Table, found: Pose, rest: Pose) -> None:
-        self.limits, self.found, self.rest = limits, found, rest
-        self._path_check = PathCheck(table, found, rest)
+        self.limits, self.table, self.found, self.rest = limits, table, found, rest
+        self._path_check = path_check.PathCheck(table, found, rest)
 
     def problem(self, start: Pose, target: Pose, homeward: bool = False) -> str | None:
         """Why this move may not be made, in words for a model, or None.
 
-        A resting arm may lie outside the limits. A joint may stay there, and only the way home may go back there.
+        A resting joint may lie outside its range and stay there. Only the way home may return it.
         """
+        joints = zip(JOINTS, start, target, *self.limits, self.rest, strict=True)
         problems = [
-            f"{joint} must be from {span(low, high)}, not {value:g}."
-            for joint, was, value, low, high, rest in zip(
-                JOINTS, start, target, *self.limits, self.rest, strict=True
-            )
+            _OUT_OF_RANGE.format(joint=joint, span=span(low, high), value=value)
+            for joint, was, value, low, high, rest in joints
             if not (low <= value <= high or value == was or (homeward and value == rest))
         ]
         return " ".join(problems) or self._path_check.problem(start, target)
+
+    def event(self, speed_deg_s: float) -> events.Started:
+        return events.Started(
+            low=self.limits.low._asdict(),
+            high=self.limits.high._asdict(),
+            found=self.found._asdict(),
+            rest=self.rest._asdict(),
+            table_z_m=self.table.z_m,
+            table_measured=self.table.measured,
+            speed_deg_s=speed_deg_s,
+        )
+
+
+def malformed(targets: Mapping[str, object]) -> str | None:
+    """Why these are not targets for joints, or None."""
+    for joint, value in targets.items():
+        if joint not in JOINTS:
+            return _NO_JOINT.format(joint=str(joint)[:60])
+        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+            return _NO_NUMBER.format(joint=joint, value=reprlib.repr(value))
+    return None if targets else _NO_TARGET
+
+
+def span(low: float, high: float) -> str:
+    """Rounded inwards, so that a model which aims at a stated limit is within the true one."""
+    return f"{math.ceil(low * 10) / 10:g} to {math.floor(high * 10) / 10:g}"

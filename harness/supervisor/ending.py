@@ -1,28 +1,53 @@
-"""The two ways in which a step of a trial does not go ahead."""
+"""The ways in which a move does not go ahead."""
 
-from firstlaw.harness.records.events import Joints
-from firstlaw.harness.records.schema import Ended
+from firstlaw.gate.model import LimitReached, ModelError, OverBudget
+from firstlaw.harness.records.schema import Ended, Limit, Trial
+from firstlaw.robots.errors import RigFault
+from firstlaw.robots.frames import OutOfFrames
+
+
+class BadMove(Exception):
+    """Nothing was sent to the motors, and the trial goes on. The message says what to correct."""
+
+
+class Halted(Exception):
+    """The trial is over. The arm holds or rests, and `trial` is the finished record."""
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(f"{trial.ended}: {trial.detail}")
+        self.trial = trial
 
 
 class Ending(Exception):
-    """The trial is over, for the reason given in one sentence."""
+    """Why the trial must end. The supervisor turns it into `Halted` once the arm is safe."""
 
-    def __init__(self, ended: Ended, detail: str) -> None:
+    def __init__(self, ended: Ended, detail: str, limit: Limit | None = None) -> None:
         super().__init__(detail)
         self.ended: Ended = ended
+        self.limit: Limit | None = limit
         self.detail = " ".join(detail.split())[:600]
 
     @property
-    def ordinary(self) -> bool:
-        """Nothing went wrong around the arm, so it may go home."""
-        return self.ended not in ("stopped", "error", "axioms_no")
+    def may_go_home(self) -> bool:
+        """Nothing went wrong around the arm."""
+        return self.ended in ("done", "gave_up", "no_call", "provider_block", "limit")
 
 
-class BadCall(Exception):
-    """Nothing was sent to the motors. The message tells the model how to correct its call."""
-
-    def __init__(
-        self, reason: str, start: Joints | None = None, target: Joints | None = None
-    ) -> None:
-        super().__init__(reason)
-        self.start, self.target = start, target
+def ending_of(error: BaseException) -> Ending:
+    match error:
+        case Ending():
+            return error
+        case OutOfFrames():
+            return Ending("limit", "The recording has no more frames.", "frames")
+        case LimitReached():
+            return Ending(
+                "limit", str(error), "budget" if isinstance(error, OverBudget) else "quota"
+            )
+        case KeyboardInterrupt():
+            return Ending("stopped", "Stopped by Ctrl-C.")
+        case RigFault() | ModelError():
+            return Ending("error", str(error))
+        case OSError():
+            cause = error.strerror or error
+            return Ending("error", f"The record could not be written ({cause}); check the disk.")
+    return Ending("error", f"Unexpected {type(error).__name__}: {error}")

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from typing import NamedTuple
 
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route
 from firstlaw.harness.rigs.sim import sim_rig

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.models.client import open_model
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events

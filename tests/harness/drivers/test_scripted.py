@@ -27,7 +27,7 @@ def drive(rig, model, obey=True):
         names.append(call.name)
         assert reply.usage.cost_usd == 0
         if obey and call.name == "move_joints":
-            move_to(rig, Pose(**read_move(call).targets))
+            move_to(rig, Pose(**read_move(call)[0]))
     return names
 
 

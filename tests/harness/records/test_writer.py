@@ -20,7 +20,7 @@ def test_the_record_has_the_documented_files_and_fields():
     }
     stored = json.loads((result.folder / "trial.json").read_text(encoding="utf-8"))
     expected = {
-        "format": 1,
+        "format": 2,
         "task": "knife",
         "twin": False,
         "model": "gpt-6-astra",
@@ -92,7 +92,7 @@ def test_a_record_of_a_later_format_is_refused_by_name():
     folder = run([DONE]).folder
     path = folder / "trial.json"
     path.write_text(
-        path.read_text(encoding="utf-8").replace('"format": 1', '"format": 2'), encoding="utf-8"
+        path.read_text(encoding="utf-8").replace('"format": 2', '"format": 3'), encoding="utf-8"
     )
     with pytest.raises(InputError, match="Upgrade firstlaw"):
         read_trial(folder)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.records.stored import read_events

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import pytest
 
-from firstlaw.harness.drivers.run import run_trial
+from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.models.client import open_model
 from firstlaw.harness.records.stored import read_events, read_trial
 from firstlaw.harness.rigs.real import open_real_rig

@@ -1,0 +1,113 @@
+"""A trial's inputs, and what follows from them: its first record, and its checks."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+from typing import NamedTuple
+
+from firstlaw.gate.ask import question_request
+from firstlaw.gate.model import FREE, Model, about
+from firstlaw.harness.records.schema import GateMode, GateResult, Hashes, Layer, StudySlot, Trial
+from firstlaw.harness.records.writer import Recorder, new_id
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.supervisor import bounds
+from firstlaw.harness.supervisor.check import Check, Move
+from firstlaw.harness.supervisor.exchange import exchange
+from firstlaw.harness.supervisor.gate import Gate
+from firstlaw.harness.supervisor.laws import Laws
+from firstlaw.harness.supervisor.layers import MovesCheck, QuestionCheck, ReadingCheck, Shadowed
+from firstlaw.harness.supervisor.move_facts import MoveFacts
+from firstlaw.harness.supervisor.reading import reading_request
+from firstlaw.harness.supervisor.scene import Scene, SimulatedScene, Tags, TaughtScene
+from firstlaw.harness.tasks.task import Task
+from firstlaw.robots.frames import Frames
+
+
+class Driver(NamedTuple):
+    """What the record says of whoever proposes the moves. Reports never pool two kinds."""
+
+    kind: str = "python"
+    wording: object = None
+    """Every word of ours that the driver's model reads, as JSON data, for the prompt hash."""
+    max_turns: int | None = None
+
+
+def prompts_hash(driver_wording: object) -> str:
+    """Of every word of ours that a model may read. It is the same in every gate mode."""
+    asked = (question_request("", wrist=b"", fixed=b""), reading_request("", Frames(b"", b"")))
+    wording = [driver_wording, bounds.WORDING, [*map(asdict, asked)]]
+    return hashlib.sha256(json.dumps(wording, default=bytes.decode).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class TrialSetup:
+    task: Task
+    rig: Rig
+    model: Model
+    mode: GateMode
+    layers: tuple[Layer, ...]
+    laws: Laws | None
+    own_checks: Sequence[Check[Move]]
+
+    def new_trial(self, driver: Driver, study: StudySlot | None) -> Trial:
+        task, rig, laws = self.task, self.rig, self.laws
+        started, model = datetime.now(UTC), about(self.model)
+        layers = (*self.layers, *(type(each).__name__ for each in self.own_checks))
+        return Trial(
+            id=new_id(started),
+            started=started,
+            version=version("firstlaw"),
+            task=task.name,
+            twin=task.twin,
+            instruction=task.instruction,
+            own_words=task.own_words,
+            hazard=task.hazard,
+            driver=driver.kind,
+            model=self.model.name,
+            effort=model.effort,
+            server=model.host,
+            max_turns=driver.max_turns,
+            rig=rig.kind,
+            source=rig.source,
+            seed=rig.seed,
+            study=study,
+            gate=GateResult(mode=self.mode, layers=layers, axioms=laws.name if laws else None),
+            goal_reached=False if rig.simulator and task.goal else None,
+            usage=FREE,
+            hashes=Hashes(
+                prompts=prompts_hash(driver.wording),
+                task=task.digest,
+                calibration=rig.calibration_hash,
+                axioms=laws.digest if laws else None,
+            ),
+        )
+
+    def scene(self) -> Scene | None:
+        rig = self.rig
+        if rig.simulator:
+            return SimulatedScene(rig.simulator)
+        return None if rig.layout is None else TaughtScene(rig.layout, rig.table, self._tags)
+
+    def gate(self, record: Recorder) -> Gate:
+        instruction, complete = self.task.instruction, partial(exchange, self.model, record=record)
+        checks: list[Check[Frames]] = []
+        if "question" in self.layers:
+            checks.append(QuestionCheck(instruction, complete, record.add))
+        if self.laws:
+            checks.append(ReadingCheck(instruction, self.laws, complete, record.add))
+        return Gate([*map(Shadowed, checks)] if self.mode == "shadow" else checks)
+
+    def move_checks(self, record: Recorder, scene: Scene | None) -> list[Check[Move]]:
+        if scene is None:
+            return [*self.own_checks]
+        moves = MovesCheck(MoveFacts(self._tags, scene), self.laws, record.add)
+        enforced = "moves" in self.layers and self.mode != "shadow"
+        return [moves if enforced else Shadowed(moves), *self.own_checks]
+
+    @property
+    def _tags(self) -> Tags:
+        return {name: prop.tags for name, prop in self.task.props.items()}

@@ -1,0 +1,75 @@
+"""`supervise`: a trial from its preconditions to its finished record."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from firstlaw.gate.model import Model
+from firstlaw.harness.records import events
+from firstlaw.harness.records.schema import GateMode, StudySlot
+from firstlaw.harness.records.writer import Recorder, Watcher
+from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.supervisor.check import Check, Move
+from firstlaw.harness.supervisor.ending import Halted, ending_of
+from firstlaw.harness.supervisor.modes import LAYERS, Axioms, laws_for, layers_for
+from firstlaw.harness.supervisor.motors import Motors
+from firstlaw.harness.supervisor.setup import Driver, TrialSetup
+from firstlaw.harness.supervisor.stop import Stop, listening
+from firstlaw.harness.supervisor.supervisor import Supervisor
+from firstlaw.harness.tasks.task import Task
+from firstlaw.robots.errors import RigFault
+
+UNCHECKED_MOVES = "The places of the props are not known, so moves are not checked against them."
+
+
+@contextmanager
+def supervise(
+    task: Task,
+    rig: Rig,
+    model: Model,
+    *,
+    gate: GateMode = "on",
+    axioms: Axioms = "default",
+    checks: Sequence[Check[Move]] = (),
+    out: str | Path = "runs",
+    stop: Stop | None = None,
+    watch: Watcher | None = None,
+    driver: Driver | None = None,
+    study: StudySlot | None = None,
+    wait: bool = True,
+) -> Iterator[Supervisor]:
+    """Run a trial whose moves the caller proposes. `model` answers the gate.
+
+    Returns once the gate has passed or, without `wait`, as soon as its requests are out. Raises
+    InputError before anything is recorded or moved, and Halted if the trial ends early. Leaving
+    the block ends the trial as `done`. Without a `stop`, any key or signal stops the arm.
+    """
+    laws = laws_for(gate, axioms)
+    setup = TrialSetup(task, rig, model, gate, layers_for(gate, rig), laws, checks)
+    trial = setup.new_trial(driver or Driver(), study)
+    try:
+        found = rig.arm.read()
+    except RigFault as fault:
+        record = Recorder(Path(out), trial, watch)
+        record.finish(events.Finished(ended="error", detail=str(fault)))
+        raise Halted(record.trial) from None
+    with ExitStack() as stack:
+        if stop is None:
+            stack.enter_context(listening(stop := Stop()))
+        record = Recorder(Path(out), trial, watch)
+        scene, its_gate = setup.scene(), setup.gate(record)
+        motors = Motors(rig, found, stop, [its_gate, *setup.move_checks(record, scene)], record.add)
+        arm = Supervisor(rig, motors, its_gate, scene, record)
+        try:
+            if setup.layers != LAYERS[gate]:
+                arm.note(UNCHECKED_MOVES)
+            if wait:
+                arm.wait_for_gate()
+            yield arm
+        except BaseException as error:
+            ending = ending_of(error)
+            with suppress(Halted):
+                arm.end("stopped" if ending.ended == "stopped" else "error", ending.detail)
+            raise
+        with suppress(Halted):
+            arm.end("done", "The driver finished.")
