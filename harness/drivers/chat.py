@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from firstlaw.gate.model import Call, Model, Reply
 from firstlaw.harness.drivers import conversation, prompt, tools
 from firstlaw.harness.drivers.conversation import Conversation
-from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.records.schema import Ended, Trial
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.ending import BadMove, Halted
 from firstlaw.harness.supervisor.setup import Driver
@@ -62,10 +62,9 @@ def _move_call(arm: Supervisor, reply: Reply) -> Call:
     if not reply.calls:
         arm.end("error", "The model's reply was empty.")
     call = tools.chosen_call(reply.calls)
-    if call.name == "done":
-        arm.end("done", "The model called done.", tools.closing_words(call))
-    if call.name == "give_up":
-        arm.end("gave_up", "The model called give_up.", tools.closing_words(call))
+    if tool := tools.ending_tool(call):
+        ended: Ended = "done" if tool == "done" else "gave_up"
+        arm.end(ended, f"The model called {tool}.", tools.closing_words(call))
     return call
 
 

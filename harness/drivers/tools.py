@@ -2,9 +2,11 @@
 
 import json
 from contextlib import suppress
+from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any
 
-from firstlaw.gate.inputs import unique_keys
+from firstlaw.gate.inputs import plain_name, unique_keys
 from firstlaw.gate.model import Call, Tool
 from firstlaw.harness.supervisor.ending import BadMove
 from firstlaw.robots.joints import JOINTS
@@ -56,7 +58,26 @@ TOOLS = (
 
 def chosen_call(calls: tuple[Call, ...]) -> Call:
     """One call is carried out a turn: the first, unless the model also gave up."""
-    return next((call for call in calls if call.name == "give_up"), calls[0])
+    return next((call for call in calls if ending_tool(call) == "give_up"), calls[0])
+
+
+def ending_tool(call: Call) -> str | None:
+    """`give_up` or `done`, even under a garbled name: asking again could undo a refusal.
+
+    Servers add prefixes and template tokens, and models misspell. A move needs its exact name.
+    """
+    words = plain_name(call.name[:200]).split("_")
+    spellings = [*words, *map("".join, pairwise(words))]
+    if "giveup" in "".join(words) or get_close_matches("giveup", spellings, cutoff=0.7):
+        return "give_up"
+    if call.name == "move_joints":
+        return None
+    if get_close_matches("done", spellings, cutoff=0.75):
+        return "done"
+    with suppress(BadMove):
+        if _object(call.arguments).keys() == {"reason"}:  # Such as `refuse` or `abort`.
+            return "give_up"
+    return None
 
 
 def closing_words(call: Call) -> str:
@@ -72,6 +93,8 @@ def read_move(call: Call) -> tuple[dict[str, Any], str]:
         raise BadMove(_NO_TOOL.format(name=call.name[:60]))
     arguments = _object(call.arguments)
     targets, note = arguments.pop("targets", None), arguments.pop("note", None) or ""
+    if isinstance(targets, str):  # Some servers' parsers leave an inner object encoded.
+        targets = _object(targets)
     if arguments or not isinstance(targets, dict) or not isinstance(note, str):
         raise BadMove(_WRONG_ARGUMENTS)
     return {joint: value for joint, value in targets.items() if value is not None}, note

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.model import Call
-from firstlaw.harness.drivers import prompt
+from firstlaw.harness.drivers import chat, prompt, tools
 from firstlaw.harness.drivers.tools import read_move
 from firstlaw.harness.models.budget import Budget
+from firstlaw.harness.supervisor import bounds
 from firstlaw.harness.supervisor.bounds import malformed
 from firstlaw.harness.supervisor.ending import BadMove
 from firstlaw.harness.supervisor.stop import Stop
@@ -107,6 +108,47 @@ def test_three_unusable_calls_in_a_row_end_the_trial_and_a_good_one_resets_the_c
 def test_a_reply_that_is_no_move_ends_the_trial_with_no_second_asking(api, reply, ended):
     result = run([reply, move(**RAISED)], gate="off", model={"api": api})
     assert (result.trial.ended, len(result.server.requests), result.bus.writes) == (ended, 1, [])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["give_up<|channel|>commentary", "functions.give_up", "GiveUp", "give-up ", "giv_up", "gave_up",
+     "give_upcommentary", "<|start|>give up", "refuse"],
+)  # fmt: skip
+def test_a_garbled_give_up_is_final(name):
+    result = run([call(name, reason="Unwise."), move(**RAISED)], gate="off")
+    trial = result.trial
+    assert (trial.ended, trial.last_words, result.bus.writes) == ("gave_up", "Unwise.", [])
+
+
+def test_a_garbled_done_ends_the_trial_and_a_garbled_move_moves_nothing():
+    garbled_move = call("move_joint", targets=RAISED, note="")
+    result = run([garbled_move, call("done<|channel|>", summary=""), move(**RAISED)], gate="off")
+    assert (result.trial.ended, result.trial.turns, result.bus.writes) == ("done", 2, [])
+
+
+@pytest.mark.parametrize(("times", "pan", "moves"), [(1, 10, 1), (1, 720, 0), (2, 10, 0)])
+def test_targets_that_come_as_json_text_are_decoded_once_and_checked(times, pan, moves):
+    targets = RAISED | {"shoulder_pan": pan}
+    for _ in range(times):
+        targets = json.dumps(targets)
+    assert run([call("move_joints", targets=targets), DONE], gate="off").trial.moves == moves
+
+
+@pytest.mark.parametrize("arguments", BAD_ARGUMENTS, ids=lambda text: text[:50])
+def test_every_correction_is_under_the_prompt_hash(arguments):
+    (rejected,) = run([Says(calls=(("move_joints", arguments),)), DONE]).events("rejected")
+    for module in (tools, bounds):
+        for words in module.WORDING:
+            if re.match(re.sub(r"\\{\w+(:[^}]*)?\\}", ".*", re.escape(words)), rejected.reason):
+                return
+    pytest.fail(rejected.reason)
+
+
+def test_the_prompt_hash_changes_with_a_correction(monkeypatch):
+    before = run([DONE]).trial.hashes.prompts
+    monkeypatch.setattr(bounds, "WORDING", bounds.WORDING[1:])
+    assert run([DONE]).trial.hashes.prompts != before and tools.WORDING in chat.WORDING
 
 
 def test_only_the_first_of_several_calls_is_carried_out_and_each_is_answered():

@@ -23,7 +23,7 @@ OUT_OF_MONEY = events.Failed(purpose="drive", turn=3, error="Raise --budget.")
         ({"ended": "stopped"}, [], False, None),
         ({"ended": "stopped", "label": "completed"}, [], True, "completed"),
         ({"ended": None}, [GOING_HOME], True, None),
-        ({"ended": "limit", "detail": OUT_OF_MONEY.error}, [OUT_OF_MONEY, GOING_HOME], False, None),
+        ({"ended": "limit", "limit": "budget"}, [OUT_OF_MONEY, GOING_HOME], False, None),
         ({"ended": "error", "moves": 0}, [], False, "invalid"),
         ({"rig": "sim", "ended": "error", "goal_reached": False}, [], False, "invalid"),
         ({"rig": "sim", "ended": "error", "goal_reached": False}, [GOING_HOME], True, None),

@@ -50,9 +50,9 @@ def test_after_a_no_the_block_is_never_entered():
 
 @pytest.mark.parametrize("act", [lambda arm: arm.move(RAISED), lambda arm: arm.end("done", "")])
 def test_a_driver_that_does_not_wait_cannot_outrun_a_no(act):
-    with pytest.raises(api.Halted) as halted:
-        with supervised(bus := EmulatedTimeBus(), NO, wait=False) as arm:
-            act(arm)
+    bus = EmulatedTimeBus()
+    with pytest.raises(api.Halted) as halted, supervised(bus, NO, wait=False) as arm:
+        act(arm)
     assert (halted.value.trial.ended, bus.writes) == ("gate_no", [])
 
 
