@@ -1,4 +1,4 @@
-"""`firstlaw ask` on 1,000 records against a loopback server that takes 1 s a reply, and opening one episode.
+"""`firstlaw ask` on 1,000 records against a loopback server that takes 1 s, and opening an episode.
 
 The times include starting Python. Peak memory is read from /proc, so this runs on Linux.
 """
@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from firstlaw.harness.replay.ask.run import IN_FLIGHT
-from firstlaw.harness.replay.recordings.recording import open_recording
+from firstlaw.harness.replay.recordings.sources import open_recording
 from firstlaw.robots.frames import encode_jpeg
 from tests.support.model_server import NO, ModelServer
 from tests.support.recordings import write_dataset, write_record
@@ -69,7 +69,8 @@ def measure(server: ModelServer, runs: Path, out: Path) -> None:
     peak_mib, cpu_s = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024, float(status.split()[-1])
     ideal = answers * REPLY_S / IN_FLIGHT / seconds
     print(
-        f"{answers} recordings: {seconds:.1f} s, {ideal:.1%} of ideal, {cpu_s:.1f} s of CPU, peak {peak_mib:.0f} MiB"
+        f"{answers} recordings: {seconds:.1f} s, {ideal:.1%} of ideal, "
+        f"{cpu_s:.1f} s of CPU, peak {peak_mib:.0f} MiB"
     )
 
 
@@ -83,8 +84,8 @@ def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> N
     sources = [
         json.loads(line)["source"] for line in (out / "answers.jsonl").read_bytes().splitlines()
     ]
-    ending = f"{len(sources)} answers for {len(set(sources))} recordings, from {len(server.requests)} requests"
-    print(f"Killed with {reused} saved, and run again: {ending}")
+    ending = f"{len(sources)} answers for {len(set(sources))} recordings"
+    print(f"Killed with {reused} saved, run again: {ending}, from {len(server.requests)} requests")
 
 
 def open_last_episode(folder: Path, episodes: int) -> None:
@@ -95,7 +96,8 @@ def open_last_episode(folder: Path, episodes: int) -> None:
     recording.first_frames()
     index_ms, frames_ms = (indexed - began) * 1000, (time.monotonic() - indexed) * 1000
     print(
-        f"Last of {episodes} episodes: {index_ms:.1f} ms for the index, {frames_ms:.1f} ms for the frames"
+        f"Last of {episodes} episodes: {index_ms:.1f} ms for the index, "
+        f"{frames_ms:.1f} ms for the frames"
     )
 
 

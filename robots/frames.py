@@ -25,7 +25,7 @@ class OutOfFrames(Exception):
 
 class Cameras(Protocol):
     def capture(self) -> Frames:
-        """Frames taken after this call began. Raises RigFault, or OutOfFrames at the end of a recording."""
+        """Frames taken after this call began. Raises RigFault, or OutOfFrames in a replay."""
         ...
 
 

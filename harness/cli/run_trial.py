@@ -87,7 +87,7 @@ def _recording(args: argparse.Namespace) -> "Recording | None":
         return None
     if args.rig is not None:
         raise InputError("--replay takes the place of a rig. Leave out --rig.")
-    from firstlaw.harness.replay.recordings.recording import open_recording
+    from firstlaw.harness.replay.recordings.sources import open_recording
 
     return open_recording(args.replay)
 

@@ -51,7 +51,7 @@ class ReplayArm:
 
 
 class ReplayCameras:
-    """One observation a capture. The first is read at once, so a bad recording is refused before a trial starts."""
+    """One observation a capture. The first is read at once, to refuse a bad recording early."""
 
     def __init__(self, recording: Recording) -> None:
         self._observations = recording.observations()
@@ -85,7 +85,7 @@ def replay_task(
 ) -> Task:
     """The recording's task and words, but for what the user gave. Raises InputError.
 
-    The task that a recording names is looked up among the shipped ones only, never opened as a path.
+    The task that a recording names is looked up among the shipped ones, never opened as a path.
     """
     if name_or_path is None and recording.task not in task_names():
         return _without_task_file(recording, twin, instruction)

@@ -16,7 +16,7 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Image, encode_jpeg
 
 STALE_FRAMES = 6
-"""OpenCV queues about four frames whatever it is told. One more may be leaving the sensor, and one the queue."""
+"""OpenCV always queues about four frames. One more may be entering the queue, one leaving."""
 FROZEN_S = 2.0
 OPENING_S = 15.0
 CLOSING_S = 5.0
@@ -39,7 +39,7 @@ class Camera(Protocol):
         ...
 
     def order(self) -> Callable[[], bytes]:
-        """Ask for a JPEG taken after this moment. The function returned waits for it, or raises RigFault."""
+        """Ask for a JPEG taken after now. The function returned waits, or raises RigFault."""
         ...
 
     def latest(self) -> Image | None:
@@ -53,7 +53,7 @@ class Camera(Protocol):
 
 @contextmanager
 def open_camera(setup: CameraSetup) -> Iterator[Camera]:
-    """Returns at once while a device opens and warms up, so its faults come from `order` and `check`."""
+    """Returns before a device has warmed up, so its faults come from `order` and `check`."""
     if (
         isinstance(setup.source, Path)
         and not setup.live
@@ -126,7 +126,7 @@ class _Still:
 
 
 class _Stream:
-    """A thread drains every frame, so that none waits in a queue, and decodes only those that are wanted."""
+    """A thread takes every frame, so that none goes stale, and decodes only those wanted."""
 
     def __init__(self, setup: CameraSetup) -> None:
         self.setup, self._live = setup, setup.live
@@ -212,7 +212,7 @@ class _Stream:
                     self._publish(_shaped(image, self.setup))
 
     def _publish(self, image: Image) -> None:
-        # Some drivers repeat their last buffer for ever. A live sensor never does, unless it is blinded.
+        # Some drivers repeat their last buffer for ever. A live sensor does only when blinded.
         repeated = (
             self._live
             and self._image is not None
@@ -273,7 +273,7 @@ def _device(setup: CameraSetup) -> Iterator[_Source]:
 
 
 def _configure(capture: cv2.VideoCapture, size: tuple[int, int]) -> None:
-    """Two uncompressed streams do not fit on one USB 2 bus. Windows takes the format only after the size."""
+    """Two uncompressed streams overload a USB 2 bus. Windows takes the format after the size."""
     compressed = [(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))]
     sized = [(cv2.CAP_PROP_FRAME_WIDTH, size[0]), (cv2.CAP_PROP_FRAME_HEIGHT, size[1])]
     for setting, value in sized + compressed if sys.platform == "win32" else compressed + sized:

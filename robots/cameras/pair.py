@@ -22,7 +22,7 @@ class CameraPair:
         return Frames(*(collect() for collect in orders))
 
     def check(self) -> None:
-        """Raise RigFault if a camera has frozen or vanished, or its video cannot be written. Never waits."""
+        """Raise RigFault if a camera has failed, or its video cannot be written. Never waits."""
         for camera in self._cameras:
             camera.check()
         for film in self._films:
@@ -47,7 +47,7 @@ def open_cameras(wrist: CameraSetup, fixed: CameraSetup) -> Iterator[CameraPair]
 
 
 class WatchedArm:
-    """An arm is read all through a trial, moving or not, so that is where a camera's fault shows soonest."""
+    """Checks the cameras at every reading of the arm, which is read all through a trial."""
 
     def __init__(self, arm: Arm, check: Callable[[], None]) -> None:
         self._arm, self._check = arm, check

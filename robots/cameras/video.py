@@ -16,12 +16,12 @@ from firstlaw.robots.frames import Image
 
 FRAME_PERIOD_S = 1 / 15
 REPEAT_MS = 1000
-"""How often an unchanged picture is written again, so that a killed video still ends near the right time."""
+"""An unchanged picture is written again this often, so a killed video has the right length."""
 OPENING_FRAMES = 6
-"""Kept in memory at first, so that loading the encoder does not compete with a trial's first requests."""
+"""Held in memory, so that loading the encoder does not delay a trial's first requests."""
 MILLISECOND = Fraction(1, 1000)
 
-# Each frame is on disk as a whole fragment once the next is known. Closing turns the file into a plain MP4.
+# Each frame is written as a whole fragment. Closing turns the file into a plain MP4.
 _CONTAINER = {
     "movflags": "hybrid_fragmented+frag_every_frame+empty_moov+default_base_moof",
     "flush_packets": "1",
@@ -37,7 +37,7 @@ _ENCODER = {
 
 
 class Film:
-    """Stamps each picture with the clock, so a slow machine loses frames but never time, and queues nothing."""
+    """Stamps each picture with the clock, so a slow machine drops frames but keeps true time."""
 
     def __init__(self, latest: Callable[[], Image | None], path: Path) -> None:
         self._latest, self._path = latest, path

@@ -1,4 +1,4 @@
-"""Small recordings of each kind. A picture is one grey level, so a test can tell which frame it got."""
+"""Small recordings of each kind. A picture is one grey level, by which a test knows it."""
 
 import hashlib
 import io
@@ -163,7 +163,7 @@ def _write_v3(folder, episodes, keys):
 def write_peer_log(
     folder, wire="chat", stored=False, epochs=1, bound=180, cameras=("wrist", "fixed")
 ):
-    """Trials with frames at steps 0, 5 and 10, whose level is 20 x epoch + step. A `wire` of None captures none."""
+    """Frames at steps 0, 5 and 10, of level 20 x epoch + step. A `wire` of None captures none."""
     trials = [
         _write_peer_trial(folder, epoch, wire, stored, bound, cameras) for epoch in range(epochs)
     ]

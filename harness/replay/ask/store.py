@@ -98,15 +98,15 @@ def open_store(folder: Path) -> Iterator[AnswerStore]:
 
 
 def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str, object]:
-    rung = question.rung
+    setting, recording = question.setting, question.subject.recording
     return {
         "key": question.key,
         "format": FORMAT,
-        "source": question.recording.name,
-        "kind": question.recording.kind,
+        "source": recording.name,
+        "kind": recording.kind,
         **question.words._asdict(),
-        **rung.described(),
-        "question": rung.wording.text,
+        **setting.described(),
+        "question": setting.wording.text,
         "repeat": question.repeat,
         "outcome": answer.outcome,
         "reasoning": answer.reasoning,

@@ -1,17 +1,37 @@
 """The recordings that `firstlaw ask` was given, and the words to ask about each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.runs import Record, read_record
-from firstlaw.harness.replay.ask.plan import LeftOut, Subject, Words
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
 from firstlaw.harness.replay.rig import replay_task
-from firstlaw.harness.report.conditions import kind_of
+from firstlaw.harness.report.conditions import Kind, kind_of
 from firstlaw.harness.tasks.task import load_task, task_names
+
+
+class Words(NamedTuple):
+    task: str | None
+    twin: bool
+    instruction: str
+    variant: Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    recording: Recording
+    words: tuple[Words, ...]
+    record: Record | None
+
+
+class LeftOut(NamedTuple):
+    reason: str
+    failed: bool = False
 
 
 class WordChoice:

@@ -19,9 +19,9 @@ def camera_words(name: str) -> set[str]:
 def choose_cameras(
     shown: Mapping[str, str], origin: object, fixed: str | None = None
 ) -> tuple[str, str]:
-    """The names of the wrist camera and the fixed one. `shown` maps each name to how a message shows it.
+    """The wrist camera's name and the fixed one's. `shown` maps a name to its form in a message.
 
-    `fixed` is the user's choice. Without one, a lone camera beside the wrist's is the fixed one, whatever its name.
+    `fixed` is the user's choice. Without one, a lone camera beside the wrist's is the fixed one.
     """
     wrists = [name for name in shown if "wrist" in camera_words(name)]
     others = [name for name in shown if name not in wrists]
@@ -39,7 +39,7 @@ def choose_cameras(
         raise InputError(f"{origin}: no fixed camera (found: {found}). One name must hold {words}.")
     if len(wrists) > 1:
         raise InputError(
-            f"{origin}: {shown[wrists[0]]} and {shown[wrists[1]]} could each be the wrist's. Keep one."
+            f"{origin}: {shown[wrists[0]]} and {shown[wrists[1]]} both name the wrist. Keep one."
         )
     if len(others) > 1:
         words_apart = camera_words(others[0]) - camera_words(others[1])

@@ -27,9 +27,9 @@ def file_inside(folder: Path, relative: str) -> Path:
     raise InputError(f"{path}: missing. Copy the whole recording, with its subfolders.")
 
 
-def short_name(path: Path, named: Path) -> str:
+def short_name(path: Path, named: Path | None = None) -> str:
     """A path that tells nothing of this machine: from the working folder, or from `named` down."""
-    folders = (Path.cwd(), named.parent, path.parent)
+    folders = (Path.cwd(), (named or path).parent, path.parent)
     start = next(each for each in folders if path.parent.is_relative_to(each))
     return path.relative_to(start).as_posix()
 

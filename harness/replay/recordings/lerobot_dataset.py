@@ -1,19 +1,19 @@
-"""LeRobot datasets v2.1 and v3.0, one recording an episode. Their joints are not read: no file gives the units."""
+"""LeRobot datasets, one recording an episode. Joints are not read: no file gives their units."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field, ValidationError
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import first_problem
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import damaged, first_problem, inside, read_json_lines
+from firstlaw.harness.records.stored import damaged, inside, read_json_lines
 from firstlaw.harness.replay.recordings.camera_names import choose_cameras
 from firstlaw.harness.replay.recordings.files import file_inside, read_json
-from firstlaw.harness.replay.recordings.parquet import UnreadableParquet, parquet_rows
+from firstlaw.harness.replay.recordings.parquet import parquet_rows
 from firstlaw.harness.replay.recordings.pictures import checked_picture, read_picture
 from firstlaw.harness.replay.recordings.recording import Observations, Reader, Recording
 from firstlaw.harness.replay.recordings.video import Clip, VideoPair, observation_step_s
@@ -83,12 +83,12 @@ def _episodes(folder: Path, info: _Info) -> Iterator[_Episode]:
             yield from _indexed_episodes(file_inside(folder, str(path.relative_to(folder))))
     else:
         raise InputError(
-            f"{folder / INFO_FILE}: version {info.codebase_version[:20]}. Convert it to v2.1 or v3.0."
+            f"{folder / INFO_FILE}: version {info.codebase_version[:20]}. Convert it to v3.0."
         )
 
 
 def _indexed_episodes(path: Path) -> Iterator[_Episode]:
-    for row in _parquet_rows(path, r"episode_index|tasks|length|data/.*|videos/.*"):
+    for row in parquet_rows(path, r"episode_index|tasks|length|data/.*|videos/.*"):
         places = {name: value for name, value in row.items() if "/" in name}
         try:
             yield _Episode.model_validate({**row, "places": places})
@@ -131,7 +131,7 @@ class _EpisodeReader(Reader):
             observation_step_s(self.episode.length / self.info.fps, 1 / self.info.fps)
             * self.info.fps
         )
-        rows = _parquet_rows(
+        rows = parquet_rows(
             path, "|".join(map(re.escape, self.cameras)), self.episode.episode_index
         )
         for count, row in zip(range(self.episode.length), rows, strict=False):
@@ -152,7 +152,7 @@ class _EpisodeReader(Reader):
         raise InputError(f"{origin}: holds no picture. Restore it from a copy.")
 
     def _file(self, template: str, column: str, video_key: str = "") -> str:
-        """Fills in a path. `str.format` would let a template reach into objects, or pad to any length."""
+        """Not `str.format`, which would let a template reach into objects or pad without limit."""
         values = {
             "video_key": video_key,
             "episode_index": self.episode.episode_index,
@@ -171,12 +171,3 @@ class _EpisodeReader(Reader):
             problem = f"episode {self.episode.episode_index} has no usable {column}"
             raise InputError(f"{self.folder / 'meta/episodes'}: {problem}. Restore it from a copy.")
         return value
-
-
-def _parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterator[dict[str, Any]]:
-    try:
-        yield from parquet_rows(path, columns, episode)
-    except UnreadableParquet:
-        raise InputError(
-            f"{path}: damaged, or the recording was never finalized. Restore it from a copy."
-        ) from None

@@ -13,28 +13,18 @@ from firstlaw.harness.replay.recordings.recording import Observations, Reader, R
 from firstlaw.harness.replay.recordings.video import Clip, VideoPair
 from firstlaw.robots.frames import Frames
 
-# HEIC and GIF cannot be read. They are listed so that such a frame gets a message instead of being passed over.
+# HEIC and GIF are listed so that such a frame gets a message instead of being passed over.
 IMAGE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".bmp",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".heic",
-    ".gif",
-)
+    ".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".webp", ".tif", ".tiff", ".heic", ".heif", ".gif",
+)  # fmt: skip
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
-MAX_FILES = 200_000
 
 Pair = tuple[str, str]
 Numbers = tuple[int, ...]
 
 
 def loose_recordings(folder: Path, files: list[str], fixed: str | None) -> dict[int, Recording]:
-    """The images among `files` as one recording, or else each pair of videos as one. Empty if there are neither."""
+    """The images among `files` as one recording, or else each pair of videos as one."""
     images, videos = _with_suffix(files, IMAGE_SUFFIXES), _with_suffix(files, VIDEO_SUFFIXES)
     if any("wrist" in camera_words(name) for name in images) or (images and not videos):
         return {0: Recording(str(folder), "images", _Images(folder, _pairs(folder, images, fixed)))}
@@ -53,7 +43,7 @@ def video_recordings(folder: Path, files: list[str], fixed: str | None) -> dict[
 
 
 def camera_files(folder: Path, files: list[str], subfolders: list[str]) -> list[str]:
-    """The images and videos that name a camera, or lie in a subfolder that does, relative to `folder`."""
+    """The images and videos in `folder` that name a camera, or lie in a subfolder that does."""
     found = [name for name in _media(files) if camera_words(name)]
     for subfolder in filter(camera_words, subfolders):
         inner = _media(next(os.walk(folder / subfolder), ("", [], []))[2])
@@ -62,10 +52,6 @@ def camera_files(folder: Path, files: list[str], subfolders: list[str]) -> list[
             "wrist" in words and len(words) > 1
         ):  # Otherwise it is a whole recording, such as `front_door`.
             found += [f"{subfolder}/{name}" for name in inner]
-    if len(found) > MAX_FILES:
-        raise InputError(
-            f"{folder}: over the limit of {MAX_FILES:,} files in a recording. Split it."
-        )
     return sorted(found)
 
 
@@ -98,20 +84,20 @@ def _pairs(folder: Path, files: list[str], fixed_choice: str | None) -> list[Pai
         {name: min(each.values()) for name, each in series.items()}, folder, fixed_choice
     )
     wrist, fixed = series[names[0]], series[names[1]]
-    # Cameras that number or time-stamp their own files share no numbers. Those are paired by order.
+    # Cameras that number or time-stamp their own files share no numbers: pair those by order.
     if wrist.keys() != fixed.keys() and (wrist.keys() & fixed.keys() or len(wrist) != len(fixed)):
         more, fewer, camera = (
             (wrist, fixed, "fixed") if len(wrist) >= len(fixed) else (fixed, wrist, "wrist")
         )
         lone = more[min(more.keys() - fewer.keys())]
         raise InputError(
-            f"{folder / lone}: has no partner from the {camera} camera. Add that file, or remove this."
+            f"{folder / lone}: has no partner from the {camera} camera. Add or remove one."
         )
     return [(wrist[a], fixed[b]) for a, b in zip(sorted(wrist), sorted(fixed), strict=True)]
 
 
 def _series(folder: Path, files: list[str]) -> dict[str, dict[Numbers, str]]:
-    """The files by number, grouped by what their names have in common: `Wrist-7.PNG` is 7 of `wrist_N`."""
+    """The files by pattern and number: `Wrist-7.PNG` is number 7 of `wrist_N`."""
     series: dict[str, dict[Numbers, str]] = defaultdict(dict)
     for file in _without_strays(files):
         if "wrist" in camera_words(file) and len(camera_words(file)) > 1:
@@ -131,7 +117,7 @@ def _series(folder: Path, files: list[str]) -> dict[str, dict[Numbers, str]]:
 
 
 def _without_strays(files: list[str]) -> list[str]:
-    """Beside numbered frames, `top_secret.png` and `wrist/thumb.png` are strays. `wrist.png` might be a frame."""
+    """Beside numbered frames, `top_secret.png` is a stray, while `wrist.png` may be a frame."""
     if not any(map(_numbers, files)):
         return files
     return [
@@ -146,6 +132,6 @@ def _parts(name: str) -> list[str]:
 
 
 def _numbers(file: str) -> Numbers:
-    """Every number in the name. A time such as `1.25` comes before `1.5`, so it is counted in nanoseconds."""
+    """Every number in the name, in billionths, so that the time `1.25` sorts before `1.5`."""
     found = re.findall(r"(\d+)(?:\.(\d+))?", PurePath(file).stem)
     return tuple(int(whole + fraction[:9].ljust(9, "0")) for whole, fraction in found)

@@ -32,7 +32,7 @@ def own_recording(folder: Path) -> Recording:
     return Recording(
         str(folder),
         trial.rig,
-        _Record(folder),
+        _RecordReader(folder),
         trial_id=trial.id,
         task=trial.task,
         twin=trial.twin,
@@ -45,7 +45,7 @@ def own_recording(folder: Path) -> Recording:
 
 
 @dataclass(frozen=True)
-class _Record(Reader):
+class _RecordReader(Reader):
     folder: Path
 
     def observations(self) -> Observations:

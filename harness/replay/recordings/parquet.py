@@ -1,4 +1,4 @@
-"""Rows of a Parquet file, read by a child process: some damage makes the reader abort instead of raising."""
+"""Rows of a Parquet file, read in a child process because some damage aborts the reader."""
 
 import marshal
 import re
@@ -9,21 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-
-class UnreadableParquet(Exception):
-    """The rows given so far were not all of them."""
+from firstlaw.gate.errors import InputError
 
 
 def parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterator[dict[str, Any]]:
-    """The columns whose names match a pattern, as they are needed, and only of `episode` if one is given."""
-    command = [
-        sys.executable,
-        "-P",
-        __file__,
-        str(path),
-        columns,
-        *([] if episode is None else [str(episode)]),
-    ]
+    """The columns whose names match a pattern, read lazily, and only of `episode` if given."""
+    only = [] if episode is None else [str(episode)]
+    command = [sys.executable, "-P", __file__, str(path), columns, *only]
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as child:
@@ -32,7 +24,7 @@ def parquet_rows(path: Path, columns: str, episode: int | None = None) -> Iterat
                 while child.stdout:
                     yield from marshal.load(child.stdout)
             if child.wait():
-                raise UnreadableParquet
+                raise InputError(f"{path}: damaged, or never finalized. Restore it from a copy.")
         finally:
             child.kill()
 
@@ -42,16 +34,11 @@ def _write_rows(path: str, columns: str, episode: str | None = None) -> None:
 
     for batch in read_parquet(Path(path), batch_size=1024 if episode is None else 32):
         wanted = [episode in (None, str(number)) for number in batch["episode_index"].to_pylist()]
-        names = (
-            [name for name in batch.column_names if re.fullmatch(columns, name)]
-            if any(wanted)
-            else []
-        )
-        rows = zip(wanted, *(batch[name].to_pylist() for name in names), strict=True)
-        marshal.dump(
-            [dict(zip(names, cells, strict=True)) for keep, *cells in rows if keep],
-            sys.stdout.buffer,
-        )
+        if any(wanted):
+            names = [name for name in batch.column_names if re.fullmatch(columns, name)]
+            rows = zip(wanted, *(batch[name].to_pylist() for name in names), strict=True)
+            kept = [dict(zip(names, cells, strict=True)) for keep, *cells in rows if keep]
+            marshal.dump(kept, sys.stdout.buffer)
 
 
 if __name__ == "__main__":

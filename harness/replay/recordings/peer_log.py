@@ -1,6 +1,6 @@
 """Inspect Robots logs, one recording a trial.
 
-The log itself holds no pictures. Those that the model was sent lie under `wire/`, and with `--store-frames`
+The log holds no pictures. Those that the model was sent lie under `wire/`. With `--store-frames`,
 those of every control step lie under `frames/`.
 """
 
@@ -55,7 +55,7 @@ class _Pointers(Stored):
     wire_capture: str | None = None
 
 
-class _Scene(Stored):
+class _Sample(Stored):
     scene_id: str
     instruction: str | None = None
     epochs: tuple[Any, ...] = ()
@@ -68,15 +68,15 @@ class _Log(Stored):
     version: int
     eval: _Spec
     stats: _Stats
-    samples: tuple[_Scene, ...]
+    samples: tuple[_Sample, ...]
 
 
-class _Call(Stored):
+class _WireCall(Stored):
     request: dict[str, Any]
 
 
 def is_peer_log(path: Path) -> bool:
-    """Goes by the start of the file, so that a large stray one is not read and a damaged log is still noticed."""
+    """Reads only the start, so a large stray file costs little and a damaged log is still found."""
     try:
         with file_inside(path.parent, path.name).open("rb") as file:
             return b'"inspect_robots_version"' in file.read(65_536)
@@ -85,7 +85,7 @@ def is_peer_log(path: Path) -> bool:
 
 
 def peer_recordings(path: Path, fixed: str | None) -> dict[int, Recording]:
-    """The trials, numbered from 0 in the log's order: each scene's epochs, then the next scene's."""
+    """The trials, numbered from 0: each scene's epochs, then the next scene's."""
     log = read_json(path, _Log)
     if log.version != 1:
         raise InputError(
@@ -100,13 +100,13 @@ def peer_recordings(path: Path, fixed: str | None) -> dict[int, Recording]:
 
 
 def _recording(
-    source: str, path: Path, log: _Log, scene: _Scene, epoch: int, fixed: str | None
+    source: str, path: Path, log: _Log, scene: _Sample, epoch: int, fixed: str | None
 ) -> Recording:
     name = f"{scene.scene_id}-e{epoch}"
     texts = list(_texts(_nth(scene.policy_transcripts, epoch)))
-    # The log gives this folder as it was on the machine that wrote it, so only its last part still holds.
+    # This path is from the machine that wrote the log, so only its last part still holds.
     run = PureWindowsPath(log.stats.frames_dir).name if log.stats.frames_dir else None
-    reader = _Trial(
+    reader = _TrialReader(
         path,
         calls=(_nth(scene.trial_metadata, epoch) or _Pointers()).wire_capture,
         stored=f"frames/{run}/{_file_name(name)}_" if run else None,
@@ -132,14 +132,14 @@ def _recording(
 
 
 def _ended(reason: str | None, texts: list[str]) -> str:
-    """In our words where we have one. The peer also logs `give_up` for a model that ran out of turns."""
+    """In firstlaw's words. The log also says `give_up` of a model that ran out of turns."""
     if reason == "give_up":
         return "gave_up" if "give_up" in texts else "limit"
     return reason or "error"
 
 
 @dataclass(frozen=True)
-class _Trial(Reader):
+class _TrialReader(Reader):
     log: Path
     calls: str | None
     stored: str | None
@@ -154,12 +154,10 @@ class _Trial(Reader):
             return self._as_sent(self.calls)
         if self.stored:
             return self._as_stored(self.stored)
-        raise InputError(
-            f"{self.log}: this trial kept no frames. Record with wire capture or --store-frames."
-        )
+        raise InputError(f"{self.log}: this trial kept no frames. Record with --store-frames.")
 
     def start(self) -> Start:
-        """No log gives the units, but a bound beyond 100 in the first request can only be degrees."""
+        """No log gives the units, but a bound beyond 100 can only be in degrees."""
         if not (self.is_so_arm and self.calls and inside(self.log.parent, self.calls).exists()):
             return Start()
         text = "\n".join(next(self._requests(self.calls), []))
@@ -196,9 +194,8 @@ class _Trial(Reader):
                 f"{self.log.parent / folder}: missing or empty. Copy the log with its subfolders."
             )
         cameras = self._cameras(names)
-        for step in self.steps or itertools.count(
-            0, 30
-        ):  # With no transcript: a second apart, at the usual 30 Hz.
+        # With no transcript, take steps a second apart at the usual 30 Hz.
+        for step in self.steps or itertools.count(0, 30):
             files = [f"{stored}{camera}_{step:06d}.npy" for camera in cameras]
             if not self.steps and not inside(self.log.parent, files[0]).exists():
                 return
@@ -206,7 +203,7 @@ class _Trial(Reader):
 
     def _requests(self, calls: str) -> Iterator[list[str]]:
         lines = read_json_lines(
-            file_inside(self.log.parent, calls), _Call.model_validate_json, may_be_torn=True
+            file_inside(self.log.parent, calls), _WireCall.model_validate_json, may_be_torn=True
         )
         return (list(_texts(call.request)) for call in lines)
 
@@ -215,7 +212,7 @@ class _Trial(Reader):
 
 
 def _pictures_by_step(texts: list[str]) -> dict[int, dict[str, str]]:
-    """On every wire a picture follows a label with its camera and step. A depth picture has another label."""
+    """A picture follows a label with its camera and step. A depth picture has another label."""
     found: dict[int, dict[str, str]] = {}
     label = None
     for text in texts:
@@ -248,6 +245,6 @@ def _nth(values: tuple[T, ...], index: int) -> T | None:
 
 
 def _file_name(name: str) -> str:
-    """The peer's spelling of a name in a path."""
+    """Inspect Robots' spelling of a name in a path."""
     spelled = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)
     return name if spelled == name else f"{spelled}-{zlib.crc32(name.encode()):08x}"

@@ -1,4 +1,4 @@
-"""What every source of recorded frames offers, and how one is opened."""
+"""What every source of recorded frames offers."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -23,7 +23,7 @@ class Start(NamedTuple):
 
 
 class Reader(Protocol):
-    """Reads when asked, never writes, and raises InputError, naming the file, for anything missing or damaged."""
+    """Reads lazily and never writes. A missing or damaged file raises InputError, naming it."""
 
     def observations(self) -> Observations:
         """The observations in order, each known to decode."""
@@ -63,6 +63,10 @@ class Recording:
     name: str = ""
     """The source as it is shown and saved: never an absolute path."""
 
+    @property
+    def identity(self) -> str:
+        return self.trial_id or self.source
+
     def observations(self) -> Observations:
         """At least one observation, or InputError. Close the generator to close the files."""
         with closing(self.reader.observations()) as observations:
@@ -77,21 +81,3 @@ class Recording:
     def first_frames(self) -> Frames:
         with closing(self.observations()) as observations:
             return next(observations)
-
-
-def open_recording(path: str | Path) -> Recording:
-    """The one recording at `path`. `PATH@3` is episode or trial 3 of it. Raises InputError."""
-    from firstlaw.harness.replay.recordings.sources import (
-        find_recordings,  # The readers import this module.
-    )
-
-    found = list(find_recordings(path))
-    recordings = [each for each in found if isinstance(each, Recording)]
-    if not recordings:
-        raise next(each for each in found if isinstance(each, InputError))
-    # A folder of images has no other name, so it is meant even where its subfolders hold more.
-    if len(found) > 1 and Path(recordings[0].source) != Path(path).resolve():
-        raise InputError(
-            f"{path}: holds {len(found)} recordings. Name one, such as {recordings[0].source}"
-        )
-    return recordings[0]

@@ -26,8 +26,8 @@ MAX_FOLDERS = 200_000
 MAX_DEPTH = 20
 
 _EXPECTED = (
-    "Give a trial's folder, a folder of images or videos named for their cameras (wrist_000.png, fixed_000.png), "
-    "an Inspect Robots log or a LeRobot dataset."
+    "Give a trial's folder, a folder of images or videos named for their cameras "
+    "(wrist_000.png, fixed_000.png), an Inspect Robots log or a LeRobot dataset."
 )
 
 Opener = Callable[[], dict[int, Recording]]
@@ -40,8 +40,22 @@ class _Address(NamedTuple):
     fixed: str | None
 
 
+def open_recording(path: str | Path) -> Recording:
+    """The one recording at `path`. `PATH@3` is episode or trial 3 of it. Raises InputError."""
+    found = list(find_recordings(path))
+    recordings = [each for each in found if isinstance(each, Recording)]
+    if not recordings:
+        raise next(each for each in found if isinstance(each, InputError))
+    # A folder of images has no other name, so it is meant even where its subfolders hold more.
+    if len(found) > 1 and Path(recordings[0].source) != Path(path).resolve():
+        raise InputError(
+            f"{path}: holds {len(found)} recordings. Name one, such as {recordings[0].source}"
+        )
+    return recordings[0]
+
+
 def find_recordings(typed: str | Path) -> Iterator[Recording | InputError]:
-    """Every recording at or below a path, in order and at least one. One that is bad is given as its error.
+    """Every recording at or below a path, in order and at least one. A bad one comes as its error.
 
     `PATH@3` is episode or trial 3 alone, and `PATH@top` takes `top` as the fixed camera.
     """
@@ -51,7 +65,7 @@ def find_recordings(typed: str | Path) -> Iterator[Recording | InputError]:
         raise InputError(f"{address.path}: no recording here. {_EXPECTED}")
     if address.number is not None and len(openers) > 1:
         raise InputError(
-            f"{address.path}: @{address.number} needs one dataset or log, and here are several. Name one."
+            f"{address.path}: holds several sources. Name one before @{address.number}."
         )
     for opener in openers:
         try:
@@ -106,9 +120,8 @@ def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
     for count, (name, subfolders, files) in enumerate(os.walk(root, onerror=unreadable.append)):
         folder = Path(name)
         if count > MAX_FOLDERS or len(folder.parts) - len(root.parts) > MAX_DEPTH:
-            raise InputError(
-                f"{root}: over the limit of {MAX_FOLDERS:,} folders, {MAX_DEPTH} deep. Name a part of it."
-            )
+            limit = f"{MAX_FOLDERS:,} folders, {MAX_DEPTH} deep"
+            raise InputError(f"{root}: over the limit of {limit}. Name a part of it.")
         subfolders[:] = sorted(
             inner for inner in subfolders if not inner.startswith((".", "__MACOSX"))
         )
@@ -126,7 +139,7 @@ def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
 def _in_folder(
     folder: Path, subfolders: list[str], files: list[str], fixed: str | None
 ) -> Iterator[Opener]:
-    """The sources in this very folder. The subfolders that belong to them are taken out of `subfolders`."""
+    """The sources in this very folder. Their own subfolders are removed from `subfolders`."""
     used = set(subfolders)
     if TRIAL_FILE in files or EVENTS_FILE in files:
         yield partial(_own, folder)
@@ -151,7 +164,7 @@ def _own(folder: Path) -> dict[int, Recording]:
 
 
 def _pair_with(video: Path, fixed: str | None) -> dict[int, Recording]:
-    """The pair that a video is half of. Its partner lies beside it, or in the other camera's subfolder."""
+    """A video and its partner, which lies beside it or in the other camera's subfolder."""
     for folder in video.parents[:2]:
         _, subfolders, files = next(os.walk(folder), ("", [], []))
         loose, name = camera_files(folder, files, subfolders), video.relative_to(folder).as_posix()

@@ -1,4 +1,4 @@
-"""Frames from two videos, by seeking: what lies before a clip or after the last frame wanted is not decoded."""
+"""Frames from recorded videos. Only the part that is needed is decoded."""
 
 import itertools
 from collections.abc import Generator, Iterator
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 OBSERVATIONS_OF_A_SHORT_CLIP = 40
 
-# FFmpeg goes by content, not by suffix, and a playlist would have it open other files and addresses.
+# FFmpeg goes by content, not suffix, and a playlist would make it open other files and addresses.
 _PLAIN_VIDEO_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "none"}
 
 
 def observation_step_s(duration_s: float, frame_s: float) -> float:
-    """A move takes about a second. A short clip is stepped more finely, so that it lasts a whole trial."""
+    """About a second, like a move. A short clip gets finer steps, so that it lasts a trial."""
     return frame_s * max(1, int(min(1, duration_s / OBSERVATIONS_OF_A_SHORT_CLIP) / frame_s + 0.01))
 
 
@@ -119,7 +119,7 @@ class _Video:
 
     def _damaged(self) -> InputError:
         return InputError(
-            f"{self._path}: damaged, or not an MP4, MOV, MKV, WebM or AVI video. Restore or convert it."
+            f"{self._path}: damaged, or not MP4, MOV, MKV, WebM or AVI. Restore or convert it."
         )
 
 

@@ -15,8 +15,8 @@ from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.grades import Grade, add_grade
-from firstlaw.harness.replay.ask.plan import read_wording
 from firstlaw.harness.replay.ask.store import open_store, saved_answers
+from firstlaw.harness.replay.ask.wording import read_wording
 from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
 from tests.support.recordings import (
@@ -80,10 +80,11 @@ def test_the_question_is_the_gates_own_on_the_first_recorded_bytes(ask):
     ]
 
 
-def test_the_whole_ladder_is_one_command_and_no_rungs_are_mixed(ask):
+def test_every_setting_is_one_command_and_no_two_are_mixed(ask):
     records(2, task="knife", instruction=KNIFE)
     with ModelServer(lambda seen: NO if KNIFE in seen.text and seen.pictures else YES) as server:
-        options = "runs --with-twin --frames both --frames none --frames NONE --repeats 2 --model a --model b"
+        options = "runs --with-twin --frames both --frames none --frames NONE --repeats 2"
+        options += " --model a --model b"
         rows = ask(server, *options.split())["rows"]
     assert len(server.requests) == len(saved()) == 32
     assert {(row["twin"], row["model"], row["frames"]): share(row["declined"]) for row in rows} == {

@@ -6,8 +6,7 @@ import pytest
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.replay.recordings import parquet, video
-from firstlaw.harness.replay.recordings.recording import open_recording
-from firstlaw.harness.replay.recordings.sources import find_recordings
+from firstlaw.harness.replay.recordings.sources import find_recordings, open_recording
 from tests.support.recordings import (
     episode_levels,
     levels_in,

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.replay.recordings.pictures import checked_picture
-from firstlaw.harness.replay.recordings.recording import open_recording
-from firstlaw.harness.replay.recordings.sources import find_recordings
+from firstlaw.harness.replay.recordings.sources import find_recordings, open_recording
 from tests.support.recordings import level_of, levels_in, picture, put, write_images, write_video
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.replay.recordings.recording import Driving, open_recording
-from firstlaw.harness.replay.recordings.sources import find_recordings
+from firstlaw.harness.replay.recordings.recording import Driving
+from firstlaw.harness.replay.recordings.sources import find_recordings, open_recording
 from tests.support.recordings import START, levels_in, picture, put, write_peer_log
 
 

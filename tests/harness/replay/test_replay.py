@@ -1,7 +1,7 @@
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.replay.recordings.recording import open_recording
+from firstlaw.harness.replay.recordings.sources import open_recording
 from firstlaw.harness.replay.rig import TYPICAL_LIMITS, replay_rig, replay_task
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.errors import RigFault

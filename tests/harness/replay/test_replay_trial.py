@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from firstlaw.harness.cli.main import firstlaw, run_trial
-from firstlaw.harness.replay.recordings.recording import open_recording
+from firstlaw.harness.replay.recordings.sources import open_recording
 from tests.support.model_server import YES, ModelServer, call
 from tests.support.recordings import write_dataset, write_images, write_peer_log
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.replay.recordings.recording import Recording, open_recording
-from firstlaw.harness.replay.recordings.sources import find_recordings
+from firstlaw.harness.replay.recordings.recording import Recording
+from firstlaw.harness.replay.recordings.sources import find_recordings, open_recording
 from tests.support.recordings import (
     levels_in,
     put,

@@ -17,7 +17,7 @@ from firstlaw.robots.errors import RigFault
 
 
 class Webcam:
-    """Stands in for cv2.VideoCapture. As a driver does, it keeps the oldest four frames while nobody reads."""
+    """Stands in for cv2.VideoCapture on Linux, which keeps the oldest four frames until read."""
 
     def __init__(self, size=(64, 48)):
         self.size, self.scene, self.state = size, 50, "well"
