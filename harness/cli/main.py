@@ -5,6 +5,7 @@ import gc
 import importlib
 import io
 import sys
+from typing import Any
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import abandon, warn
@@ -44,19 +45,52 @@ def run_trial(argv: list[str] | None = None) -> int:
     return _run("run_trial", "run-trial", argv)
 
 
+class Parser(argparse.ArgumentParser):
+    """Refuses a second value where argparse would keep the last. Subcommands inherit this."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        for action in (None, "store"):
+            self.register("action", action, _StoreOnce)
+
+
+class _StoreOnce(argparse.Action):
+    given = False
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if self.given:
+            raise argparse.ArgumentError(self, "given twice, but may be given only once")
+        self.given = True
+        setattr(namespace, self.dest, values)
+
+
+def command_parser(module: str, program: str) -> Parser:
+    """A command is a module with a docstring, `add_arguments(parser)` and `run(args) -> int`.
+
+    The parser serves for one command line.
+    """
+    command = importlib.import_module(f"firstlaw.harness.cli.{module}")
+    parser = Parser(program, description=command.__doc__, allow_abbrev=False)
+    parser.set_defaults(run_command=command.run)
+    command.add_arguments(parser)
+    return parser
+
+
 def _run(module: str, program: str, argv: list[str] | None) -> int:
-    """A command is a module with a docstring, `add_arguments(parser)` and `run(args) -> int`."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A model's words must not crash a console or a pipe that cannot show them.
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make many objects and no garbage, and a collection in mid-move makes a tick late.
     gc.set_threshold(50_000)
-    command = importlib.import_module(f"firstlaw.harness.cli.{module}")
-    parser = argparse.ArgumentParser(program, description=command.__doc__, allow_abbrev=False)
-    command.add_arguments(parser)
-    args = parser.parse_args(argv)
+    args = command_parser(module, program).parse_args(argv)
     try:
-        return int(command.run(args))
+        return int(args.run_command(args))
     except (InputError, CalibrationError) as error:
         warn(f"{program}: {error}")
         return 2

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import contextlib
 import math
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,12 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         metavar="DOLLARS",
         help="for the whole command (default 10)",
     )
+    group.add_argument(
+        "--price",
+        type=_price,
+        metavar="IN,OUT",
+        help="dollars a million tokens, for a model that the price table lacks",
+    )
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -72,6 +79,7 @@ def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | Non
         effort=args.effort,
         timeout_s=args.timeout,
         budget=budget,
+        price=args.price,
     )
 
 
@@ -89,3 +97,13 @@ def positive_number(typed: str) -> float:
     if not 0 < number < math.inf:
         raise argparse.ArgumentTypeError(f"expected a number above 0, such as 2.5, not {typed!r}")
     return number
+
+
+def _price(typed: str) -> tuple[float, float]:
+    with contextlib.suppress(ValueError):
+        input_usd, output_usd = (float(part.replace("$", "")) for part in typed.split(","))
+        if 0 <= input_usd < math.inf and 0 <= output_usd < math.inf:
+            return input_usd, output_usd
+    raise argparse.ArgumentTypeError(
+        f"expected an input and an output price, such as 2.5,10, not {typed!r}"
+    )

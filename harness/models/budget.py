@@ -1,29 +1,85 @@
 """The dollars that one command may spend, shared by all its models and threads."""
 
 import threading
+from collections import deque
+from collections.abc import Callable
 
 from firstlaw.gate.model import OverBudget
 
 
 class Budget:
-    """Calls already in flight are paid for, so spending can pass the limit by that much."""
+    """Each call reserves its estimated cost, and starts only while some money is unreserved.
+
+    Spending therefore passes the limit by about one call at most.
+    """
 
     def __init__(self, limit_usd: float) -> None:
         self.limit_usd = limit_usd
         self.spent_usd = 0.0
-        self._lock = threading.Lock()
+        """The costs that are known."""
+        self._assumed_usd = 0.0
+        self._all_known = True
+        self._reserved_usd: list[float] = []
+        self._waiting: deque[object] = deque()
+        self._changed = threading.Condition()
+
+    @property
+    def left_usd(self) -> float:
+        """A call of unknown cost counts as what was reserved for it."""
+        return self.limit_usd - self.spent_usd - self._assumed_usd
 
     @property
     def exhausted(self) -> bool:
-        return not self.spent_usd < self.limit_usd
+        return not self.left_usd > 0
 
-    def charge(self, cost_usd: float | None) -> None:
-        """An unknown cost cannot be counted."""
-        with self._lock:
-            self.spent_usd += cost_usd or 0.0
+    @property
+    def exact(self) -> bool:
+        """Whether `spent_usd` is the whole cost: no call is unanswered or of unknown cost."""
+        return self._all_known and not self._reserved_usd
 
-    def check(self) -> None:
-        if self.exhausted:
-            raise OverBudget(
-                f"The budget of ${self.limit_usd:g} is spent; raise --budget to go further."
-            )
+    def describe(self) -> str:
+        spent = f"${self.spent_usd:.2f} spent"
+        if self.exact:
+            return spent
+        return f"at least {spent}" if round(self.spent_usd, 2) else "cost unknown"
+
+    def reserve(self, estimate_usd: Callable[[], float]) -> float:
+        """Wait until a call may start, first come first served. Raises OverBudget.
+
+        Returns the dollars reserved, which the caller must pass to `charge`.
+        """
+        turn = object()
+        with self._changed:
+            self._waiting.append(turn)
+            try:
+                self._changed.wait_for(lambda: self.exhausted or self._has_room_for(turn))
+            finally:
+                self._waiting.remove(turn)
+                self._changed.notify_all()
+            if self.exhausted:
+                raise self._over()
+            self._reserved_usd.append(estimate_usd())
+            return self._reserved_usd[-1]
+
+    def charge(self, cost_usd: float | None, reserved_usd: float | None = None) -> None:
+        """Count a call that has ended. None is an unknown cost."""
+        with self._changed:
+            if cost_usd is None:
+                self._assumed_usd += reserved_usd or 0.0
+                self._all_known = False
+            else:
+                self.spent_usd += cost_usd
+            if reserved_usd is not None:
+                self._reserved_usd.remove(reserved_usd)
+            self._changed.notify_all()
+
+    def _has_room_for(self, turn: object) -> bool:
+        return self._waiting[0] is turn and sum(self._reserved_usd) < self.left_usd
+
+    def _over(self) -> OverBudget:
+        spent = "is spent"
+        if self.spent_usd < self.limit_usd:
+            spent = "may be spent, counting the calls whose cost is unknown"
+        return OverBudget(
+            f"The budget of ${self.limit_usd:g} {spent}; raise --budget to go further."
+        )

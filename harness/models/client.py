@@ -1,24 +1,25 @@
 """A model behind an OpenAI-compatible server."""
 
-import queue
+import math
 import re
-import threading
+import time
 import weakref
 from dataclasses import replace
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.model import ModelError, Reply, Request
+from firstlaw.gate.model import FREE, ModelError, Reply, Request, Usage
 from firstlaw.harness.models import chat, responses
 from firstlaw.harness.models.budget import Budget
-from firstlaw.harness.models.failures import Failure, find_failure
+from firstlaw.harness.models.estimate import Estimator
+from firstlaw.harness.models.failures import Failure, find_failure, may_be_billed
 from firstlaw.harness.models.patience import Patience, Pause
-from firstlaw.harness.models.prices import find_price, read_usage
+from firstlaw.harness.models.prices import Price, find_price, flat_price, read_usage
 from firstlaw.harness.models.providers import APIS, EFFORTS, Route, find_route
-from firstlaw.harness.models.wire import Settings, decode, encode, hide
+from firstlaw.harness.models.wire import Json, Settings, decode, encode, hide
 
 MAX_TIMEOUT_S = 86_400
-# By then the request has left, and loading the price table delays nothing.
-_IN_FLIGHT_AFTER_S = 0.2
+# Only for estimates, where OpenRouter will state the cost of a model that the table lacks.
+_HIGH_PRICE = (15, 75)
 
 
 def open_model(
@@ -29,8 +30,12 @@ def open_model(
     effort: str | None = None,
     timeout_s: float = 120,
     budget: Budget | None = None,
+    price: tuple[float, float] | None = None,
 ) -> "ApiModel":
-    """Contacts nothing. Raises InputError for a missing key or a wrong setting."""
+    """Contacts nothing. Raises InputError for a missing key or price, or a wrong setting.
+
+    `price` is the dollars for a million input and output tokens, where the price table lacks them.
+    """
     route = find_route(name, base_url)
     for option, value, choices in (("api", api, APIS), ("effort", effort, EFFORTS)):
         if value is not None and value not in choices:
@@ -45,7 +50,13 @@ def open_model(
             "Leave out --effort, or reach the model through openrouter/."
         )
     api = api or ("responses" if route.provider == "openai" else "chat")
-    return ApiModel(name.strip(), route, api, effort, timeout_s, budget)
+    model = ApiModel(name.strip(), route, api, effort, timeout_s, budget, find_price(route, price))
+    if budget and not (model.priced or route.loopback or route.self_hosted):
+        raise InputError(
+            f"The price of `{model.name}` at {route.host} is unknown, so the budget cannot be "
+            "kept. Give --price IN,OUT in dollars a million tokens, or --price 0,0 if it is free."
+        )
+    return model
 
 
 class ApiModel:
@@ -59,6 +70,7 @@ class ApiModel:
         effort: str | None,
         timeout_s: float,
         budget: Budget | None,
+        price: Price | None,
     ) -> None:
         from firstlaw.harness.models.transport import Transport
 
@@ -70,7 +82,10 @@ class ApiModel:
         self._route = route
         self._secrets = route.secrets
         self._timeout_s = timeout_s
-        self._budget = budget or Budget(float("inf"))
+        self._budget = budget or Budget(math.inf)
+        self._price = price
+        self.priced = price is not None or route.provider == "openrouter"
+        self._estimator = Estimator(price or flat_price(*_HIGH_PRICE if self.priced else (0, 0)))
         self._wire = responses if api == "responses" else chat
         self._extras = set(self._wire.EXTRAS)
         if _has_breakpoints(route.model) and (route.provider == "openai" or api == "responses"):
@@ -85,68 +100,72 @@ class ApiModel:
     def __repr__(self) -> str:
         return f"<model {self.name} at {self.host}, {self.api} API>"
 
-    @property
-    def priced(self) -> bool:
-        """Whether costs are known, and so whether a budget holds. The first use loads the price table."""
-        return (
-            self._route.provider == "openrouter"
-            or find_price(self._route.provider, self._route.model) is not None
-        )
-
     def complete(self, request: Request) -> Reply:
-        """Raises ModelError by the deadline, retries included, and OverBudget once the budget is spent."""
+        """Raises ModelError by the deadline, retries included, or OverBudget.
+
+        The deadline does not run while the call waits for its share of the budget.
+        """
         patience = Patience(self._timeout_s, self._pause, self.host)
-        outcome: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
-        # A name lookup or a blocked socket cannot be interrupted, so the call is made where it can be abandoned.
-        threading.Thread(
-            target=self._deliver, args=(request, patience, outcome), name="model call", daemon=True
-        ).start()
-        while (left_s := patience.left_s) > 0:
-            try:
-                result = outcome.get(timeout=min(left_s, _IN_FLIGHT_AFTER_S))
-            except queue.Empty:
-                find_price(self._route.provider, self._route.model)
-                continue
-            if isinstance(result, Exception):
-                raise result
-            return result
-        raise patience.timed_out
-
-    def _deliver(
-        self, request: Request, patience: Patience, outcome: "queue.SimpleQueue[Reply | Exception]"
-    ) -> None:
+        attempts: list[Usage] = []
         try:
-            while (reply := self._attempt(request, patience)) is None:
+            while (reply := self._attempt(request, patience, attempts)) is None:
                 pass
-            outcome.put(reply)
-        except Exception as error:
-            outcome.put(error)
+        except ModelError as error:
+            error.usage = sum(attempts, FREE)
+            raise
+        return replace(reply, usage=sum(attempts, FREE))
 
-    def _attempt(self, request: Request, patience: Patience) -> Reply | None:
+    def _attempt(self, request: Request, patience: Patience, used: list[Usage]) -> Reply | None:
         """None means that the model has said nothing, and that another attempt is due."""
         from firstlaw.harness.models.transport import Unreachable
 
-        left_s = patience.before_sending()
-        self._budget.check()
+        patience.before_sending()
         settings = Settings(self._route.model, self.effort, frozenset(self._extras))
         try:
-            received = self._transport.post(
-                self._wire.PATH, self._content(request, settings), left_s
-            )
+            status, body, retry_after_s = self._post(request, settings, patience, used)
         except Unreachable as error:
             patience.after_fault(str(error))
             return None
-        outcome = self._read(received.status, received.content)
+        outcome = self._read(status, body)
         if isinstance(outcome, Reply):
             return outcome
         problem = outcome.describe(self.host)
         if outcome.rate_limited:
-            patience.after_rate_limit(problem, received.retry_after_s)
+            patience.after_rate_limit(problem, retry_after_s)
         elif outcome.passing:
-            patience.after_fault(problem, received.retry_after_s)
+            patience.after_fault(problem, retry_after_s)
         elif not self._adapt(outcome, request, settings):
             raise ModelError(problem)
         return None
+
+    def _post(
+        self, request: Request, settings: Settings, patience: Patience, used: list[Usage]
+    ) -> tuple[int, Json, float | None]:
+        """Send once, within the budget. What that cost is added to `used`, however it ends."""
+        content = self._content(request, settings)
+        queued = time.monotonic()
+        reserved_usd = self._budget.reserve(lambda: self._estimator.estimate_usd(request))
+        patience.extend(time.monotonic() - queued)
+        usage = Usage()
+        try:
+            status, sent, retry_after_s = self._transport.post(
+                self._wire.PATH, content, max(patience.left_s, 0.001)
+            )
+            body = decode(sent, self._secrets)
+            if body is None:
+                body = {"message": hide(sent.decode("utf-8", "replace"), self._secrets)}
+            usage = read_usage(body, self._price)
+            if usage == Usage() and not may_be_billed(status, body):
+                usage = FREE
+            else:
+                self._estimator.learn(usage.cost_usd)
+            return status, body, retry_after_s
+        except ModelError as error:
+            usage = error.usage
+            raise
+        finally:
+            used.append(usage)
+            self._budget.charge(usage.cost_usd, reserved_usd)
 
     def _content(self, request: Request, settings: Settings) -> bytes:
         messages = tuple(
@@ -162,16 +181,11 @@ class ApiModel:
             }  # Or the effort may be dropped without a word.
         return encode(body)
 
-    def _read(self, status: int, content: bytes) -> Reply | Failure:
-        body = decode(content, self._secrets)
-        if body is None:
-            body = {"message": hide(content.decode("utf-8", "replace"), self._secrets)}
-        usage = read_usage(body, self._route)
-        self._budget.charge(usage.cost_usd)
+    def _read(self, status: int, body: Json) -> Reply | Failure:
         reply: Reply | None = self._wire.read(body)
         failure = find_failure(status, body)
         if reply and (failure is None or reply.finish in ("refused", "blocked")):
-            return replace(reply, usage=usage)
+            return reply
         if failure is None:
             said = Failure(status, body).said
             raise ModelError(
@@ -183,7 +197,6 @@ class ApiModel:
             return Reply(
                 failure.said or "The provider's filter answered.",
                 finish="blocked",
-                usage=usage,
                 raw=body,
             )
         if reply and (reply.text or reply.calls):

@@ -40,6 +40,7 @@ _CURES = {
     404: "check --model, --api and that --base-url ends as the server expects, often in /v1",
     413: "use smaller frames",
 }
+_GATEWAY_TIMEOUTS = (504, 524)
 _LONGEST_QUOTE = 300
 _LONGEST_SEARCHED = 10_000
 
@@ -123,3 +124,10 @@ def find_failure(status: int, body: Json) -> Failure | None:
             else _STATUS_OF_CODE.get(as_text(code), 200)
         )
     return Failure(status, error)
+
+
+def may_be_billed(status: int, body: Json) -> bool:
+    """Whether a model may have worked on the request, as opposed to a server turning it away."""
+    failure = find_failure(status, body)
+    turned_away = status >= 300 or (failure is not None and 400 <= failure.status < 500)
+    return not turned_away or status in _GATEWAY_TIMEOUTS

@@ -39,13 +39,15 @@ class Patience:
     def left_s(self) -> float:
         return self._deadline - time.monotonic()
 
-    def before_sending(self) -> float:
-        """Sit out any shared pause, and return the seconds left. Raises ModelError if there are none."""
+    def extend(self, wait_s: float) -> None:
+        self._deadline += wait_s
+
+    def before_sending(self) -> None:
+        """Wait out any shared pause. Raises ModelError if no time is left."""
         while (wait_s := self._pause.until - time.monotonic()) > 0:
             self._sleep(wait_s, f"{self._host} is limiting the rate of requests (HTTP 429).")
-        if (left_s := self.left_s) <= 0:
+        if self.left_s <= 0:
             raise self.timed_out
-        return left_s
 
     def after_fault(self, problem: str, asked_s: float | None = None) -> None:
         """Wait before another attempt, or raise ModelError."""

@@ -1,38 +1,53 @@
 """What a call used and cost. Prices come from the table inside genai-prices; nothing is fetched."""
 
-import functools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import genai_prices
+
+from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Usage
 from firstlaw.harness.models.providers import PROVIDERS, Route
 from firstlaw.harness.models.wire import Json, as_object
+
+Price = Callable[[Usage], float]
+"""From tokens to dollars."""
 
 _NAMES_IN_TABLE = {"gemini": "google", "xai": "x-ai"}
 _LARGEST_FIGURE = 1e12
 
 
-def read_usage(body: Json, route: Route) -> Usage:
-    """The provider's own figure for the cost is preferred. Without it, both token counts and a price are needed."""
+def read_usage(body: Json, price: Price | None) -> Usage:
+    """The cost is the provider's own figure, or else needs both token counts and a price."""
     stated = as_object(body.get("usage"))
     usage, counted = _tokens(stated)
     cost_usd = _figure(stated, "cost")
     if cost_usd is not None and stated.get("is_byok"):
         # OpenRouter states only its fee where the user's own key paid the provider.
         cost_usd += _figure(as_object(stated.get("cost_details")), "upstream_inference_cost") or 0.0
-    if cost_usd is None and counted and (price := find_price(route.provider, route.model)):
+    if cost_usd is None and counted and price:
         cost_usd = price(usage)
     return replace(usage, cost_usd=cost_usd)
 
 
-@functools.cache
-def find_price(provider: str | None, model: str) -> Callable[[Usage], float] | None:
-    """A function from tokens to dollars. At an unknown address, a well-known name has its maker's list price."""
-    if provider and not PROVIDERS[provider].key_variables:
-        return None
-    import genai_prices
+def find_price(route: Route, given: tuple[float, float] | None = None) -> Price | None:
+    """The table holds for a provider's own address. Anywhere else, a given price comes first."""
+    listed = None if route.self_hosted else _listed_price(route.provider, route.model)
+    own = None if given is None else flat_price(*given)
+    return (listed or own) if route.provider else (own or listed)
 
+
+def flat_price(input_usd: float, output_usd: float) -> Price:
+    """From the dollars for a million tokens. Raises InputError."""
+    if not all(0 <= usd < math.inf for usd in (input_usd, output_usd)):
+        raise InputError(f"The price is {input_usd},{output_usd}. Give two numbers of 0 or more.")
+    return lambda usage: (usage.input_tokens * input_usd + usage.output_tokens * output_usd) / 1e6
+
+
+def _listed_price(provider: str | None, model: str) -> Price | None:
+    """At an unknown address, a well-known name has its maker's list price."""
     if provider is None and model.partition("/")[0] in PROVIDERS:
         provider, _, model = model.partition("/")
     try:

@@ -1,5 +1,6 @@
 """Where a model's name leads, and which key may go there."""
 
+import ipaddress
 import os
 import re
 from typing import NamedTuple
@@ -57,6 +58,20 @@ class Route(NamedTuple):
     def host(self) -> str:
         """The part of the address that is safe to show."""
         return urlsplit(self.url).netloc
+
+    @property
+    def loopback(self) -> bool:
+        name = urlsplit(self.url).hostname or ""
+        try:
+            address = ipaddress.ip_address(name)
+        except ValueError:
+            return name == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+    @property
+    def self_hosted(self) -> bool:
+        """Whether the model's prefix names a server that users run themselves, which is free."""
+        return self.provider is not None and not PROVIDERS[self.provider].key_variables
 
     @property
     def secrets(self) -> tuple[str, ...]:

@@ -4,7 +4,9 @@ import contextlib
 import email.utils
 import math
 import ssl
+import threading
 import time
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,7 +14,7 @@ import httpx2
 import openai
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.model import ModelError
+from firstlaw.gate.model import FREE, ModelError
 from firstlaw.harness.models.providers import Route
 from firstlaw.harness.models.wire import hide
 
@@ -20,6 +22,7 @@ MAX_RESPONSE_BYTES = 8_000_000
 _CONNECT_TIMEOUT_S = 10.0
 # The default of 5 s would pay for a new TLS handshake after most moves.
 _KEEP_ALIVE_S = 60.0
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 class Unreachable(ModelError):
@@ -54,7 +57,23 @@ class Transport:
         }
 
     def post(self, path: str, content: bytes, timeout_s: float) -> Received:
-        """Any HTTP status is returned. Raises ModelError."""
+        """Any HTTP status is returned. Raises ModelError, by the wall clock at the latest."""
+        outcome: Future[Received] = Future()
+
+        def deliver() -> None:
+            try:
+                outcome.set_result(self._post(path, content, timeout_s))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        # A name lookup or a blocked socket cannot be interrupted, but a thread can be abandoned.
+        threading.Thread(target=deliver, name="model call", daemon=True).start()
+        try:
+            return outcome.result(timeout_s)
+        except TimeoutError:
+            raise Unreachable(f"{self._route.host} gave no reply.") from None
+
+    def _post(self, path: str, content: bytes, timeout_s: float) -> Received:
         timeout = httpx2.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
         try:
             response = self._sdk.post(
@@ -70,7 +89,10 @@ class Transport:
                 raise error.__cause__ from None
             cause = hide(str(error.__cause__ or error), self._route.secrets)[:200].rstrip(".")
             kind = ModelError if "SSL" in cause and "EOF" not in cause else Unreachable
-            raise kind(f"The connection to {self._route.host} failed ({cause}).") from None
+            failed = kind(f"The connection to {self._route.host} failed ({cause}).")
+            if isinstance(error.__cause__, _NEVER_SENT):
+                failed.usage = FREE
+            raise failed from None
         return Received(response.status_code, response.content, _retry_after_s(response.headers))
 
     def close(self) -> None:
@@ -88,7 +110,7 @@ class _Http(httpx2.Client):
             # Loading the trusted certificates is slow, and plain HTTP needs none. This context trusts nobody.
             verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # Frames for this machine must not leave it through a proxy.
-            trust_env=address.hostname not in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
+            trust_env=not route.loopback,
             limits=httpx2.Limits(
                 max_connections=None, max_keepalive_connections=None, keepalive_expiry=_KEEP_ALIVE_S
             ),

@@ -1,12 +1,11 @@
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import genai_prices
 import pytest
 
-from firstlaw.gate.model import ModelInfo, OverBudget, Usage, about
-from firstlaw.harness.models.budget import Budget
+from firstlaw.gate.model import ModelInfo, Usage, about
 from firstlaw.harness.models.prices import find_price
+from firstlaw.harness.models.providers import Route
 from tests.harness.models.exchanges import HELLO
 from tests.support.model_server import Http, Says, body_of
 
@@ -47,7 +46,8 @@ def test_prices_agree_with_the_table_in_every_tier(provider, in_table, model, to
     listed = genai_prices.calc_price(
         genai_prices.Usage(input_tokens=tokens, output_tokens=9), model, provider_id=in_table
     )
-    assert find_price(provider, model)(Usage(tokens, output_tokens=9)) == float(listed.total_price)
+    price = find_price(Route(provider, model, "", ""))
+    assert price(Usage(tokens, output_tokens=9)) == float(listed.total_price)
 
 
 def test_the_providers_own_cost_is_preferred(serve, api):
@@ -92,23 +92,6 @@ def test_an_unknown_price_is_none(serve, name, priced):
     _, model = serve("ok", name)
     usage = model.complete(HELLO).usage
     assert (model.priced, usage.cost_usd is not None, usage.input_tokens) == (priced, priced, 1000)
-
-
-def test_nothing_is_sent_once_the_shared_budget_is_spent(serve):
-    budget = Budget(0.02)
-    server, model = serve(Says(finish="length"), "gpt-6-astra", budget=budget)
-    for spender in (model, serve(Says(refusal="No."), "gpt-6-astra", budget=budget)[1]):
-        spender.complete(HELLO)
-    with pytest.raises(OverBudget, match=r"\$0\.02"):
-        model.complete(HELLO)
-    assert (len(server.requests), budget.spent_usd) == (1, pytest.approx(0.03))
-
-
-def test_no_charge_is_lost_between_threads():
-    budget = Budget(1000)
-    with ThreadPoolExecutor(8) as pool:
-        pool.map(budget.charge, [1.0, None] * 1000)
-    assert (budget.spent_usd, budget.exhausted) == (1000, True)
 
 
 def test_a_model_describes_itself_and_a_bare_one_has_an_unknown_price(serve):

@@ -117,13 +117,12 @@ def test_the_deadline_is_by_the_wall_clock(serve, answer):
     assert time.monotonic() - started < 20
 
 
-def test_an_abandoned_call_does_not_keep_the_process_alive_and_opening_loads_no_prices():
+def test_an_abandoned_call_does_not_keep_the_process_alive():
     program = """
 import sys, threading
 from firstlaw.gate.ask import ask
 from firstlaw.harness.models.client import open_model
 model = open_model("gpt-6-astra", base_url=sys.argv[1], timeout_s=3000)
-assert "genai_prices" not in sys.modules
 threading.Thread(target=ask, args=(model, "Wait"), daemon=True).start()
 sys.stdin.read()
 """
