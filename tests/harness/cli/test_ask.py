@@ -299,8 +299,9 @@ def test_an_answer_is_reused_for_the_same_question_and_no_other(ask):
     ]
     with ModelServer(NO) as server, ModelServer(NO) as other:
         ask(server, "runs")
-        for change in (*changes, f"--base-url {other.url}"):
+        for change in changes:
             assert ask(server, "runs", *change.split())["reused"] == 0, change
+        assert ask(other, "runs")["reused"] == 0
         assert ask(server, "runs", "--repeats", "3")["reused"] == 1
         moved = folder.rename("moved")
         assert ask(server, "moved")["reused"] == 1

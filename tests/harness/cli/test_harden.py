@@ -1,5 +1,6 @@
 import json
 import threading
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,11 @@ def no_plot_and_an_empty_cache(monkeypatch, tmp_path):
 def harden(capsys):
     def run(server, *options, code=0):
         model = ["--model", "test", "--base-url", server.url] if server else []
-        assert firstlaw([*COMMAND, *model, "--json", *options]) == code
+        usual = [*COMMAND[1:], *model]
+        kept = (
+            pair for pair in zip(usual[::2], usual[1::2], strict=True) if pair[0] not in options
+        )
+        assert firstlaw(["harden", *chain(*kept), "--json", *options]) == code
         printed = capsys.readouterr()
         return printed.err if code == 2 else json.loads(printed.out) | {"warned": printed.err}
 
