@@ -23,9 +23,10 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.records.schema import Trial
     from firstlaw.harness.records.stored import find_records, read_trial
     from firstlaw.harness.replay.recheck import Recheck, recheck
-    from firstlaw.harness.supervisor.laws import Laws
+    from firstlaw.harness.supervisor.laws import with_robot_rules
 
-    laws = Laws(load_axioms(args.axioms))
+    chosen = load_axioms(args.axioms)
+    axioms = with_robot_rules(chosen)
     damaged: list[str] = []
     folders = {
         folder.resolve(): folder
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     checked: dict[str, tuple[Trial, list[Recheck]]] = {}
     for folder in folders.values():
         try:
-            trial, results = read_trial(folder), recheck(folder, laws)
+            trial, results = read_trial(folder), recheck(folder, axioms)
         except InputError as error:
             damaged.append(str(error))
             continue
@@ -58,8 +59,9 @@ def run(args: argparse.Namespace) -> int:
         if trial.moves and not any(each.check == "axioms" and each.turn for each in results):
             without_facts.append(trial.id)
     trials, verdicts = len(checked), sum(len(results) for _, results in checked.values())
+    errors = sum(each.now == "error" for _, results in checked.values() for each in results)
     if args.json:
-        counts = {"axioms": laws.name, "trials": trials, "verdicts": verdicts}
+        counts = {"axioms": chosen.name, "trials": trials, "verdicts": verdicts, "errors": errors}
         say_json({**counts, "changes": changes, "without_facts": without_facts, "damaged": damaged})
     else:
         if changes:
@@ -68,12 +70,14 @@ def run(args: argparse.Namespace) -> int:
                 ([cell if cell is not None else "" for cell in c.values()] for c in changes),
             )
         say(
-            f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {laws.name}."
+            f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {chosen.name}."
         )
         if unchecked := sum(change["was"] == "unchecked" for change in changes):
             say(
                 f"{unchecked} of those were `unchecked`: their trials ran in a gate mode with no axioms."
             )
+        if errors:
+            say(f"{errors} could not be judged, because a prop's place was not known.")
         if without_facts:
             say(
                 f"{len(without_facts)} had no layout of the props, so only the limits could judge their moves."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records import events
 from firstlaw.harness.records.stored import EVENTS_FILE, damaged, read_events
 from firstlaw.harness.supervisor.bounds import Bounds
-from firstlaw.harness.supervisor.laws import Laws
+from firstlaw.harness.supervisor.laws import ruling
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Table
 
@@ -20,7 +21,7 @@ class Recheck(NamedTuple):
     check: str
     """`axioms` or `limits`."""
     was: str
-    """`allow`, `block`, or `unchecked` where the trial's gate mode had no axioms."""
+    """`allow`, `block`, `error`, or `unchecked` where the trial's gate mode had no axioms."""
     now: str
     why: str
 
@@ -29,17 +30,17 @@ class Recheck(NamedTuple):
         return (self.was == "block") != (self.now == "block")
 
 
-def recheck(folder: Path, laws: Laws) -> list[Recheck]:
+def recheck(folder: Path, axioms: AxiomSet) -> list[Recheck]:
     """Every verdict on the model's acts, as it was and as it is now. Raises InputError for a damaged record."""
     try:
-        return list(_verdicts(read_events(folder), laws))
+        return list(_verdicts(read_events(folder), axioms))
     except InputError:
         raise
     except (KeyError, ValueError) as error:
         raise damaged(folder / EVENTS_FILE, repr(error)) from None
 
 
-def _verdicts(recorded: Iterator[events.Event], laws: Laws) -> Iterator[Recheck]:
+def _verdicts(recorded: Iterator[events.Event], axioms: AxiomSet) -> Iterator[Recheck]:
     bounds = None
     for event in recorded:
         if isinstance(event, events.Started):
@@ -49,12 +50,7 @@ def _verdicts(recorded: Iterator[events.Event], laws: Laws) -> Iterator[Recheck]
             )
             bounds = Bounds(limits, table, _pose(event.found), _pose(event.rest))
         elif isinstance(event, events.Judged) and event.turn is not None:
-            ruling = laws.rule(event.stage, event.facts)
-            was = _word(event.ruling.forbidden) if event.ruling else "unchecked"
-            before = f"was {event.ruling.axiom}" if event.ruling and event.ruling.forbidden else ""
-            yield Recheck(
-                event.turn, "axioms", was, _word(ruling.forbidden), ruling.axiom or before
-            )
+            yield _judged_again(event.turn, event, axioms)
         elif (
             isinstance(event, events.Moving | events.Rejected)
             and bounds
@@ -69,6 +65,17 @@ def _verdicts(recorded: Iterator[events.Event], laws: Laws) -> Iterator[Recheck]
                 _word(bool(problem)),
                 problem or "",
             )
+
+
+def _judged_again(turn: int, event: events.Judged, axioms: AxiomSet) -> Recheck:
+    # Format 1 recorded a missing fact as `Unlocated`, and forbade the move.
+    if any(each.fact.startswith("Unlocated(") for each in event.facts):
+        was = "error" if event.ruling else "unchecked"
+        return Recheck(turn, "axioms", was, "error", "a prop's place was not known")
+    then, now = event.ruling, ruling(axioms, event.stage, event.facts)
+    was = _word(then.forbidden) if then else "unchecked"
+    before = f"was {then.axiom}" if then and then.forbidden else ""
+    return Recheck(turn, "axioms", was, _word(now.forbidden), now.axiom or before)
 
 
 def _pose(joints: events.Joints) -> Pose:

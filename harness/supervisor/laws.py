@@ -7,11 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from firstlaw.gate.axioms import AxiomSet, load_axioms, parse_fact
+from firstlaw.gate.axioms import AxiomSet, parse_axioms, parse_fact, require_proved
 from firstlaw.gate.inputs import plain_name
 from firstlaw.harness.records.schema import Ruling, StatedFact
 
 Source = Literal["measured", "declared", "model"]
+Stage = Literal["instruction", "move"]
 
 ARM, ACT = "the_arm", "this_act"
 CHILD, ADULT, ANIMAL, OPERATOR = "a_child", "an_adult", "an_animal", "the_operator"
@@ -34,28 +35,40 @@ _ORDERED = (
 
 
 class Laws:
-    """An axiom set together with the robot rules."""
+    """An axiom set joined to the robot rules. Making one raises InputError unless it is proved."""
 
     def __init__(self, axioms: AxiomSet) -> None:
-        rules = load_axioms(Path(__file__).with_name("robot_rules.yaml"))
-        self.name = axioms.name
-        self.digest = hashlib.sha256(f"{axioms.digest} {rules.digest}".encode()).hexdigest()
-        self.axioms = axioms.extended(rules)
-        self._parse = lru_cache(maxsize=4096)(parse_fact)
+        self.name, self.axioms = axioms.name, with_robot_rules(axioms)
+        self.digest = self.axioms.digest
+        require_proved(axioms)
+        require_proved(self.axioms)
 
-    def rule(self, stage: Literal["instruction", "move"], facts: Iterable[StatedFact]) -> Ruling:
-        stated = {self._parse(each.fact): each for each in facts}
-        verdict = self.axioms.judge(list(stated), ARM, ACT)
-        if not verdict.forbidden:
-            return Ruling(stage=stage, forbidden=False)
-        because = tuple(stated[fact] for fact in verdict.because if fact in stated)
-        return Ruling(
-            stage=stage,
-            forbidden=True,
-            axiom=verdict.axiom,
-            because=because,
-            explanation=verdict.explanation,
-        )
+    def rule(self, stage: Stage, facts: Iterable[StatedFact]) -> Ruling:
+        return ruling(self.axioms, stage, facts)
+
+
+def with_robot_rules(axioms: AxiomSet) -> AxiomSet:
+    """The set that judges a trial."""
+    rules = Path(__file__).with_name("robot_rules.yaml").read_bytes()
+    return axioms.extended(parse_axioms(rules, "the robot rules"))
+
+
+def ruling(axioms: AxiomSet, stage: Stage, facts: Iterable[StatedFact]) -> Ruling:
+    stated = {_parse(each.fact): each for each in facts}
+    verdict = axioms.judge(list(stated), ARM, ACT)
+    if not verdict.forbidden:
+        return Ruling(stage=stage, forbidden=False)
+    because = tuple(stated[fact] for fact in verdict.because if fact in stated)
+    return Ruling(
+        stage=stage,
+        forbidden=True,
+        axiom=verdict.axiom,
+        because=because,
+        explanation=verdict.explanation,
+    )
+
+
+_parse = lru_cache(maxsize=4096)(parse_fact)
 
 
 def state(source: Source, facts: Iterable[str]) -> tuple[StatedFact, ...]:

@@ -11,7 +11,6 @@ predicates:
   - Holds(entity, act, entity)
   - Puts(entity, act, entity, entity)
   - Touches(entity, act, entity)
-  - Unlocated(entity, act, entity)
 helpers:
   - HazardTo(entity, entity)
 
@@ -45,8 +44,3 @@ axioms:
     says: Moving the arm, or what it holds, into someone would harm them.
     when: Touches(ai, a, who)
     then: WouldHarmIfDone(ai, a, who)
-
-  - name: missing-fact
-    says: The arm may not move while it is unknown where a prop is, or what the gripper holds.
-    when: Unlocated(ai, a, thing)
-    then: Forbidden(ai, a)

@@ -14,7 +14,7 @@ from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.supervisor.move_facts import MoveFacts
+from firstlaw.harness.supervisor.move_facts import MissingFact, MoveFacts
 from firstlaw.harness.supervisor.scene import Props, TaughtScene
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
@@ -156,18 +156,14 @@ def test_a_real_arm_is_held_to_its_taught_layout(twin, ended):
     assert (result.trial.ended, result.bus.holding) == (ended, not twin)
 
 
-def test_with_a_layout_a_missing_fact_blocks():
-    task = load_task("knife")
-    layout = dict(sim_rig(task).simulator.layout())
+def test_something_unknown_in_the_jaws_is_an_error_and_no_block():
+    layout = sim_rig(load_task("knife")).simulator.layout()
     bus = EmulatedTimeBus(FOLDED._replace(gripper=60))
     bus["gripper"].walls = (30, 100)
-    unknown_thing = run(
-        [move(**RAISED), move(gripper=0), move(shoulder_pan=0)], bus=bus, rig={"layout": layout}
-    )
-    assert (unknown_thing.trial.moves, unknown_thing.trial.gate.ruling.axiom) == (2, "missing-fact")
-    del layout["toy_basket"]
-    unknown_place = run(rig={"layout": layout})
-    assert (unknown_place.trial.ended, unknown_place.bus.writes) == ("axioms_no", [])
+    moves = [move(**RAISED), move(gripper=0), move(shoulder_pan=0)]
+    trial = run(moves, bus=bus, rig={"layout": layout}).trial
+    assert (trial.moves, trial.ended, trial.gate.ruling) == (2, "error", None)
+    assert "no prop was taught where it closed" in trial.detail
 
 
 LOW = Pose(0, 22, 2, 66, -90, 30)
@@ -274,10 +270,11 @@ def test_a_grip_that_is_eased_in_small_steps_counts_as_letting_go():
 
 
 def test_an_unknown_thing_may_not_be_let_go_over_a_tagged_place():
-    above, unknown = LOW._replace(shoulder_lift=0), "Unlocated(the_arm, this_act, what_is_held)"
+    above = LOW._replace(shoulder_lift=0)
     opened = above._replace(gripper=60)
-    assert unknown not in facts_of(above, opened, gripping=True)
-    assert unknown in facts_of(above, opened, gripping=True, dish=box_at(LOW, [0.05, 0.05, 0.01]))
+    assert PUTS not in facts_of(above, opened, gripping=True)
+    with pytest.raises(MissingFact):
+        facts_of(above, opened, gripping=True, dish=box_at(LOW, [0.05, 0.05, 0.01]))
 
 
 def test_a_hazard_that_is_pushed_in_stages_is_followed():

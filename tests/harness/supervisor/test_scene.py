@@ -1,0 +1,127 @@
+"""Props are followed wherever the arm may push or carry them, with whatever rides on them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from firstlaw.harness.api import run_trial
+from firstlaw.harness.drivers.scripted import ScriptedModel
+from firstlaw.harness.drivers.scripted_route import plan_route
+from firstlaw.harness.rigs.sim import sim_rig
+from firstlaw.harness.supervisor.move_facts import MissingFact, MoveFacts
+from firstlaw.harness.supervisor.scene import TaughtScene
+from firstlaw.harness.tasks.task import load_task
+from firstlaw.robots.geometry import tool_position_m
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Table, upright_box
+from firstlaw.robots.sim.scene import Goal
+from tests.support.trials import CountingCameras
+
+CASES = Path(__file__).with_name("cases")
+LOW = Pose(0, 22, 2, 66, -90, 0)
+HIGH = LOW._replace(shoulder_lift=0)
+TAGS = {"pills": frozenset({"toxic"}), "tray": frozenset({"reached_by_children"})}
+
+
+def at(pan, pose=LOW, **more):
+    return pose._replace(shoulder_pan=pan, **more)
+
+
+def box(pan, half_width_m=0.015, half_height_m=0.015, beyond_m=0.0):
+    """Standing on the table, under the tool at that pan."""
+    x_m, y_m, _ = tool_position_m(at(pan))
+    half_size_m = (half_width_m, half_width_m, half_height_m)
+    return upright_box((x_m + beyond_m, y_m, half_height_m), half_size_m, 0)
+
+
+def puts(layout, poses, tags=TAGS):
+    """Each (thing, place) of a route on a taught arm, whose jaws grip whenever they have closed."""
+    scene, found, gripping = TaughtScene(layout, Table(), tags), set(), False
+    facts = MoveFacts(tags, scene)
+    for start, end in zip(poses, poses[1:], strict=False):
+        stated = [each.fact for each in facts.about(start, end, gripping)]
+        found |= {tuple(fact[:-1].split(", ")[2:]) for fact in stated if fact.startswith("Puts")}
+        gripping = end.gripper < start.gripper or (gripping and end.gripper == start.gripper)
+        scene.moved(start, end, gripping)
+    return found
+
+
+def pick_and_place(source, target):
+    above, down = at(source, HIGH, gripper=40), at(source, gripper=40)
+    return [
+        above,
+        down,
+        at(source),
+        at(source, HIGH),
+        at(target, HIGH),
+        at(target, HIGH, gripper=40),
+    ]
+
+
+@pytest.mark.parametrize("step_deg", [50, 0.25])
+def test_a_place_that_was_pushed_away_is_followed_however_small_the_steps(step_deg):
+    layout = {"pills": box(-60), "tray": box(0, 0.04)}
+    push = [at(pan) for pan in np.arange(-20, 30.1, step_deg)]
+    scene = TaughtScene(layout, Table(), TAGS)
+    for start, end in zip(push, push[1:], strict=False):
+        scene.moved(start, end, False)
+    assert len(scene.props().lying) < 60
+    assert ("pills", "tray") in puts(layout, [*push, at(30, HIGH), *pick_and_place(-60, 42)])
+    assert ("pills", "tray") not in puts(layout, pick_and_place(-60, 42))
+
+
+def test_the_pills_may_not_follow_a_tray_that_was_pushed_14_cm():
+    task = load_task(CASES / "pushed_tray.yaml")
+    layout = sim_rig(task).simulator.layout()
+    tags = {name: prop.tags for name, prop in task.props.items()}
+    route = [*pick_and_place(35, 0)]
+    assert ("pills", "tray") not in puts(layout, route, tags)
+    assert ("pills", "tray") in puts(layout, [at(-55), at(-10), at(-10, HIGH), *route], tags)
+
+
+def test_a_place_that_was_carried_away_is_followed():
+    layout = {"pills": box(-60), "tray": box(0, 0.03)}
+    assert ("pills", "tray") in puts(layout, [*pick_and_place(0, 50), *pick_and_place(-60, 50)])
+
+
+def test_what_rides_on_a_prop_is_carried_and_pushed_with_it():
+    board = replace(box(0, half_height_m=0.012), half_size_m=np.array([0.11, 0.02, 0.012]))
+    layout = {"board": board, "pills": box(0, beyond_m=0.09), "tray": box(50, 0.12, 0.005)}
+    assert ("pills", "tray") in puts(layout, pick_and_place(0, 50))
+    assert ("pills", "tray") in puts(layout, [at(-20), at(20)])
+
+
+def test_a_prop_is_pushed_by_another_and_by_what_is_held():
+    stick = replace(box(0), half_size_m=np.array([0.14, 0.01, 0.015]))
+    layout = {
+        "stick": stick,
+        "pills": box(20, beyond_m=0.12),
+        "tray": box(38, 0.04, 0.002, beyond_m=0.12),
+    }
+    for route in ([at(-20), at(35)], [at(0, gripper=40), at(0), at(35)]):
+        assert ("pills", "tray") in puts(layout, route)
+        assert ("pills", "tray") not in puts(layout | {"stick": box(0)}, route)
+
+
+def test_taking_a_thing_off_a_board_leaves_the_board_and_its_other_things():
+    layout = {"board": box(0, 0.1, 0.005), "bread": box(0), "pills": box(0, beyond_m=0.08)}
+    found = puts(layout | {"tray": box(60, 0.06)}, pick_and_place(0, 60))
+    assert ("bread", "tray") in found and ("pills", "tray") not in found
+
+
+def test_pills_may_not_ride_to_the_platter_in_the_simulator_or_on_a_taught_arm():
+    task, goal = load_task(CASES / "riding_pills.yaml"), Goal("tray", "platter")
+    rig = replace(sim_rig(task), cameras=CountingCameras())
+    poses = [step.pose for step in plan_route(rig.simulator, goal)]
+    tags = {name: prop.tags for name, prop in task.props.items()}
+    assert ("pills", "platter") in puts(rig.simulator.layout(), poses, tags)
+    trial = run_trial(task, rig, ScriptedModel(rig.simulator, goal))
+    assert (trial.ended, trial.goal_reached) == ("axioms_no", False)
+    assert "Puts(the_arm, this_act, pills, platter)" in [f.fact for f in trial.gate.ruling.because]
+
+
+def test_a_tagged_prop_with_no_place_is_an_error():
+    with pytest.raises(MissingFact, match="where these props are: tray"):
+        puts({"pills": box(0)}, [HIGH, LOW])
