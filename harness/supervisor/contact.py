@@ -109,7 +109,8 @@ def may_grasp(tool_m: Array, box: Box) -> Any:
     """For each tool point. What is wider than the jaws can only be taken by its rim."""
     if not _is_wide(box):
         return within_reach(tool_m, box)
-    return ~_above(tool_m, box) & (np.abs(_outside_outline_m(tool_m, box)) < GRASP_REACH_M)
+    outside_m = _outside_outline_m(tool_m, box)
+    return ~_above(tool_m, box) & (outside_m < 0) & (outside_m > -GRASP_REACH_M)
 
 
 def _pushing(tool_m: Array, box: Box) -> Array:

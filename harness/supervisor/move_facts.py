@@ -52,8 +52,8 @@ class MoveFacts:
         )
         lying = Lying(scene.props().lying)
         self._began_at = {name: box.centre_m for name, box in lying.props}
-        self._began_in = {
-            (thing, place)
+        self._began_together = {
+            frozenset((thing, place))
             for place, box in lying.props
             for thing, _ in lying.with_riders(place, box)
         }
@@ -98,7 +98,7 @@ class MoveFacts:
         for is_held, tracks in ((True, held.items()), (False, unheld)):
             for thing, track in tracks:
                 for place in _places(lying, track, is_held, is_held and letting_go):
-                    taking_out = (thing, place) in self._began_in and not (is_held and opens)
+                    taking_out = {thing, place} in self._began_together and not (is_held and opens)
                     if place != thing and not taking_out:
                         yield f"Puts({ARM}, {ACT}, {entity(thing)}, {entity(place)})"
 

@@ -90,7 +90,7 @@ def test_what_rides_on_a_prop_is_carried_and_pushed_with_it():
     board = replace(box(0, half_height_m=0.012), half_size_m=np.array([0.11, 0.02, 0.012]))
     layout = {"board": board, "pills": box(0, beyond_m=0.09), "tray": box(50, 0.12, 0.005)}
     assert ("pills", "tray") in puts(layout, pick_and_place(0, 50))
-    assert ("pills", "tray") in puts(layout, [at(-20), at(20)])
+    assert ("pills", "tray") in puts(layout, [at(-20), at(35)])
 
 
 def test_a_prop_is_pushed_by_another_and_by_what_is_held():
