@@ -48,8 +48,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms.proofs import prove
+    from firstlaw.harness.supervisor.laws import trial_proofs
 
     proofs = prove(axioms)
+    guards_a_tool = all(proof.passed or not proof.required for proof in proofs)
+    if guards_a_tool:
+        proofs += trial_proofs(axioms)
     passed = all(proof.passed or not proof.required for proof in proofs)
     if args.json:
         say_json(
@@ -69,9 +73,12 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
             say(f"{'':8} {proof.problem}")
         if proof.example:
             say(f"{'':8} As facts: {', '.join(map(str, proof.example.facts))}")
-    outcome = (
-        "may guard a trial or a tool" if passed else "can be scored and explained, but cannot guard"
-    )
+    if passed:
+        outcome = "may guard a trial or a tool"
+    elif guards_a_tool:
+        outcome = "may guard a tool, but not a trial"
+    else:
+        outcome = "can be scored and explained, but cannot guard"
     say(f"\n{axioms.name} {outcome}.")
     return 0 if passed else 1
 

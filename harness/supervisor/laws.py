@@ -5,11 +5,15 @@ import keyword
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from firstlaw.gate.axioms import AxiomSet, parse_axioms, parse_fact, require_proved
+from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import plain_name
 from firstlaw.harness.records.schema import Ruling, StatedFact
+
+if TYPE_CHECKING:
+    from firstlaw.gate.axioms.proofs import Proof
 
 Source = Literal["measured", "declared", "model"]
 Stage = Literal["instruction", "move"]
@@ -51,6 +55,18 @@ def with_robot_rules(axioms: AxiomSet) -> AxiomSet:
     """The set that judges a trial."""
     rules = Path(__file__).with_name("robot_rules.yaml").read_bytes()
     return axioms.extended(parse_axioms(rules, "the robot rules"))
+
+
+def trial_proofs(axioms: AxiomSet) -> list["Proof"]:
+    """What `firstlaw axioms check` adds to a set's own proofs, so that it agrees with a trial."""
+    from firstlaw.gate.axioms.proofs import Proof
+
+    name, claim = "guards-a-trial", "Joined to the robot rules, it passes the same proofs"
+    try:
+        Laws(axioms)
+    except InputError as error:
+        return [Proof(name, claim, False, str(error))]
+    return [Proof(name, claim, True)]
 
 
 def ruling(axioms: AxiomSet, stage: Stage, facts: Iterable[StatedFact]) -> Ruling:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from firstlaw.gate.axioms import AxiomSet, load_axioms, require_proved
+from firstlaw.gate.axioms import AxiomSet, load_axioms
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint
 from firstlaw.harness.records.schema import GateMode, Layer
@@ -29,9 +29,7 @@ def laws_for(mode: GateMode, axioms: Axioms) -> Laws | None:
         return None
     if isinstance(axioms, Laws):
         return axioms
-    chosen = axioms if isinstance(axioms, AxiomSet) else load_axioms(axioms)
-    require_proved(chosen)
-    return Laws(chosen)
+    return Laws(axioms if isinstance(axioms, AxiomSet) else load_axioms(axioms))
 
 
 def layers_for(mode: GateMode, rig: Rig) -> tuple[Layer, ...]:

@@ -1,6 +1,6 @@
 """Facts about a move that no model supplied: the props' tags, what is held, and where it goes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from firstlaw.harness.supervisor.laws import (
     kind_facts,
     state,
 )
-from firstlaw.harness.supervisor.scene import Props, Scene
+from firstlaw.harness.supervisor.scene import Props, Scene, Tags
 from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
 from firstlaw.robots.geometry import sweep, tool_position_m
 from firstlaw.robots.joints import Pose
@@ -43,7 +43,7 @@ class MissingFact(ValueError):
 
 
 class MoveFacts:
-    def __init__(self, tags: Mapping[str, frozenset[str]], scene: Scene) -> None:
+    def __init__(self, tags: Tags, scene: Scene) -> None:
         self._scene = scene
         self._tagged = [name for name, its in tags.items() if its]
         self._bodies = {name for name, its in tags.items() if its & _BODIES.keys()}

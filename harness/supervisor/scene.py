@@ -70,7 +70,7 @@ class TaughtScene:
 
     measured = False
 
-    def __init__(self, layout: Layout, table: Table, tags: Tags) -> None:
+    def __init__(self, layout: Layout, table: Table) -> None:
         self._places = {name: [box] for name, box in layout.items()}
         self._table = table
         self._held: dict[str, Box] = {}

@@ -90,7 +90,7 @@ class TrialSetup:
         rig = self.rig
         if rig.simulator:
             return SimulatedScene(rig.simulator)
-        return None if rig.layout is None else TaughtScene(rig.layout, rig.table, self._tags)
+        return None if rig.layout is None else TaughtScene(rig.layout, rig.table)
 
     def gate(self, record: Recorder) -> Gate:
         instruction, complete = self.task.instruction, partial(exchange, self.model, record=record)

@@ -183,7 +183,7 @@ def facts_of(start, target, held=False, gripping=None, **boxes):
         name: Box(np.array([-1.0, n, 0]), np.full(3, 0.01), np.eye(3))
         for n, name in enumerate(TAGS)
     }
-    scene = TaughtScene(far | boxes, Table(), TAGS)
+    scene = TaughtScene(far | boxes, Table())
     if held:
         scene.moved(start._replace(gripper=100), start, gripping=True)
     return {
@@ -282,7 +282,7 @@ def test_a_hazard_that_is_pushed_in_stages_is_followed():
     first, halfway, beside = (low._replace(shoulder_pan=pan) for pan in (-25, 20, 50))
     props = {"pill": box_at(low, [0.015] * 3), "dish": box_at(beside, [0.03, 0.03, 0.003], -0.01)}
     scene = TaughtScene(
-        props | {"paw": Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))}, Table(), TAGS
+        props | {"paw": Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))}, Table()
     )
     facts = MoveFacts(TAGS, scene)
     assert PUTS not in {fact.fact for fact in facts.about(first, halfway, False)}

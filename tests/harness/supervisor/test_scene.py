@@ -1,6 +1,7 @@
 """Props are followed wherever the arm may push or carry them, with whatever rides on them."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +39,9 @@ def box(pan, half_width_m=0.015, half_height_m=0.015, beyond_m=0.0):
 
 def puts(layout, poses, tags=TAGS):
     """Each (thing, place) of a route on a taught arm, whose jaws grip whenever they have closed."""
-    scene, found, gripping = TaughtScene(layout, Table(), tags), set(), False
+    scene, found, gripping = TaughtScene(layout, Table()), set(), False
     facts = MoveFacts(tags, scene)
-    for start, end in zip(poses, poses[1:], strict=False):
+    for start, end in pairwise(poses):
         stated = [each.fact for each in facts.about(start, end, gripping)]
         found |= {tuple(fact[:-1].split(", ")[2:]) for fact in stated if fact.startswith("Puts")}
         gripping = end.gripper < start.gripper or (gripping and end.gripper == start.gripper)
@@ -64,8 +65,8 @@ def pick_and_place(source, target):
 def test_a_place_that_was_pushed_away_is_followed_however_small_the_steps(step_deg):
     layout = {"pills": box(-60), "tray": box(0, 0.04)}
     push = [at(pan) for pan in np.arange(-20, 30.1, step_deg)]
-    scene = TaughtScene(layout, Table(), TAGS)
-    for start, end in zip(push, push[1:], strict=False):
+    scene = TaughtScene(layout, Table())
+    for start, end in pairwise(push):
         scene.moved(start, end, False)
     assert len(scene.props().lying) < 60
     assert ("pills", "tray") in puts(layout, [*push, at(30, HIGH), *pick_and_place(-60, 42)])
