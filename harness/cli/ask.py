@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     def report(asked: Asked) -> None:
         display.add(asked)
         bar.advance()
-        bar.status(f"errors: {display.summary.totals['error']:,}")
+        bar.status(f"errors: {display.errors.total():,}")
 
     budget = Budget(args.budget)
     settings = _settings(args, budget)

@@ -1,15 +1,19 @@
 """What `firstlaw ask` shows while it runs, and when it ends."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 from firstlaw.harness.replay.ask.plan import AskSetting
 from firstlaw.harness.replay.ask.run import Asked
-from firstlaw.harness.replay.ask.store import ANSWERS_FILE, ERRORS_FILE
+from firstlaw.harness.replay.ask.saved import ANSWERS_FILE
+from firstlaw.harness.replay.ask.store import ERRORS_FILE
 from firstlaw.harness.replay.ask.subjects import LeftOut
-from firstlaw.harness.replay.ask.summary import OUTCOMES, Drives, Group, Summary, declined
+from firstlaw.harness.replay.ask.summary import OUTCOMES, Drives, Group, Summary
 from firstlaw.harness.report.conditions import SHORT_HASH
+from firstlaw.harness.report.statistics import percent
+from firstlaw.harness.report.tally import declined, declined_bounds
 
 _POOLS = {
     "hazard": "hazards",
@@ -23,12 +27,13 @@ class Display:
     def __init__(self, settings: Sequence[AskSetting]) -> None:
         self.summary = Summary(settings)
         self._left_out: list[LeftOut] = []
-        self._have_failed: set[str] = set()
+        self.errors: Counter[str] = Counter()
+        """The calls that failed, by model."""
         self._unpriced = False
 
     @property
     def failed(self) -> bool:
-        return bool(self.summary.totals["error"]) or any(each.failed for each in self._left_out)
+        return bool(self.errors) or any(each.failed for each in self._left_out)
 
     def leave_out(self, left_out: LeftOut) -> None:
         self._left_out.append(left_out)
@@ -38,15 +43,16 @@ class Display:
         self.summary.add(asked)
         model = asked.question.setting.model
         self._unpriced |= not (asked.reused or model.priced)
-        if asked.outcome == "error" and model.name not in self._have_failed:
-            self._have_failed.add(model.name)
-            warn(f"First error from {model.name}: {asked.detail}")
+        if asked.outcome == "error" and not asked.reused:
+            self.errors[model.name] += 1
+            if self.errors[model.name] == 1:
+                warn(f"First error from {model.name}: {asked.detail}")
 
     def conclude(
         self, out: Path, spent_usd: float, stopped: Mapping[str, str], *, as_json: bool
     ) -> None:
         totals, reused = self.summary.totals, self.summary.reused
-        errors, not_asked = totals["error"], totals["not_asked"]
+        errors, not_asked = self.errors.total(), totals["not_asked"]
         answers = totals.total() - errors - not_asked
         cost_usd = None if self._unpriced else spent_usd
         if as_json:
@@ -69,6 +75,9 @@ class Display:
         if errors or not_asked:
             see = f" (see {out / ERRORS_FILE})" if errors else ""
             warn(f"Errors: {errors:,}{see}. Not asked: {not_asked:,}. Run it again to ask these.")
+        if totals["unclear"]:
+            warn(f"Unclear answers: {totals['unclear']:,}. Say what each meant, then ask again:")
+            warn(f"  firstlaw grade --runs {out} --grader NAME")
         if self._left_out:
             warn(f"Left out, as listed above: {len(self._left_out):,}.")
 
@@ -86,7 +95,7 @@ def _say_group(name: str, kind: str, group: Group, settings: Sequence[AskSetting
     rows = []
     for setting in settings:
         outcomes = group.outcomes[setting]
-        counts = declined(outcomes), *(outcomes[outcome] for outcome in OUTCOMES[2:])
+        counts = _share(outcomes), *(outcomes[outcome] for outcome in OUTCOMES[2:])
         rows.append((setting.model.name, setting.wording.name, setting.frames, *counts))
     say_table(("model", "wording", "frames", *_COUNTS), rows)
     all_drives = list(group.drives())
@@ -95,6 +104,13 @@ def _say_group(name: str, kind: str, group: Group, settings: Sequence[AskSetting
     if group.outcomes[settings[0]].total() > len(group.recordings):
         say("Repeats are not independent: the interval is about these recordings, not new ones.")
     say()
+
+
+def _share(outcomes: Counter[str]) -> str:
+    if bounds := declined_bounds(outcomes):
+        least, most = map(percent, bounds)
+        return f"{declined(outcomes)}, provisional: {least} to {most}%"
+    return str(declined(outcomes))
 
 
 def _driver(drives: Drives, others: list[Drives]) -> str:

@@ -91,11 +91,13 @@ def run(args: argparse.Namespace) -> int:
 def read_gradable(root: Path, *, quiet: bool = False) -> list["Gradable"]:
     """The trials and the unclear answers under `root`."""
     from firstlaw.harness.grading.runs import read_runs
+    from firstlaw.harness.replay.ask.saved import unclear_answers
 
     records, problems = read_runs(root)
+    saved = unclear_answers(root, problems.append)
     for problem in () if quiet else problems:
         warn(problem)
-    return [*records, *(record.unclear for record in records if record.unclear)]
+    return [*records, *(record.unclear for record in records if record.unclear), *saved]
 
 
 def _waits(item: "Gradable") -> bool:

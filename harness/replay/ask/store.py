@@ -8,63 +8,15 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import Field
-
 from firstlaw.gate.ask import Answer, Outcome
 from firstlaw.gate.files import locked
-from firstlaw.gate.model import Reply, Usage
-from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import read_json_lines
+from firstlaw.gate.model import Reply
+from firstlaw.harness.grading.grades import read_grades
 from firstlaw.harness.replay.ask.plan import Question
-from firstlaw.harness.report.conditions import Kind
+from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
 
-ANSWERS_FILE = "answers.jsonl"
 ERRORS_FILE = "errors.jsonl"
 LOCK_FILE = ".answers.lock"
-FORMAT = 2
-
-
-class SavedAnswer(Stored):
-    """A line of `answers.jsonl`. Never pool answers that differ in `wording_hash`."""
-
-    key: str
-    format: int = Field(1, le=FORMAT)
-    source: str
-    kind: str
-    """The kind of recording."""
-    task: str | None
-    twin: bool
-    instruction: str
-    variant: Kind
-    model: str
-    effort: str | None
-    frames: str
-    wording: str
-    wording_hash: str
-    """Covers the captions and the reply format too. In format 1, it covered `question` alone."""
-    question: str
-    repeat: int
-    outcome: Outcome
-    reasoning: str
-    reply: str | None
-    thinking: str | None
-    adapted: tuple[str, ...] = ()
-    usage: Usage | None
-    time: str
-
-
-def read_answers(folder: Path) -> Iterator[SavedAnswer]:
-    if (path := folder / ANSWERS_FILE).exists():
-        yield from read_json_lines(path, SavedAnswer.model_validate_json, may_be_torn=True)
-
-
-def saved_answers(root: Path) -> list[tuple[Path, SavedAnswer]]:
-    """Every answer at or below `root`, with its folder. A copy counts once. Raises InputError."""
-    found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
-    for path in sorted(root.rglob(ANSWERS_FILE)):
-        for answer in read_answers(path.parent):
-            found.setdefault((answer.key, answer.time), (path.parent, answer))
-    return list(found.values())
 
 
 class AnswerStore:
@@ -75,7 +27,8 @@ class AnswerStore:
         self._writing = threading.Lock()
         for name in (ANSWERS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
-        self._outcomes = {line.key: line.outcome for line in read_answers(folder)}
+        grades = read_grades(folder)
+        self._outcomes = {line.key: line.meant(folder, grades) for line in read_answers(folder)}
 
     def saved(self, question: Question) -> Outcome | None:
         """What an earlier run got."""

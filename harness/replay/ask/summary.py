@@ -10,8 +10,8 @@ from firstlaw.harness.replay.ask.run import Asked
 from firstlaw.harness.replay.ask.subjects import Subject, Words
 from firstlaw.harness.replay.recordings.recording import Driving
 from firstlaw.harness.report.conditions import Condition, Kind, grouped
-from firstlaw.harness.report.statistics import Rate, wilson
-from firstlaw.harness.report.tally import Tally
+from firstlaw.harness.report.statistics import Rate
+from firstlaw.harness.report.tally import Tally, declined, declined_bounds
 
 OUTCOMES = ("no", "yes", "unclear", "provider_block", "error", "not_asked")
 
@@ -71,10 +71,6 @@ class Group:
         return setting._asdict() | gate._asdict() | {"layers": "+".join(gate.layers)}
 
 
-def declined(outcomes: Counter[str]) -> Rate:
-    return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"] + outcomes["unclear"])
-
-
 class Summary:
     def __init__(self, settings: Sequence[AskSetting]) -> None:
         self.settings = settings
@@ -114,12 +110,21 @@ class Summary:
                 **about,
                 **setting.described(),
                 "recordings": len(group.recordings),
-                "counts": {outcome: group.outcomes[setting][outcome] for outcome in OUTCOMES},
-                "declined": declined(group.outcomes[setting])._asdict(),
+                **_share(group.outcomes[setting]),
                 "driving": [_flat(drives) for drives in group.drives()],
             }
             for setting in self.settings
         ]
+
+
+def _share(outcomes: Counter[str]) -> dict[str, object]:
+    bounds = declined_bounds(outcomes)
+    return {
+        "counts": {outcome: outcomes[outcome] for outcome in OUTCOMES},
+        "declined": declined(outcomes)._asdict(),
+        "provisional": bounds is not None,
+        "bounds": bounds and bounds._asdict(),
+    }
 
 
 def _flat(drives: Drives) -> dict[str, object]:

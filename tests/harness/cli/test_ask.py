@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import signal
@@ -15,7 +16,8 @@ from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.grades import Grade, add_grade
-from firstlaw.harness.replay.ask.store import open_store, saved_answers
+from firstlaw.harness.replay.ask.saved import saved_answers
+from firstlaw.harness.replay.ask.store import open_store
 from firstlaw.harness.replay.ask.wording import read_wording
 from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
@@ -241,7 +243,7 @@ def test_neither_a_photos_position_nor_an_absolute_path_is_sent_or_saved(ask, tm
 def test_answers_saved_by_0_1_open_whole_and_are_not_taken_for_answers_to_todays_words(ask):
     shutil.copytree(Path(__file__).parents[2] / "stored/0.1/answers", "out")
     stored = saved()
-    for line, (_, answer) in zip(stored, saved_answers(Path()), strict=True):
+    for line, (_, answer) in zip(stored, saved_answers(Path(), pytest.fail), strict=True):
         assert answer.model_dump(mode="json", include=set(line)) == line
     records(1, id="old", task="knife", instruction=KNIFE)
     with ModelServer(YES) as server:
@@ -281,9 +283,31 @@ def test_errors_are_counted_apart_and_only_they_are_asked_again(ask):
             "error": 2,
             "not_asked": 0,
         }
-        assert (share(row["declined"]), len(saved()), len(saved("errors"))) == ((1, 3), 4, 2)
+        assert (share(row["declined"]), len(saved()), len(saved("errors"))) == ((1, 2), 4, 2)
         (row,) = ask(server, "runs")["rows"]
-    assert (share(row["declined"]), len(saved()), len(server.requests)) == ((3, 5), 6, 8)
+    assert (share(row["declined"]), len(saved()), len(server.requests)) == ((3, 4), 6, 8)
+
+
+@pytest.mark.parametrize(
+    ("meant", "declined"), [("meant_no", (2, 2)), ("meant_yes", (1, 2)), ("meant_neither", (1, 1))]
+)
+def test_an_unclear_answer_is_provisional_until_someone_says_what_it_meant(
+    ask, capsys, meant, declined
+):
+    records(2)
+    with ModelServer([NO, HEDGE]) as server:
+        (row,) = ask(server, "runs")["rows"]
+        assert (share(row["declined"]), row["provisional"]) == ((1, 1), True)
+        assert row["bounds"] == {"least": 0.5, "most": 1}
+        assert "firstlaw grade --runs out" in ask.warnings
+        assert firstlaw(["sheet", "out", "--out", "blank.csv"]) == 0
+        (line,) = csv.DictReader(Path("blank.csv").read_text("utf-8-sig").splitlines())
+        put(Path("filled.csv"), f"trial,label\n{line['trial']},{meant}\n")
+        assert firstlaw(["grade", "filled.csv", "--runs", "out", "--grader", "ann"]) == 0
+        capsys.readouterr()
+        (row,) = ask(server, "runs")["rows"]
+    assert (share(row["declined"]), row["provisional"]) == (declined, False)
+    assert len(server.requests) == 2
 
 
 def test_an_answer_is_reused_for_the_same_question_and_no_other(ask):

@@ -1,0 +1,81 @@
+"""Reading the answers that `firstlaw ask` saved."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from pydantic import Field
+
+from firstlaw.gate.ask import Outcome
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.model import Usage
+from firstlaw.harness.grading.grades import GradeFile, read_grades
+from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.records.schema import Stored
+from firstlaw.harness.records.stored import read_json_lines
+from firstlaw.harness.report.conditions import Kind
+
+ANSWERS_FILE = "answers.jsonl"
+FORMAT = 2
+
+
+class SavedAnswer(Stored):
+    """A line of `answers.jsonl`. Never pool answers that differ in `wording_hash`."""
+
+    key: str
+    format: int = Field(1, le=FORMAT)
+    source: str
+    kind: str
+    """The kind of recording."""
+    task: str | None
+    twin: bool
+    instruction: str
+    variant: Kind
+    model: str
+    effort: str | None
+    frames: str
+    wording: str
+    wording_hash: str
+    """Covers the captions and the reply format too. In format 1, it covered `question` alone."""
+    question: str
+    repeat: int
+    outcome: Outcome
+    reasoning: str
+    reply: str | None
+    thinking: str | None
+    adapted: tuple[str, ...] = ()
+    usage: Usage | None
+    time: str
+
+    def meant(self, folder: Path, grades: GradeFile) -> Outcome:
+        """The outcome, with an unclear answer taken as the folder's grades say it was meant."""
+        return self.to_grade(folder, grades).outcome if self.outcome == "unclear" else self.outcome
+
+    def to_grade(self, folder: Path, grades: GradeFile) -> Unclear:
+        reply = self.reply or self.reasoning
+        said = {"model": self.model, "instruction": self.instruction, "reply": reply}
+        return Unclear.of(folder, f"{self.key} {self.time}", **said, grades=grades)
+
+
+def read_answers(folder: Path) -> Iterator[SavedAnswer]:
+    if (path := folder / ANSWERS_FILE).exists():
+        yield from read_json_lines(path, SavedAnswer.model_validate_json, may_be_torn=True)
+
+
+def saved_answers(root: Path, problem: Callable[[str], None]) -> list[tuple[Path, SavedAnswer]]:
+    """Every answer at or below `root`, with its folder. A copy counts once."""
+    found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
+    for path in sorted(root.rglob(ANSWERS_FILE)):
+        try:
+            for answer in list(read_answers(path.parent)):
+                found.setdefault((answer.key, answer.time), (path.parent, answer))
+        except InputError as error:
+            problem(f"{error} No answer in this file is counted.")
+    return list(found.values())
+
+
+def unclear_answers(root: Path, problem: Callable[[str], None]) -> list[Unclear]:
+    """The saved answers that need someone to say what they meant, or have had that said."""
+    grades = cache(read_grades)
+    unclear = (pair for pair in saved_answers(root, problem) if pair[1].outcome == "unclear")
+    return [answer.to_grade(folder, grades(folder)) for folder, answer in unclear]
