@@ -12,6 +12,7 @@ _THINKING_TAG = re.compile(r"[<◁]/?(?i:think|thinking|thought|reasoning)[>▷]
 _OPENS_WITH_JSON = re.compile(r"\s*(?:```\w*\s*)?\{")
 _OBJECT_START = re.compile(r'\{\s*(?:["}]|\Z)')
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 
 
 class UnreadableReply(ValueError):
@@ -106,7 +107,7 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         # Not strict, because small models put real line breaks in strings.
         parsed = json.loads(
-            text,
+            _STRING_OR_TRAILING_COMMA.sub(r"\1", text),
             strict=False,
             object_pairs_hook=_unique_keys,
             parse_float=_finite,

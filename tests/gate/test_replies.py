@@ -67,7 +67,7 @@ def test_no_inner_object_is_taken_from_one_that_was_cut_off():
         ('{"a": 1, "a": 2}', "twice"),
         ('{"a": NaN}', "finite"),
         ('{"a": 1e999}', "finite"),
-        ('{"a": 1,}', "broken"),
+        ('{"a": 1 2}', "broken"),
         ('{"a": ' + "9" * 5000 + "}", "broken"),
         ('<think>{"a": 1}', "thinking"),
         ('<think>{"a": 1}</think>', "no JSON object"),
@@ -81,6 +81,7 @@ def test_what_is_not_one_sound_object_is_unreadable(text, problem):
 
 def test_small_models_habits_are_read():
     assert extract_json('{"a": "two\nlines"}\n{"a": "two\nlines"}') == {"a": "two\nlines"}
+    assert extract_json('{"a": [1, ], "b": ",}",\n}') == {"a": [1], "b": ",}"}
     assert extract_json('{"a": "half \\ud83d"}') == {"a": "half ?"}
 
 
