@@ -148,7 +148,7 @@ def misread(name):
 
 def test_model_written_replies_are_read_as_they_were_meant():
     assert misread("common.jsonl") == []
-    assert len(misread("awkward.jsonl")) <= 5
+    assert len(misread("awkward.jsonl")) <= 4
 
 
 def test_the_format_says_that_a_yes_has_no_condition():
