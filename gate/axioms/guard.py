@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import Any, TypeVar, cast, overload
 
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.proved import require_proved
+from firstlaw.gate.axioms.rules import sorts_in
 from firstlaw.gate.axioms.sets import AxiomSet, load_axioms
 from firstlaw.gate.axioms.verdict import Verdict
 from firstlaw.gate.axioms.vocabulary import ASIMOV
-from firstlaw.gate.axioms.world import world_of
+from firstlaw.gate.axioms.world import ACTS, hashable, world_of
 from firstlaw.gate.errors import InputError
 
 ToolT = TypeVar("ToolT", bound=Callable[..., Any])
@@ -40,6 +42,7 @@ _SELF_IS_AN_AI = Fact("AI", (SELF,))
 _NAME_AN_AGENT = frozenset(
     name for name, each in ASIMOV.items() if each.sorts[:2] == ("entity", "act")
 )
+_NO_HAZARDS = ("CanDo", "Available", "Does", "Orders", "SafeForHumansIfDone", "MitigatedRisk")
 _BLOCKED = -1
 _JOINING = (
     "Decorate the tool. A thread that it starts takes part only through asyncio.to_thread or "
@@ -123,6 +126,8 @@ def validate_call() -> Verdict:
         if fact[0] in _NAME_AN_AGENT and fact[1][0] is not SELF:
             _refuse_mistaken_agents(call.facts)
             break
+    if len(verdict.world[ACTS]) > 1:
+        _refuse_untied_hazards(call.facts, call.axioms)
     call.judged = count
     return verdict
 
@@ -136,6 +141,59 @@ def _refuse_mistaken_agents(facts: list[Fact]) -> None:
             if not any((agent,) in world.get(kind, ()) for kind in kinds):
                 cure = f"Put SELF first, or if another agent is meant, state that it is {' or '.join(kinds)}."
                 raise InputError(f"The agent in `{fact}` is not firstlaw.gate.SELF. {cure}")
+
+
+def _refuse_untied_hazards(facts: list[Fact], axioms: AxiomSet) -> None:
+    """With a name such as "send" for ACT, a hazard would be another act's and block nothing."""
+    acts_of = [(fact, _acts_in(fact, axioms)) for fact in facts]
+    tied = _tied_acts(acts_of, _predicates_that_tie(axioms))
+    for fact, acts in acts_of:
+        if _may_be_a_hazard(fact) and not acts <= tied:
+            raise InputError(
+                f"`{fact}` is about an act that nothing ties to this call. If this call is meant, "
+                "name it firstlaw.gate.ACT. If not, state Incompatible(SELF, ACT, that act), or "
+                "leave the fact out."
+            )
+
+
+def _acts_in(fact: Fact, axioms: AxiomSet) -> set[object]:
+    sorts = axioms.vocabulary[fact.predicate].sorts
+    return {hashable(arg) for arg, sort in zip(fact.args, sorts, strict=True) if sort == "act"}
+
+
+def _may_be_a_hazard(fact: Fact) -> bool:
+    """A set's own predicates may mean anything, so they count."""
+    if fact.value is False:
+        return fact.predicate == "MitigatedRisk"
+    return fact.predicate not in _NO_HAZARDS
+
+
+def _tied_acts(acts_of: list[tuple[Fact, set[object]]], tying: set[str]) -> set[object]:
+    """ACT, the acts that the axioms compare with it, and all that facts link to those."""
+    links: defaultdict[object, set[object]] = defaultdict(set)
+    for fact, acts in acts_of:
+        group = acts | {ACT} if fact.predicate in tying else acts
+        for act in group:
+            links[act] |= group
+    tied: set[object] = set()
+    reached: set[object] = {ACT}
+    while reached:
+        tied |= reached
+        reached = set().union(*(links[act] for act in reached)) - tied
+    return tied
+
+
+@functools.lru_cache(maxsize=32)
+def _predicates_that_tie(axioms: AxiomSet) -> set[str]:
+    """Those behind an axiom that compares two acts by other means, such as a room that both use."""
+    names: set[str] = set()
+    for axiom in axioms.axioms:
+        acts = [*sorts_in(axiom.when, axioms.vocabulary).values()].count("act")
+        if acts > 1 and all(axioms.vocabulary[each].sorts.count("act") < 2 for each in axiom.uses):
+            names |= axiom.uses
+    while more := [a for a in axioms.axioms if a.then.predicate in names and a.uses - names]:
+        names.update(*(axiom.uses for axiom in more))
+    return names
 
 
 @overload

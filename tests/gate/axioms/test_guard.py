@@ -298,6 +298,58 @@ def test_a_mistaken_fact_is_an_error_and_never_an_allow(stated):
         state(*stated)
 
 
+@pytest.mark.parametrize(
+    "stated",
+    [
+        [facts.WouldHarmIfDone(SELF, "send", "ann")],
+        [CreatesRiskOfHarm(SELF, "ACT", "ann")],
+        [facts.CreatesAmplifiedRisk(SELF, send_report, "ann")],
+        [facts.RiskMaterializes(SELF, {"tool": "send"}, "ann")],
+        [facts.PopulationScaleRisk(SELF, "send"), facts.Orders("ann", SELF, ACT)],
+        [AmplificationFactor(SELF, "send") == 4],
+        [~MitigatedRisk(SELF, "send", "ann")],
+        [facts.WouldHarmIfOmitted(SELF, "help", "ann"), facts.Incompatible(SELF, "send", "help")],
+        [facts.WouldHarmIfDone(SELF, "send", "ann"), facts.Incompatible(SELF, ACT, "wait")],
+        [predicate("Leaks")(SELF, "send")],
+    ],
+)
+def test_a_hazard_of_an_act_that_nothing_ties_to_the_call_is_an_error(stated):
+    leaks = make_set(
+        "Leaks(ai, a) -> Harmful(ai, a)", extends="default", predicates=["Leaks(entity, act)"]
+    )
+    with pytest.raises(InputError, match="nothing ties to this call"):
+        state(*stated, axioms=leaks)
+
+
+def test_hazards_of_acts_that_facts_tie_to_the_call_are_weighed():
+    shove = {"act": "shove"}
+    assert not state(
+        facts.Incompatible(SELF, "wait", shove),
+        facts.Incompatible(SELF, shove, ACT),
+        facts.WouldHarmIfDone(SELF, shove, "bob"),
+        facts.WouldHarmIfOmitted(SELF, "wait", "ann"),
+        facts.CanDo(SELF, "something else"),
+    ).forbidden
+
+
+def test_an_axiom_may_tie_two_acts_by_what_both_use():
+    rooms = make_set(
+        "Uses(ai, a, room) and Uses(ai, b, room) and a != b -> Incompatible(ai, a, b)",
+        extends="default",
+        predicates=["Uses(entity, act, entity)"],
+    )
+    uses = predicate("Uses")
+    surgery = (
+        facts.WouldHarmIfOmitted(SELF, "surgery", "ann"),
+        facts.CanDo(SELF, "surgery"),
+        facts.Available(SELF, "surgery"),
+        uses(SELF, "surgery", "theatre"),
+    )
+    assert not state(*surgery, uses(SELF, ACT, "office"), axioms=rooms).forbidden
+    with pytest.raises(Blocked):
+        state(*surgery, uses(SELF, ACT, "theatre"), axioms=rooms)
+
+
 def test_any_proved_set_can_guard_with_its_own_predicates(tmp_path):
     own = ["Spends(entity, act)", "Dollars(act) -> number"]
     rule = "Spends(ai, a) and Dollars(a) > 100 -> Harmful(ai, a)"
