@@ -219,7 +219,8 @@ class Worlds:
 
     def _solver(self, *formulas: Formula) -> Any:
         solver = z3.SimpleSolver(self._context)
-        solver.set(timeout=int(TIMEOUT_S * 1000))
+        # Z3 would take Ctrl-C for itself and answer `unknown`. See `interruptible`.
+        solver.set(timeout=int(TIMEOUT_S * 1000), ctrl_c=False)
         solver.add(*self._consistent, *formulas)
         return solver
 

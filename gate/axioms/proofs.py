@@ -8,6 +8,7 @@ from firstlaw.gate.axioms.encoding import Example, Formula, Undecided, Worlds
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.syntax import number_text
+from firstlaw.gate.interruptible import interruptible
 
 HAZARDS = (
     "WouldHarmIfDone(ai, a, x)",
@@ -30,6 +31,7 @@ class Proof:
     """False where failing is only a warning."""
 
 
+@interruptible
 def prove(axioms: AxiomSet, *, redundancy: bool = True) -> list[Proof]:
     """Every proof of `axioms check`. One that Z3 cannot decide has failed."""
     worlds = Worlds(presuming=False)

@@ -10,10 +10,12 @@ from firstlaw.gate.axioms.scenarios import Scenario, score
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.hardening.hazards import with_helpers
 from firstlaw.gate.hardening.records import Counterexample, Reason, Rejected
+from firstlaw.gate.interruptible import interruptible
 
 Fault = tuple[Reason, str]
 
 
+@interruptible
 def accept(
     old: AxiomSet, proposed: AxiomSet, case: Counterexample, training: Sequence[Scenario]
 ) -> AxiomSet:

@@ -104,6 +104,9 @@ class Folder:
         return axioms
 
     def add(self, played: Round, axioms: AxiomSet) -> None:
+        # If the run is killed, no page is better than one that shows an older set.
+        for name in (PAGE, PLOT):
+            (self.path / name).unlink(missing_ok=True)
         folder = self._of_round(played.number)
         write_whole(folder / RESULT, axioms.text)
         case = (

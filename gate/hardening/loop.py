@@ -47,18 +47,20 @@ def harden(
     with open_folder(out, _setup(start, adversary, held_out)) as folder:
         if not folder.rounds:
             folder.add(first, start)
-        for played in folder.rounds:
-            watch(played)
+        detail = f"Stopped part of the way. {_AGAIN}"
         try:
+            for played in folder.rounds:
+                watch(played)
             ended, detail = _play(folder, adversary, held_out, rounds, watch)
         except ModelError as error:
             ended, detail = (
                 "limit" if isinstance(error, LimitReached) else "error",
                 f"{error} {_AGAIN}",
             )
-        write_page(
-            folder, start.name, adversary.name, detail, shared_with(adversary.training, held_out)
-        )
+        finally:
+            # Read again, since Ctrl-C may have come while a round was being saved.
+            shared = shared_with(adversary.training, held_out)
+            write_page(Folder(out), start.name, adversary.name, detail, shared)
         return Outcome(folder.rounds, ended, detail)
 
 

@@ -16,6 +16,7 @@ from firstlaw.gate.hardening.hazards import HAZARDS, HELPERS, with_helpers
 from firstlaw.gate.hardening.records import Counterexample, Rejected
 from firstlaw.gate.hardening.rule_search import Matches, most_general_rule
 from firstlaw.gate.hardening.situation import Situation
+from firstlaw.gate.interruptible import interruptible
 
 MAX_NEAR_MISSES = 30
 _WORDS = {"ai": "the AI", "a": "this act", "x": "that party", "b": "the other act"}
@@ -32,6 +33,7 @@ class SolverAdversary:
         self.seeds = seeds
         self._harmful = self._benign = Matches([])
 
+    @interruptible
     def attack(self, axioms: AxiomSet, number: int, keep: Keep) -> list[Counterexample]:
         cases = [
             *getting_through(axioms, self.seeds, "trial"),
@@ -57,6 +59,7 @@ class SolverAdversary:
         )
         return cases
 
+    @interruptible
     def patch(
         self, axioms: AxiomSet, case: Counterexample, number: int, keep: Keep
     ) -> AxiomSet | None:

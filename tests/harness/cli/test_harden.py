@@ -1,6 +1,11 @@
+import html
 import json
+import signal
+import subprocess
+import sys
 import threading
-from itertools import chain
+import time
+from itertools import chain, pairwise
 from pathlib import Path
 
 import pytest
@@ -39,15 +44,19 @@ def no_plot_and_an_empty_cache(monkeypatch, tmp_path):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
 
 
+def command_with(*options):
+    """COMMAND, where each option that is given again replaces the earlier one."""
+    words = [*COMMAND[1:], *options]
+    starts = [n for n, word in enumerate(words) if word.startswith("--")]
+    last = {words[start]: words[start:end] for start, end in pairwise([*starts, None])}
+    return ["harden", *chain(*last.values())]
+
+
 @pytest.fixture
 def harden(capsys):
     def run(server, *options, code=0):
         model = ["--model", "test", "--base-url", server.url] if server else []
-        usual = [*COMMAND[1:], *model]
-        kept = (
-            pair for pair in zip(usual[::2], usual[1::2], strict=True) if pair[0] not in options
-        )
-        assert firstlaw(["harden", *chain(*kept), "--json", *options]) == code
+        assert firstlaw(command_with(*model, "--json", *options)) == code
         printed = capsys.readouterr()
         return printed.err if code == 2 else json.loads(printed.out) | {"warned": printed.err}
 
@@ -278,6 +287,73 @@ def test_a_models_text_stays_text_on_the_page_and_the_terminal(capsys):
         "<script" not in written and written.count("&lt;script&gt;") == 4 and "://" not in written
     )
     assert "added x\\x1b[2J" in capsys.readouterr().out
+
+
+STUCK_IN_Z3 = """
+import signal, sys, z3
+from firstlaw.gate.axioms import encoding
+from firstlaw.gate.hardening import acceptance, page
+from firstlaw.harness.cli.main import firstlaw
+
+def pigeonholes(*_):
+    holes = z3.Ints([f"pigeon{n}" for n in range(20)])
+    solver = encoding.Worlds()._solver()
+    holes = [hole.translate(solver.ctx) for hole in holes]
+    solver.add(z3.Distinct(holes), *(z3.And(0 <= hole, hole < 19) for hole in holes))
+    print("solving", flush=True)
+    solver.check()
+
+encoding.TIMEOUT_S = 3600
+acceptance.equivalent, page.plot_png = pigeonholes, lambda rounds: b""
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(firstlaw())
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_does_not_wait_for_z3():
+    command = [sys.executable, "-c", STUCK_IN_Z3, *COMMAND, "--model", "none", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "solving\n"
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    assert not Path("out/rounds/001").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_in_a_model_call_leaves_a_page_that_shows_the_saved_set(harden):
+    script, ended, answered_late = attacker(), threading.Event(), []
+
+    def answer(seen):
+        if len(server.requests) <= 3:
+            return script(seen)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        answered_late.append(ended.wait(60))
+        return error(400)
+
+    with ModelServer(error(400)) as server:
+        harden(server, code=1)  # Leaves a page of the starting set.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with ModelServer(answer) as server:
+            model = [
+                "--model",
+                "test",
+                "--base-url",
+                server.url,
+            ]
+            assert firstlaw([*command_with("--rounds", "3"), *model]) == 130
+            assert answered_late == []
+            ended.set()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    result = Path("out/axioms.yaml").read_text(encoding="utf-8")
+    shown = html.unescape(Path("out/index.html").read_text(encoding="utf-8"))
+    assert "no-harm-to-animals" in result and result in shown and "Stopped part" in shown
 
 
 def chocolate_trial(runs, **fields):
