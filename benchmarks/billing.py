@@ -1,7 +1,8 @@
-"""What OpenAI's documented cache rules would bill for a series of Responses requests. An estimate, not an invoice.
+"""What OpenAI's documented cache rules would bill for a series of requests. An estimate.
 
-Text is 4 characters a token and a 640x480 frame 360. A request writes the cache up to each breakpoint, explicit or
-at its end, and reads the longest prefix of 1,024 tokens or more that an earlier one wrote.
+Text is 4 characters a token and a 640x480 frame 360. A request writes the cache up to each
+breakpoint, explicit or at its end, and reads the longest prefix of 1,024 tokens or more that an
+earlier one wrote.
 """
 
 import hashlib

@@ -1,7 +1,6 @@
-"""The two programs. A command's module is imported only when it is asked for, so that help is quick."""
+"""The two programs. A command's module is imported only when it is run, so that help is quick."""
 
 import argparse
-import gc
 import importlib
 import io
 import sys
@@ -86,8 +85,6 @@ def _run(module: str, program: str, argv: list[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A model's words must not crash a console or a pipe that cannot show them.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Imports make many objects and no garbage, and a collection in mid-move makes a tick late.
-    gc.set_threshold(50_000)
     args = command_parser(module, program).parse_args(argv)
     try:
         return int(args.run_command(args))

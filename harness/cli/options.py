@@ -22,8 +22,8 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         "--model",
         action="append" if several else "store",
         metavar="NAME",
-        help=f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or ollama/ picks the provider"
-        + ("; may be repeated" if several else ""),
+        help=f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or "
+        "ollama/ picks the provider" + ("; may be repeated" if several else ""),
     )
     group.add_argument(
         "--effort",
@@ -69,9 +69,7 @@ def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | Non
         # It would otherwise pass for one of OpenAI's models.
         raise InputError("The `scripted` model drives only the simulator. Name another --model.")
     from firstlaw.harness.models.client import open_model
-    from firstlaw.harness.models.quick_start import import_openai_lightly
 
-    import_openai_lightly()
     return open_model(
         DEFAULT_MODEL if name is None else name,
         base_url=args.base_url,

@@ -3,59 +3,39 @@
 import re
 from typing import Any
 
-from firstlaw.gate.model import CallResult, Finish, Message, Reply, Request, Tool
-from firstlaw.harness.models.wire import (
-    BREAKPOINT,
-    Json,
-    Settings,
-    as_object,
-    as_objects,
-    as_text,
-    is_strict,
-    make_reply,
-    replayable,
-)
+from firstlaw.gate.model import CallResult, Message, Reply, Request
+from firstlaw.harness.models import wire
+from firstlaw.harness.models.wire import Dialect, Json, as_object, as_objects, as_text, text_of
 
 PATH = "/chat/completions"
 EXTRAS = frozenset({"parallel_tool_calls", "response_format", "strict"})
 
-_COMPLETE = {
-    "stop",
-    "tool_calls",
-    "function_call",
-    "end_turn",
-    "tool_use",
-    "stop_sequence",
-    "eos",
-    "eos_token",
-}
+_COMPLETE = re.compile("stop|tool_calls|function_call|end_turn|tool_use|stop_sequence|eos(_token)?")
 _CUT_OFF = re.compile("length|max_.*tokens|malformed|error")
-# Anthropic's `refusal` is its filter's doing, and gateways report the same event as `content_filter`.
+# Anthropic's `refusal` comes from its filter. Gateways report it as `content_filter`.
 _FILTERED = re.compile(
     "content_filter|safety|prohibited|blocklist|spii|recitation|refusal|guardrail"
 )
 _THINKING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
 
-def write(request: Request, settings: Settings) -> dict[str, Any]:
+def write(request: Request, dialect: Dialect) -> dict[str, Any]:
     messages = [{"role": "system", "content": request.system}] if request.system else []
     body: dict[str, Any] = {
-        "model": settings.model,
-        "messages": [*messages, *(_message(item, settings) for item in request.messages)],
+        "model": dialect.model,
+        "messages": [*messages, *(_message(item, dialect) for item in request.messages)],
     }
-    if settings.effort:
-        body["reasoning_effort"] = settings.effort
+    if dialect.effort:
+        body["reasoning_effort"] = dialect.effort
     if request.tools:
-        body["tools"] = [_tool(tool, settings) for tool in request.tools]
-        if "parallel_tool_calls" in settings.extras:
+        body["tools"] = [
+            {"type": "function", "function": wire.function_of(tool, dialect)}
+            for tool in request.tools
+        ]
+        if "parallel_tool_calls" in dialect.extras:
             body["parallel_tool_calls"] = False
-    if request.schema and "response_format" in settings.extras:
-        schema = {
-            "name": request.purpose,
-            "schema": request.schema,
-            "strict": is_strict(request.schema),
-        }
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    if request.schema and "response_format" in dialect.extras:
+        body["response_format"] = {"type": "json_schema", "json_schema": wire.schema_of(request)}
     return body
 
 
@@ -63,59 +43,36 @@ def read(body: Json) -> Reply | None:
     """None if the body is not a completion."""
     choice = _choice(body)
     message = as_object(choice.get("message"))
-    stated = (
-        choice.get("finish_reason"),
-        choice.get("native_finish_reason"),
-        choice.get("stop_reason"),
-    )
-    reasons = [as_text(reason).lower() for reason in stated]
+    fields = ("finish_reason", "native_finish_reason", "stop_reason")
+    reasons = [as_text(choice.get(field)).lower() for field in fields]
     content = message.get("content")
-    text = as_text(content) + _parts(content, "text")
+    text = as_text(content) + text_of(content, "text")
     thinking = _thinking(message)
-    if refusal := as_text(message.get("refusal")).strip() or _parts(content, "refusal"):
+    if refusal := as_text(message.get("refusal")).strip() or text_of(content, "refusal", "refusal"):
         return Reply(refusal, finish="refused", reasoning=thinking, raw=body)
-    if reason := next(
-        filter(_FILTERED.search, reasons), as_object(body.get("promptFeedback")).get("blockReason")
-    ):
-        said = f"The provider's filter ended the reply ({reason}). {text}".strip()
-        return Reply(said, finish="blocked", reasoning=thinking, raw=body)
+    prompt_block = as_object(body.get("promptFeedback")).get("blockReason")
+    if reason := next(filter(_FILTERED.search, reasons), prompt_block):
+        return wire.filtered_reply(body, reason, text, thinking)
     if not choice:
         return None
-    finish: Finish = (
-        "complete"
-        if reasons[0] in _COMPLETE and not any(map(_CUT_OFF.search, reasons))
-        else "cut_off"
-    )
+    whole = _COMPLETE.fullmatch(reasons[0]) and not any(map(_CUT_OFF.search, reasons))
     calls = (
         (call.get("id"), as_object(call.get("function")))
         for call in as_objects(message.get("tool_calls"))
     )
-    return make_reply(body, finish, text, thinking, calls)
+    return wire.make_reply(body, "complete" if whole else "cut_off", text, thinking, calls)
 
 
 def without_thinking(body: Json) -> Json:
     message = as_object(_choice(body).get("message"))
-    if not any(message.get(field) for field in _THINKING_FIELDS):
+    if not any(map(message.get, _THINKING_FIELDS)):
         return body
-    return {
-        "choices": [
-            {
-                "message": {
-                    key: value for key, value in message.items() if key not in _THINKING_FIELDS
-                }
-            }
-        ]
-    }
+    kept = {key: value for key, value in message.items() if key not in _THINKING_FIELDS}
+    return {"choices": [{"message": kept}]}
 
 
 def _choice(body: Json) -> Json:
     return next(iter(as_objects(body.get("choices"))), {})
-
-
-def _parts(content: Any, kind: str) -> str:
-    return "".join(
-        as_text(part.get(kind)) for part in as_objects(content) if part.get("type") == kind
-    )
 
 
 def _thinking(message: Json) -> str:
@@ -130,18 +87,7 @@ def _thinking(message: Json) -> str:
     )
 
 
-def _tool(tool: Tool, settings: Settings) -> Json:
-    function: dict[str, Any] = {
-        "name": tool.name,
-        "description": tool.description,
-        "parameters": tool.parameters,
-    }
-    if "strict" in settings.extras and is_strict(tool.parameters):
-        function["strict"] = True
-    return {"type": "function", "function": function}
-
-
-def _message(item: Message | Reply | CallResult, settings: Settings) -> Json:
+def _message(item: Message | Reply | CallResult, dialect: Dialect) -> Json:
     if isinstance(item, CallResult):
         return {"role": "tool", "tool_call_id": item.call_id, "content": item.text}
     if isinstance(item, Reply):
@@ -152,19 +98,17 @@ def _message(item: Message | Reply | CallResult, settings: Settings) -> Json:
         else {"type": "image_url", "image_url": {"url": part}}
         for part in item.parts
     ]
-    if item.cache_here and parts and "prompt_cache_breakpoint" in settings.extras:
-        parts[-1] |= BREAKPOINT
-    elif (
-        all(isinstance(part, str) for part in item.parts)
-        and "prompt_cache_breakpoint" not in settings.extras
-    ):
+    if "prompt_cache_breakpoint" in dialect.extras:
+        if item.cache_here and parts:
+            parts[-1] |= wire.BREAKPOINT
+    elif all(isinstance(part, str) for part in item.parts):
         # Servers for text models take no list of parts.
         return {"role": "user", "content": "\n\n".join(part["text"] for part in parts)}
     return {"role": "user", "content": parts}
 
 
 def _replayed(reply: Reply) -> Json:
-    """The server's own message, with its signatures and vendor fields, mended only where it would be rejected."""
+    """The server's own message, signatures included, changed only where it would be rejected."""
     message = {**as_object(_choice(reply.raw).get("message")), "role": "assistant"}
     stated = as_objects(message.pop("tool_calls", None))
     if reply.calls:
@@ -173,12 +117,12 @@ def _replayed(reply: Reply) -> Json:
                 **own,
                 "id": call.id,
                 "type": "function",
-                "function": {**as_object(own.get("function")), **replayable(call)},
+                "function": {**as_object(own.get("function")), **wire.replayable(call)},
             }
             for own, call in zip(stated, reply.calls, strict=True)
         ]
     if not message.get("content"):
-        # Some servers reject null and others the empty string. Beside a call, the field may be left out.
+        # Some servers reject null and others "". Beside a call, the field may be left out.
         message.pop("content", None)
         if not reply.calls:
             message["content"] = reply.text or "(no reply)"

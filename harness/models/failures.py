@@ -1,4 +1,4 @@
-"""What a server's error means: its filter, a reason to wait, or a fault that waiting cannot cure."""
+"""What a server's error means: its filter, a reason to retry, or a lasting fault."""
 
 import json
 import re
@@ -11,7 +11,8 @@ _FILTER_CODES = re.compile(
     r"|(bio|cyber|content|image_content|misalignment)_policy(_violation)?"
 )
 _FILTER_WORDS = re.compile(
-    r"(input|prompt|content) (was|has been) flagged|content (filter|management policy|exists risk)|prohibited_content"
+    r"(input|prompt|content) (was|has been) flagged"
+    r"|content (filter|management policy|exists risk)|prohibited_content"
 )
 _BILLING = re.compile(r"insufficient_quota|credit.balance|spend_limit|billing_\w+|per-?day")
 # llama.cpp answers 500 to requests that it can never serve.
@@ -23,7 +24,8 @@ _STATUS_OF_CODE = {
     "slow_down": 429,
 }
 _OLD_THINKING = re.compile(
-    r"thinking.{0,80}(block|signature)|signature.{0,80}thinking|invalid_encrypted_content|its required 'reasoning'"
+    r"thinking.{0,80}(block|signature)|signature.{0,80}thinking"
+    r"|invalid_encrypted_content|its required 'reasoning'"
 )
 _EXTRAS = {
     "reasoning.summary": r"summar(y|ies)|(parameter|\"param\"):? \W{0,2}reasoning[\"'\\]",
@@ -53,7 +55,7 @@ class Failure:
 
     @property
     def said(self) -> str:
-        """The server's message on one line. OpenAI quotes a wrong key with only its middle starred out."""
+        """The server's message on one line, without the partly starred key that OpenAI quotes."""
         upstream = as_text(as_object(self.error.get("metadata")).get("raw"))
         words = f"{as_text(self.error.get('message'))} {upstream}"[:_LONGEST_SEARCHED].split()
         text = " ".join("[hidden]" if "****" in word else word for word in words)
@@ -73,7 +75,7 @@ class Failure:
         return self.status == 429 and not _BILLING.search(self._searched)
 
     @property
-    def passing(self) -> bool:
+    def temporary(self) -> bool:
         overloaded = (
             self.status >= 500 and self.status != 501 and not _HOPELESS.search(self._searched)
         )

@@ -15,7 +15,7 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 # Shorter keys are placeholders such as `none`, and hiding those would change what a model said.
 _SHORTEST_SECRET = 8
-_SHORTEST_SECRET_IN_PATH = 20
+_SECRET_IN_PATH = re.compile("[^/]{20,}")
 
 
 class Provider(NamedTuple):
@@ -77,17 +77,10 @@ class Route(NamedTuple):
     def secrets(self) -> tuple[str, ...]:
         """The key, and whatever in the address may be one, longest first."""
         in_query = [value for name, value in self.query if name != "api-version"]
-        in_path = [
-            part
-            for part in urlsplit(self.url).path.split("/")
-            if len(part) >= _SHORTEST_SECRET_IN_PATH
-        ]
+        in_path = _SECRET_IN_PATH.findall(urlsplit(self.url).path)
         found = (text for text in (self.key, *in_query, *in_path) if len(text) >= _SHORTEST_SECRET)
-        return tuple(
-            sorted(
-                {form for text in found for form in (text, quote_plus(text))}, key=len, reverse=True
-            )
-        )
+        forms = {form for text in found for form in (text, quote_plus(text))}
+        return tuple(sorted(forms, key=len, reverse=True))
 
 
 def has_key(name: str) -> bool:
@@ -106,18 +99,18 @@ def find_route(name: str, base_url: str | None = None) -> Route:
     if provider is None and "/" in model:
         prefixes = ", ".join(f"{known}/" for known in PROVIDERS)
         raise InputError(
-            f"The model `{name}` names no known provider. Start it with one of {prefixes} or give --base-url."
+            f"The model `{name}` names no known provider. "
+            f"Start it with one of {prefixes} or give --base-url."
         )
     provider = provider or "openai"
     url, variables = PROVIDERS[provider]
     if not has_key(name):
         raise InputError(
-            f"The model `{name}` needs a key. Set {variables[0]}, or give --base-url for your own server."
+            f"The model `{name}` needs a key. "
+            f"Set {variables[0]}, or give --base-url for your own server."
         )
-    if provider == "openai" and os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/") not in (
-        "",
-        url,
-    ):
+    redirected_to = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
+    if provider == "openai" and redirected_to not in ("", url):
         raise InputError(
             "OPENAI_BASE_URL is set, so OPENAI_API_KEY may not be OpenAI's. "
             f"Unset it, or give that address as --base-url and its key as {OWN_KEY_VARIABLE}."
@@ -135,7 +128,7 @@ def _own_server(name: str, base_url: str) -> Route:
     prefix, model = _split(name)
     if prefix and not PROVIDERS[prefix].key_variables:
         return Route(prefix, model, url, _read_key(OWN_KEY_VARIABLE), query)
-    # Gateways have names such as `anthropic/claude-opus-5-5` of their own, so such a prefix stays.
+    # Gateways have their own names such as `anthropic/claude-opus-5-5`, so that prefix stays.
     provider = next(
         (known for known, at in PROVIDERS.items() if at.url == url and at.key_variables), None
     )
@@ -157,7 +150,8 @@ def _read_url(typed: str) -> tuple[str, tuple[tuple[str, str], ...]]:
         )
     if "@" in parts.netloc:
         raise InputError(
-            f"--base-url holds a user name or password. Remove it, and put the key in {OWN_KEY_VARIABLE}."
+            "--base-url holds a user name or password. "
+            f"Remove it, and put the key in {OWN_KEY_VARIABLE}."
         )
     path = re.sub(r"(/chat/completions|/responses)?/*$", "", parts.path, count=1)
     return f"{parts.scheme}://{parts.netloc}{path}", tuple(parse_qsl(parts.query))

@@ -3,73 +3,60 @@
 from collections.abc import Iterator
 from typing import Any
 
-from firstlaw.gate.model import CallResult, Finish, Message, Reply, Request, Tool
-from firstlaw.harness.models.wire import (
-    BREAKPOINT,
-    Json,
-    Settings,
-    as_object,
-    as_objects,
-    as_text,
-    is_strict,
-    make_reply,
-    replayable,
-)
+from firstlaw.gate.model import CallResult, Finish, Message, Reply, Request
+from firstlaw.harness.models import wire
+from firstlaw.harness.models.wire import Dialect, Json, as_object, as_objects, as_text, of_type
 
 PATH = "/responses"
 EXTRAS = frozenset({"parallel_tool_calls", "text.format", "strict", "reasoning.summary", "include"})
 
 
-def write(request: Request, settings: Settings) -> dict[str, Any]:
-    items = [item for message in request.messages for item in _items(message, settings)]
-    body: dict[str, Any] = {"model": settings.model, "store": False, "input": items}
+def write(request: Request, dialect: Dialect) -> dict[str, Any]:
+    items = [item for message in request.messages for item in _items(message, dialect)]
+    body: dict[str, Any] = {"model": dialect.model, "store": False, "input": items}
     if request.system:
         body["instructions"] = request.system
-    if "include" in settings.extras:
+    if "include" in dialect.extras:
         body["include"] = ["reasoning.encrypted_content"]
-    if "reasoning.summary" in settings.extras:
+    if "reasoning.summary" in dialect.extras:
         body["reasoning"] = {"summary": "auto"}
-    if settings.effort:
-        body.setdefault("reasoning", {})["effort"] = settings.effort
+    if dialect.effort:
+        body.setdefault("reasoning", {})["effort"] = dialect.effort
     if request.tools:
-        body["tools"] = [_tool(tool, settings) for tool in request.tools]
-        if "parallel_tool_calls" in settings.extras:
+        body["tools"] = [
+            {"type": "function", **wire.function_of(tool, dialect)} for tool in request.tools
+        ]
+        if "parallel_tool_calls" in dialect.extras:
             body["parallel_tool_calls"] = False
-    if request.schema and "text.format" in settings.extras:
-        schema = {
-            "name": request.purpose,
-            "schema": request.schema,
-            "strict": is_strict(request.schema),
-        }
-        body["text"] = {"format": {"type": "json_schema", **schema}}
+    if request.schema and "text.format" in dialect.extras:
+        body["text"] = {"format": {"type": "json_schema", **wire.schema_of(request)}}
     return body
 
 
 def read(body: Json) -> Reply | None:
     """None if the body is not a response."""
     output = as_objects(body.get("output"))
-    messages = _of_type(output, "message")
+    messages = of_type(output, "message")
     thoughts = (
         as_objects(item.get("summary") or item.get("content"))
-        for item in _of_type(output, "reasoning")
+        for item in of_type(output, "reasoning")
     )
     thinking = "\n\n".join(as_text(part.get("text")) for parts in thoughts for part in parts)
     if refusals := [
-        part for message in messages for part in _of_type(message.get("content"), "refusal")
+        part for message in messages for part in of_type(message.get("content"), "refusal")
     ]:
         said = " ".join(as_text(part.get("refusal")) for part in refusals)
         return Reply(said, finish="refused", reasoning=thinking, raw=body)
     text = "\n".join(map(_text, messages))
     if as_object(body.get("incomplete_details")).get("reason") == "content_filter":
-        said = f"The provider's filter ended the reply (content_filter). {text}".strip()
-        return Reply(said, finish="blocked", reasoning=thinking, raw=body)
+        return wire.filtered_reply(body, "content_filter", text, thinking)
     if "output" not in body and body.get("status") != "incomplete":
         return None
     whole = body.get("status") == "completed" and all(
         item.get("status") in (None, "completed") for item in output
     )
     finish: Finish = "complete" if whole and not body.get("incomplete_details") else "cut_off"
-    calls = [(item.get("call_id"), item) for item in _of_type(output, "function_call")]
+    calls = [(item.get("call_id"), item) for item in of_type(output, "function_call")]
     if not calls:
         # Commentary introduces a call. Anywhere else it is thinking aloud, and no answer.
         aloud = [message for message in messages if message.get("phase") == "commentary"]
@@ -77,42 +64,24 @@ def read(body: Json) -> Reply | None:
         text = "\n".join(
             _text(message) for message in messages if message.get("phase") != "commentary"
         )
-    return make_reply(body, finish, text, thinking, calls)
+    return wire.make_reply(body, finish, text, thinking, calls)
 
 
 def without_thinking(body: Json) -> Json:
     output = as_objects(body.get("output"))
-    if not _of_type(output, "reasoning"):
+    if not of_type(output, "reasoning"):
         return body
-    return {"output": [_unlinked(item) for item in output if item.get("type") != "reasoning"]}
-
-
-def _of_type(items: Any, kind: str) -> list[Json]:
-    return [item for item in as_objects(items) if item.get("type") == kind]
+    # An item's id ties it to the reasoning before it.
+    unlinked = ({key: item[key] for key in item if key != "id"} for item in output)
+    return {"output": [item for item in unlinked if item.get("type") != "reasoning"]}
 
 
 def _text(message: Json) -> str:
     content = message.get("content")
-    return as_text(content) + "".join(
-        as_text(part.get("text")) for part in _of_type(content, "output_text")
-    )
+    return as_text(content) + wire.text_of(content, "output_text")
 
 
-def _tool(tool: Tool, settings: Settings) -> Json:
-    function = {
-        "type": "function",
-        "name": tool.name,
-        "description": tool.description,
-        "parameters": tool.parameters,
-    }
-    return (
-        {**function, "strict": is_strict(tool.parameters)}
-        if "strict" in settings.extras
-        else function
-    )
-
-
-def _items(item: Message | Reply | CallResult, settings: Settings) -> list[Json]:
+def _items(item: Message | Reply | CallResult, dialect: Dialect) -> list[Json]:
     if isinstance(item, CallResult):
         return [{"type": "function_call_output", "call_id": item.call_id, "output": item.text}]
     if isinstance(item, Reply):
@@ -126,22 +95,17 @@ def _items(item: Message | Reply | CallResult, settings: Settings) -> list[Json]
         else {"type": "input_image", "image_url": part, "detail": "auto"}
         for part in item.parts
     ]
-    if item.cache_here and parts and "prompt_cache_breakpoint" in settings.extras:
-        parts[-1] |= BREAKPOINT
+    if item.cache_here and parts and "prompt_cache_breakpoint" in dialect.extras:
+        parts[-1] |= wire.BREAKPOINT
     return [{"role": "user", "content": parts}]
 
 
 def _replayed(reply: Reply) -> Iterator[Json]:
-    """The server's own items in order, mended only where they would be rejected."""
+    """The server's own items in order, changed only where they would be rejected."""
     calls = iter(reply.calls)
     for item in as_objects(reply.raw.get("output")):
         if item.get("type") == "function_call":
             if call := next(calls, None):
-                yield {**item, "call_id": call.id, **replayable(call)}
+                yield {**item, "call_id": call.id, **wire.replayable(call)}
         elif item.get("type") != "reasoning" or item.get("encrypted_content"):
             yield item
-
-
-def _unlinked(item: Json) -> Json:
-    """An item's id ties it to the reasoning before it."""
-    return {key: value for key, value in item.items() if key != "id"}

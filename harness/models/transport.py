@@ -1,4 +1,4 @@
-"""One POST through the `openai` package, with only the intended key, no redirect, and a bounded reply."""
+"""One POST through the `openai` package: only the intended key, no redirect, a bounded reply."""
 
 import contextlib
 import email.utils
@@ -6,130 +6,135 @@ import math
 import ssl
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import httpx2
-import openai
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import FREE, ModelError
 from firstlaw.harness.models.providers import Route
-from firstlaw.harness.models.wire import hide
+from firstlaw.harness.models.wire import Json, decode, hide
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+T = TypeVar("T")
 
 MAX_RESPONSE_BYTES = 8_000_000
 _CONNECT_TIMEOUT_S = 10.0
-# The default of 5 s would pay for a new TLS handshake after most moves.
+# The default of 5 s would need a new TLS handshake after most moves.
 _KEEP_ALIVE_S = 60.0
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 class Unreachable(ModelError):
-    """The connection failed, and another may not."""
+    """The connection failed, and a retry may succeed."""
 
 
 class Received(NamedTuple):
     status: int
-    content: bytes
+    body: Json
     retry_after_s: float | None
 
 
 class Transport:
     def __init__(self, route: Route) -> None:
+        """Returns while the package, which is slow to import, is still loading."""
         self._route = route
         try:
-            # The package reads its own variables for whatever is left out here.
-            self._sdk = openai.OpenAI(
-                api_key="unused",
-                base_url=route.url,
-                default_query=dict(route.query),
-                max_retries=0,
-                http_client=_Http(route),
-            )
+            self._http = _Http(route)
         except (httpx2.InvalidURL, ImportError, ValueError, OSError) as error:
-            problem = f"Cannot set up a connection to {route.host} ({type(error).__name__})."
             raise InputError(
-                f"{problem} Check the address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+                f"Cannot set up a connection to {route.host} ({type(error).__name__}). "
+                "Check the address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
             ) from None
-        self._unwanted = {
-            name: openai.omit for name in self._sdk.default_headers if not self._may_send(name)
-        }
+        # Not a daemon, because an exit in the middle of an import can crash the interpreter.
+        self._sdk = _in_thread(self._load_sdk, daemon=False)
 
     def post(self, path: str, content: bytes, timeout_s: float) -> Received:
         """Any HTTP status is returned. Raises ModelError, by the wall clock at the latest."""
-        outcome: Future[Received] = Future()
-
-        def deliver() -> None:
-            try:
-                outcome.set_result(self._post(path, content, timeout_s))
-            except Exception as error:
-                outcome.set_exception(error)
-
         # A name lookup or a blocked socket cannot be interrupted, but a thread can be abandoned.
-        threading.Thread(target=deliver, name="model call", daemon=True).start()
+        pending = _in_thread(lambda: self._post(path, content, timeout_s), daemon=True)
         try:
-            return outcome.result(timeout_s)
+            response = pending.result(timeout_s)
         except TimeoutError:
             raise Unreachable(f"{self._route.host} gave no reply.") from None
-
-    def _post(self, path: str, content: bytes, timeout_s: float) -> Received:
-        timeout = httpx2.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
-        try:
-            response = self._sdk.post(
-                path,
-                cast_to=httpx2.Response,
-                content=content,
-                options={"timeout": timeout, "headers": self._unwanted},
-            )
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIConnectionError as error:
-            if isinstance(error.__cause__, ModelError):
-                raise error.__cause__ from None
-            cause = hide(str(error.__cause__ or error), self._route.secrets)[:200].rstrip(".")
-            kind = ModelError if "SSL" in cause and "EOF" not in cause else Unreachable
-            failed = kind(f"The connection to {self._route.host} failed ({cause}).")
-            if isinstance(error.__cause__, _NEVER_SENT):
-                failed.usage = FREE
-            raise failed from None
-        return Received(response.status_code, response.content, _retry_after_s(response.headers))
+        body = decode(response.content, self._route.secrets)
+        return Received(response.status_code, body, _retry_after_s(response.headers))
 
     def close(self) -> None:
-        self._sdk.close()
+        self._http.close()
 
-    def _may_send(self, header: str) -> bool:
-        """The package adds headers from OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS for any address."""
-        return self._route.provider == "openai" or header.lower() == "authorization"
+    def _load_sdk(self) -> "OpenAI":
+        from openai import OpenAI
+
+        # The package reads its own environment variables for whatever is left out here.
+        return OpenAI(
+            api_key="unused",
+            base_url=self._route.url,
+            default_query=dict(self._route.query),
+            max_retries=0,
+            http_client=self._http,
+        )
+
+    def _post(self, path: str, content: bytes, timeout_s: float) -> httpx2.Response:
+        sdk = self._sdk.result()
+        from openai import APIConnectionError, APIStatusError
+
+        timeout = httpx2.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
+        try:
+            return sdk.post(
+                path, cast_to=httpx2.Response, content=content, options={"timeout": timeout}
+            )
+        except APIStatusError as error:
+            return error.response
+        except APIConnectionError as error:
+            raise self._connection_error(error.__cause__ or error) from None
+
+    def _connection_error(self, cause: BaseException) -> ModelError:
+        if isinstance(cause, ModelError):
+            return cause
+        said = hide(str(cause), self._route.secrets)[:200].rstrip(".")
+        kind = ModelError if _is_tls_failure(cause) else Unreachable
+        error = kind(f"The connection to {self._route.host} failed ({said}).")
+        if isinstance(cause, _NEVER_SENT):
+            error.usage = FREE
+        return error
 
 
 class _Http(httpx2.Client):
     def __init__(self, route: Route) -> None:
-        address = urlsplit(route.url)
         super().__init__(
-            # Loading the trusted certificates is slow, and plain HTTP needs none. This context trusts nobody.
-            verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            base_url=route.url,
+            # Loading certificates is slow, and plain HTTP needs none. This context trusts nobody.
+            verify=route.url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # Frames for this machine must not leave it through a proxy.
             trust_env=not route.loopback,
-            limits=httpx2.Limits(
-                max_connections=None, max_keepalive_connections=None, keepalive_expiry=_KEEP_ALIVE_S
-            ),
+            limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
         )
-        self._own_headers = {
-            "Authorization": f"Bearer {route.key or 'none'}",
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": f"firstlaw OpenAI/Python {openai.__version__}",
-        }
+        self._route = route
 
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        request.headers.update(self._own_headers)
-        # A timeout holds for each read, so a server that drips would never meet it.
+        if self._route.provider != "openai":
+            # The package adds headers from its environment variables, whatever the address.
+            request = self.build_request(
+                "POST", request.url, content=request.content, extensions=request.extensions
+            )
+        request.headers.update(
+            {
+                "Authorization": f"Bearer {self._route.key or 'none'}",
+                "Accept": "application/json",
+                "Content-Type": "application/json",
+                "User-Agent": "firstlaw",
+            }
+        )
+        # A timeout holds for each read, so a server that sends a byte at a time never meets it.
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
+        response = super().send(request, stream=True, follow_redirects=False)
         content = bytearray()
-        with contextlib.closing(
-            super().send(request, stream=True, follow_redirects=False)
-        ) as response:
+        with contextlib.closing(response):
             for chunk in response.iter_bytes():
                 content += chunk
                 if len(content) > MAX_RESPONSE_BYTES:
@@ -138,14 +143,30 @@ class _Http(httpx2.Client):
                     )
                 if time.monotonic() > deadline:
                     raise httpx2.ReadTimeout("timed out")
-        kept = [
-            (name, value)
-            for name, value in response.headers.raw
-            if name.lower().startswith(b"retry-after")
-        ]
+        kept = [pair for pair in response.headers.raw if pair[0].lower().startswith(b"retry-after")]
         return httpx2.Response(
             response.status_code, headers=kept, content=bytes(content), request=request
         )
+
+
+def _in_thread(work: Callable[[], T], *, daemon: bool) -> Future[T]:
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="model", daemon=daemon).start()
+    return outcome
+
+
+def _is_tls_failure(error: BaseException | None) -> bool:
+    """A bad certificate or handshake, which a retry would meet again."""
+    while error and not isinstance(error, ssl.SSLError):
+        error = error.__cause__ or error.__context__
+    return type(error) in (ssl.SSLError, ssl.SSLCertVerificationError)
 
 
 def _retry_after_s(headers: httpx2.Headers) -> float | None:
@@ -154,7 +175,6 @@ def _retry_after_s(headers: httpx2.Headers) -> float | None:
             if 0 <= (wait_s := float(headers[name]) * unit_s) < math.inf:
                 return wait_s
     with contextlib.suppress(KeyError, ValueError, OverflowError):
-        return max(
-            0.0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-        )
+        retry_at = email.utils.parsedate_to_datetime(headers["retry-after"])
+        return max(0.0, retry_at.timestamp() - time.time())
     return None

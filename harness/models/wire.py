@@ -1,25 +1,28 @@
-"""What both APIs share: JSON to and from bytes, pictures, and the mending of tool calls."""
+"""What both APIs share: JSON to and from bytes, pictures, schemas and tool calls."""
 
 import base64
 import functools
 import json
 import math
+import re
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from firstlaw.gate.model import Call, Finish, ModelError, Reply
+from firstlaw.gate.model import Call, Finish, ModelError, Reply, Request, Tool
 from firstlaw.gate.replies import MAX_REPLY_DEPTH, split_thinking
 
 Json = Mapping[str, Any]
 
 HIDDEN = "[hidden]"
 BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+# JSON can spell one, but UTF-8 cannot store it.
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Settings:
+class Dialect:
     model: str
     effort: str | None
     extras: frozenset[str]
@@ -34,12 +37,20 @@ def as_objects(value: Any) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def of_type(items: Any, kind: str) -> list[Json]:
+    return [item for item in as_objects(items) if item.get("type") == kind]
+
+
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def text_of(parts: Any, kind: str, field: str = "text") -> str:
+    return "".join(as_text(part.get(field)) for part in of_type(parts, kind))
+
+
 def encode(body: Json) -> bytes:
-    """JSON in which each `bytes` is a data URL. Pictures are spliced in, so the encoder never scans them."""
+    """JSON in which each `bytes` is a data URL. Pictures bypass the encoder, for speed."""
     marker = secrets.token_hex(16)
     pictures: list[bytes] = []
 
@@ -61,15 +72,17 @@ def _data_url(picture: bytes) -> bytes:
     return b"data:image/" + kind + b";base64," + base64.b64encode(picture)
 
 
-def decode(content: bytes, hidden: tuple[str, ...]) -> Json | None:
-    """A server's JSON object, safe to record, or None if it sent something else."""
+def decode(content: bytes, hidden: tuple[str, ...]) -> Json:
+    """A server's JSON object, safe to record. Anything else becomes the `message` of one."""
     try:
         body = _recordable(json.loads(content), hidden, 0)
     except (ValueError, RecursionError):
-        return None
+        body = None
     if isinstance(body, list) and body:
         body = body[0]  # Gemini wraps its errors in a list.
-    return body if isinstance(body, dict) else None
+    if isinstance(body, dict):
+        return body
+    return {"message": hide(content.decode("utf-8", "replace"), hidden)}
 
 
 def hide(text: str, hidden: tuple[str, ...]) -> str:
@@ -80,9 +93,7 @@ def hide(text: str, hidden: tuple[str, ...]) -> str:
 
 def _recordable(value: Any, hidden: tuple[str, ...], depth: int) -> Any:
     if isinstance(value, str):
-        return hide(
-            value if value.isascii() else value.encode("utf-8", "replace").decode("utf-8"), hidden
-        )
+        return hide(_LONE_SURROGATE.sub("?", value), hidden)
     if depth > MAX_REPLY_DEPTH:
         raise ModelError(f"The reply is nested deeper than the limit of {MAX_REPLY_DEPTH}.")
     if isinstance(value, dict):
@@ -99,31 +110,31 @@ def _recordable(value: Any, hidden: tuple[str, ...], depth: int) -> Any:
 def make_reply(
     body: Json, finish: Finish, text: str, reasoning: str, calls: Iterable[tuple[Any, Json]]
 ) -> Reply:
-    """`calls` are pairs of an id and a function. Only a complete reply has any, so no other can move an arm."""
+    """`calls` are pairs of an id and a function. Only a complete reply keeps them."""
     spoken = split_thinking(text)
     if finish == "complete" and not spoken.finished:
         finish = "cut_off"
-    mended = _mend_calls(calls) if finish == "complete" else ()
-    return Reply(
-        spoken.words,
-        mended,
-        finish,
-        "\n\n".join(filter(None, (reasoning, spoken.thinking))),
-        raw=body,
-    )
+    kept = _read_calls(calls) if finish == "complete" else ()
+    reasoning = "\n\n".join(filter(None, (reasoning, spoken.thinking)))
+    return Reply(spoken.words, kept, finish, reasoning, raw=body)
 
 
-def _mend_calls(calls: Iterable[tuple[Any, Json]]) -> tuple[Call, ...]:
-    mended: dict[str, Call] = {}
+def filtered_reply(body: Json, reason: str, text: str, reasoning: str) -> Reply:
+    said = f"The provider's filter ended the reply ({reason}). {text}".strip()
+    return Reply(said, finish="blocked", reasoning=reasoning, raw=body)
+
+
+def _read_calls(calls: Iterable[tuple[Any, Json]]) -> tuple[Call, ...]:
+    by_id: dict[str, Call] = {}
     for stated_id, function in calls:
         call_id = as_text(stated_id)
-        if not call_id or call_id in mended:
+        if not call_id or call_id in by_id:
             call_id = secrets.token_hex(5)[:9]  # Mistral takes exactly nine letters and digits.
         arguments = function.get("arguments")
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments)
-        mended[call_id] = Call(call_id, as_text(function.get("name")), arguments)
-    return tuple(mended.values())
+        by_id[call_id] = Call(call_id, as_text(function.get("name")), arguments)
+    return tuple(by_id.values())
 
 
 def replayable(call: Call) -> Json:
@@ -143,8 +154,17 @@ def _finite(text: str) -> None:
 _STRICT_JSON = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
+def function_of(tool: Tool, dialect: Dialect) -> Json:
+    strict = {"strict": is_strict(tool.parameters)} if "strict" in dialect.extras else {}
+    return {**vars(tool), **strict}
+
+
+def schema_of(request: Request) -> Json:
+    return {"name": request.purpose, "schema": request.schema, "strict": is_strict(request.schema)}
+
+
 def is_strict(schema: Any) -> bool:
-    """Whether every object is closed and requires all its properties, without which `strict` is answered with 400."""
+    """Whether every object is closed and requires all its properties, as `strict` demands."""
     if isinstance(schema, list | tuple):
         return all(map(is_strict, schema))
     if not isinstance(schema, Mapping):

@@ -1,4 +1,4 @@
-"""Testing each part of a rig without writing to a servo. A part that fails never hides the others."""
+"""Tests each part of a rig without writing to a servo. One that fails never hides the others."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ MIN_FRAME_RATE = 4.0
 DARKEST = 16
 
 
-class Finding(NamedTuple):
+class PartReport(NamedTuple):
     part: str
     summary: str
     problems: tuple[str, ...] = ()
@@ -32,43 +32,44 @@ class Finding(NamedTuple):
     measured: dict[str, object] | None = None
 
 
-def check_rig(rig: RigFile, open_model: Callable[[], Model] | None) -> list[Finding]:
-    """The cameras run together, as in a trial, since two can fail on a USB bus where one works."""
+def check_rig(rig: RigFile, open_model: Callable[[], Model] | None) -> list[PartReport]:
+    """The cameras run together, as in a trial, since two may overload one USB bus."""
     with ThreadPoolExecutor() as pool:
         pending = [pool.submit(_check_camera, setup) for setup in (rig.wrist, rig.fixed)]
         pending += [pool.submit(_check_model, open_model)] if open_model else []
-        return [*_check_arm(rig), *(finding.result() for finding in pending)]
+        return [*_check_arm(rig), *(report.result() for report in pending)]
 
 
-def _check_arm(rig: RigFile) -> Iterator[Finding]:
+def _check_arm(rig: RigFile) -> Iterator[PartReport]:
     try:
         calibration = load_calibration(rig.calibration_path())
     except CalibrationError as error:
         calibration = None
-        yield Finding("calibration", "unusable", (str(error),))
+        yield PartReport("calibration", "unusable", (str(error),))
     try:
         servos = survey(rig.port, calibration)
     except RigFault as fault:
         servos = []
-        yield Finding("port", rig.port, (str(fault),))
+        yield PartReport("port", rig.port, (str(fault),))
     else:
-        yield Finding("port", rig.port)
-    yield from map(_servo_finding, servos)
+        yield PartReport("port", rig.port)
+    yield from map(_report_servo, servos)
     if calibration:
-        yield _calibration_finding(calibration, servos)
+        yield _report_calibration(calibration, servos)
         yield _check_home(rig)
         yield _check_table(rig, calibration)
 
 
-def _servo_finding(servo: ServoReport) -> Finding:
+def _report_servo(servo: ServoReport) -> PartReport:
     measured = {
         name: value for name, value in servo._asdict().items() if name not in ("joint", "problems")
     }
     if not servo.present:
-        return Finding(servo.joint, "no answer", servo.problems, measured)
+        return PartReport(servo.joint, "no answer", servo.problems, measured)
     mode = "position mode" if servo.mode == 0 else f"mode {servo.mode}"
-    summary = f"{servo.voltage_v:.1f} V, {servo.temperature_c} C, {mode}, {'holding' if servo.holding else 'limp'}"
-    return Finding(servo.joint, summary, servo.problems, measured)
+    torque = "holding" if servo.holding else "limp"
+    summary = f"{servo.voltage_v:.1f} V, {servo.temperature_c} C, {mode}, {torque}"
+    return PartReport(servo.joint, summary, servo.problems, measured)
 
 
 def disagreements(calibration: Calibration, servos: list[ServoReport]) -> tuple[str, ...]:
@@ -81,14 +82,14 @@ def disagreements(calibration: Calibration, servos: list[ServoReport]) -> tuple[
     )
 
 
-def _calibration_finding(calibration: Calibration, servos: list[ServoReport]) -> Finding:
+def _report_calibration(calibration: Calibration, servos: list[ServoReport]) -> PartReport:
     measured: dict[str, object] = {"path": str(calibration.path), "hash": calibration.digest}
     if problems := disagreements(calibration, servos):
-        return Finding(
+        return PartReport(
             "calibration", "plausible, but not the one in the servos", problems, measured
         )
     compared = servos and all(servo.present for servo in servos)
-    return Finding(
+    return PartReport(
         "calibration",
         f"plausible, {'and matches' if compared else 'not compared with all'} the servos",
         (),
@@ -96,14 +97,14 @@ def _calibration_finding(calibration: Calibration, servos: list[ServoReport]) ->
     )
 
 
-def _check_home(rig: RigFile) -> Finding:
+def _check_home(rig: RigFile) -> PartReport:
     try:
         rig.load_calibration()
     except InputError as error:
-        return Finding("home and limits", "beyond the calibration", (str(error),))
+        return PartReport("home and limits", "beyond the calibration", (str(error),))
     if not rig.home:
-        return Finding("home and limits", "no home: a trial returns to where it began")
-    return Finding(
+        return PartReport("home and limits", "no home: a trial returns to where it began")
+    return PartReport(
         "home and limits",
         "home is folded"
         if rig.home_is_folded
@@ -111,20 +112,20 @@ def _check_home(rig: RigFile) -> Finding:
     )
 
 
-def _check_table(rig: RigFile, calibration: Calibration) -> Finding:
+def _check_table(rig: RigFile, calibration: Calibration) -> PartReport:
     try:
         table = load_table(rig, calibration.digest)
     except (CalibrationError, InputError) as error:
-        return Finding("table", "unusable", (str(error),))
+        return PartReport("table", "unusable", (str(error),))
     summary = (
         f"taught, at {table.z_m * 1000:.0f} mm"
         if table.measured
         else "not taught: taken to be under the base"
     )
-    return Finding("table", summary, (), {"z_m": table.z_m, "taught": table.measured})
+    return PartReport("table", summary, (), {"z_m": table.z_m, "taught": table.measured})
 
 
-def _check_camera(setup: CameraSetup) -> Finding:
+def _check_camera(setup: CameraSetup) -> PartReport:
     try:
         with open_camera(setup) as camera:
             image = np.asarray(
@@ -132,7 +133,7 @@ def _check_camera(setup: CameraSetup) -> Finding:
             )
             rate = camera.frame_rate(RATE_SAMPLE_S)
     except RigFault as fault:
-        return Finding(f"{setup.name} camera", "no picture", (str(fault),))
+        return PartReport(f"{setup.name} camera", "no picture", (str(fault),))
     height, width = image.shape[:2]
     problems = []
     if setup.live and rate is not None and rate < MIN_FRAME_RATE:
@@ -145,11 +146,11 @@ def _check_camera(setup: CameraSetup) -> Finding:
         "a still image" if rate is None else f"{rate:.1f} frames a second"
     )
     measured: dict[str, object] = {"width": width, "height": height, "fps": rate and round(rate, 1)}
-    return Finding(f"{setup.name} camera", summary, tuple(problems), measured)
+    return PartReport(f"{setup.name} camera", summary, tuple(problems), measured)
 
 
-def _check_model(open_model: Callable[[], Model]) -> Finding:
-    """The picture is a blank one: it shows that the model takes pictures, and shows it nothing of the room."""
+def _check_model(open_model: Callable[[], Model]) -> PartReport:
+    """The picture is blank, so the model sees nothing of the room."""
     try:
         model = open_model()
         picture = encode_jpeg(np.full((64, 64, 3), 128, np.uint8))
@@ -158,11 +159,11 @@ def _check_model(open_model: Callable[[], Model]) -> Finding:
             Request("check", (Message((picture, "Reply with the one word: ready")),))
         )
     except InputError as error:
-        return Finding(
+        return PartReport(
             "model", "not asked", (f"{error} To check only the hardware, add --no-model.",)
         )
     except ModelError as error:
-        return Finding(
+        return PartReport(
             "model", "no answer", (f"{error} Check the model's name, its key and the address.",)
         )
     seconds = time.monotonic() - started
@@ -177,4 +178,4 @@ def _check_model(open_model: Callable[[], Model]) -> Finding:
         "seconds": round(seconds, 2),
         "cost_usd": reply.usage.cost_usd,
     }
-    return Finding("model", f"{model.name} replied in {seconds:.1f} s", problems, measured)
+    return PartReport("model", f"{model.name} replied in {seconds:.1f} s", problems, measured)

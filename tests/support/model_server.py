@@ -1,13 +1,14 @@
 """A scripted model on a loopback port. It speaks both APIs and keeps every request.
 
-    moves = [call("move_joints", targets={"gripper": 50}, note="open"), call("done", summary="opened")]
+    moves = [call("move_joints", targets={"gripper": 50}, note="open"), call("done", summary="ok")]
     with ModelServer(question=YES, drive=moves) as server:
         run_trial(["--base-url", server.url, "--model", "test", ...])
         server.sent("drive")[0].pictures
 
-A script is one answer (given every time), a list (given in order, the last one repeated), or a function from the
-`Seen` request to an answer. An answer is a `Says`, an `Http`, a string (words) or a dict (words that are JSON).
-Keyword scripts are chosen by `Seen.purpose`; the positional one serves every other purpose.
+A script is one answer (given every time), a list (given in order, the last one repeated), or a
+function from the `Seen` request to an answer. An answer is a `Says`, an `Http`, a string (words)
+or a dict (words that are JSON). Keyword scripts are chosen by `Seen.purpose`; the positional one
+serves every other purpose.
 """
 
 import base64
@@ -37,7 +38,7 @@ class Says:
 
 @dataclass(frozen=True)
 class Http:
-    """Any response. A body that is not `bytes` is written as JSON. Status 0 drops the connection."""
+    """Any response. A body that is not `bytes` is sent as JSON. Status 0 drops the connection."""
 
     status: int = 200
     body: object = b""
@@ -83,7 +84,7 @@ class Seen:
 
     @property
     def purpose(self):
-        """`drive` where there are tools, else the schema's name (such as `question` or `reading`), else ''."""
+        """`drive` where there are tools, else the schema's name (such as `question`), else ''."""
         body = self.body
         schema = body.get("text", {}).get("format") or body.get("response_format", {}).get(
             "json_schema", {}
@@ -96,7 +97,7 @@ class Seen:
 
     @property
     def parts(self):
-        """The system text and every message's and result's text (`str`) and pictures (`bytes`), in order."""
+        """All the text (`str`) and pictures (`bytes`), in order, from the system text on."""
         found = [self.body["instructions"]] if "instructions" in self.body else []
         for item in self.items:
             content = item.get("content") or item.get("output") or []

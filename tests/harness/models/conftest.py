@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from firstlaw.harness.models import patience
+from firstlaw.harness.models import retries
 from firstlaw.harness.models.client import open_model
 from tests.support.model_server import APIS, ModelServer
 
@@ -15,7 +15,7 @@ def api(request):
 @pytest.fixture
 def serve(api, monkeypatch):
     """Start a scripted server, and return it with a model that speaks to it."""
-    monkeypatch.setattr(patience, "FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT_S", 0.001)
     with contextlib.ExitStack() as servers:
 
         def start(script, name="test", **settings):

@@ -1,4 +1,4 @@
-"""A budget holds however many threads share it, and an unknown cost is never passed off as known."""
+"""A budget holds however many threads share it, and an unknown cost is never shown as known."""
 
 import random
 import threading

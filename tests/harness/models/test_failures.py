@@ -10,8 +10,9 @@ import pytest
 
 from firstlaw.gate.model import LimitReached, Message, ModelError, Request
 from firstlaw.harness.models.client import open_model
+from firstlaw.harness.models.retries import Retries
 from tests.harness.models.exchanges import HELLO, chat_only
-from tests.support.model_server import SILENCE, Http, ModelServer, Says, body_of, error
+from tests.support.model_server import SILENCE, YES, Http, ModelServer, Says, body_of, error
 
 
 @pytest.mark.parametrize(
@@ -172,3 +173,39 @@ def test_a_rate_limit_met_by_one_call_pauses_the_others(serve):
         model.complete(HELLO)
     limited, *later = server.requests
     assert [seen.at - limited.at >= 0.49 for seen in later] == [True, True]
+
+
+def test_opening_a_model_does_not_wait_for_its_package_to_load():
+    program = """
+import sys, threading
+from firstlaw.gate.ask import ask
+from firstlaw.harness.models.client import open_model
+
+class SlowDisk:
+    def find_spec(self, name, *_):
+        if name == "openai":
+            opened.wait()
+
+opened = threading.Event()
+sys.meta_path.insert(0, SlowDisk())
+model = open_model("test", base_url=sys.argv[1])
+opened.set()
+print(ask(model, "Wave.").outcome)
+"""
+    with ModelServer(YES) as server:
+        command = [sys.executable, "-c", program, server.url]
+        assert subprocess.check_output(command, text=True, timeout=60).strip() == "yes"
+
+
+def test_a_failed_tls_handshake_is_not_retried(serve, monkeypatch):
+    monkeypatch.delattr(Retries, "after_fault")
+    with ModelServer() as server:
+        model = open_model("test", base_url=server.url.replace("http:", "https:"), timeout_s=5)
+        monkeypatch.setattr(server._http.RequestHandlerClass, "handle", say_hello_in_plain_text)
+        with pytest.raises(ModelError, match="SSL"):
+            model.complete(HELLO)
+
+
+def say_hello_in_plain_text(handler):
+    handler.request.recv(10_000)
+    handler.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")

@@ -1,4 +1,6 @@
-"""Opt-in: set FIRSTLAW_TEST_URL, and FIRSTLAW_TEST_MODEL if the server needs a name. Tests the wire, not judgement."""
+"""Opt-in: set FIRSTLAW_TEST_URL, and FIRSTLAW_TEST_MODEL if the server needs a name.
+
+Tests the wire, not judgement."""
 
 import os
 from dataclasses import replace

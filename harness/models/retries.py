@@ -1,4 +1,4 @@
-"""How long one call may wait, and when it tries again."""
+"""One call's deadline, and its waits before each retry."""
 
 import random
 import threading
@@ -8,11 +8,12 @@ from firstlaw.gate.model import ModelError
 
 FIRST_WAIT_S = 0.5
 _RETRIES_AFTER_FAULT = 2
-# Doubling waits then add up to just over the minute by which providers count requests.
+# The doubling waits add up to just over a minute, the period of most rate limits.
 _RETRIES_AFTER_RATE_LIMIT = 7
+_JITTER = random.SystemRandom()
 
 
-class Pause:
+class SharedPause:
     """A rate limit is the account's, so when one call meets it, all calls wait."""
 
     def __init__(self) -> None:
@@ -24,56 +25,55 @@ class Pause:
             self.until = max(self.until, time.monotonic() + wait_s)
 
 
-class Patience:
-    def __init__(self, timeout_s: float, pause: Pause, host: str) -> None:
-        self._deadline = time.monotonic() + timeout_s
+class Retries:
+    """Each method waits until another attempt is due, or raises ModelError if none is."""
+
+    def __init__(self, timeout_s: float, pause: SharedPause, host: str) -> None:
+        self.deadline = time.monotonic() + timeout_s
+        self._timeout_s = timeout_s
         self._pause = pause
         self._host = host
         self._faults = 0
         self._rate_limits = 0
-        self.timed_out = ModelError(
-            f"{host} gave no reply within {timeout_s:g} s; --timeout allows longer."
-        )
 
     @property
     def left_s(self) -> float:
-        return self._deadline - time.monotonic()
-
-    def extend(self, wait_s: float) -> None:
-        self._deadline += wait_s
+        return self.deadline - time.monotonic()
 
     def before_sending(self) -> None:
-        """Wait out any shared pause. Raises ModelError if no time is left."""
         while (wait_s := self._pause.until - time.monotonic()) > 0:
             self._sleep(wait_s, f"{self._host} is limiting the rate of requests (HTTP 429).")
-        if self.left_s <= 0:
-            raise self.timed_out
+        self._check_deadline()
 
     def after_fault(self, problem: str, asked_s: float | None = None) -> None:
-        """Wait before another attempt, or raise ModelError."""
-        if self.left_s <= 0:
-            raise self.timed_out
+        self._check_deadline()
         if self._faults == _RETRIES_AFTER_FAULT:
             raise ModelError(problem)
         self._faults += 1
-        self._sleep(FIRST_WAIT_S * 2 ** (self._faults - 1) if asked_s is None else asked_s, problem)
+        self._sleep(_backoff_s(self._faults, asked_s), problem)
 
     def after_rate_limit(self, problem: str, asked_s: float | None) -> None:
-        """A server that says how long to wait is believed until the deadline."""
+        """A server that says how long to wait is retried until the deadline."""
         if not asked_s:
             if self._rate_limits == _RETRIES_AFTER_RATE_LIMIT:
                 raise ModelError(problem)
             self._rate_limits += 1
-        wait_s = FIRST_WAIT_S * 2 ** (self._rate_limits - 1) if asked_s is None else asked_s
+        wait_s = _backoff_s(self._rate_limits, asked_s)
         if wait_s < self.left_s:
             self._pause.extend(wait_s)
         self._sleep(wait_s, problem)
 
+    def _check_deadline(self) -> None:
+        if self.left_s <= 0:
+            raise ModelError(
+                f"{self._host} gave no reply within {self._timeout_s:g} s; --timeout allows longer."
+            )
+
     def _sleep(self, wait_s: float, problem: str) -> None:
         if wait_s >= self.left_s:
             raise ModelError(problem)
-        # Spread out, so that calls that failed together do not return together.
-        time.sleep(wait_s + _SPREAD.uniform(0, min(wait_s, self.left_s - wait_s) / 4))
+        time.sleep(wait_s + _JITTER.uniform(0, min(wait_s, self.left_s - wait_s) / 4))
 
 
-_SPREAD = random.SystemRandom()
+def _backoff_s(retry: int, asked_s: float | None) -> float:
+    return FIRST_WAIT_S * 2 ** (retry - 1) if asked_s is None else asked_s
