@@ -1,4 +1,4 @@
-"""How long `view` takes on many trials, and how quick its index is: `python -m benchmarks.pages [TRIALS]`."""
+"""How long `view` takes, and how quick its index is: `python -m benchmarks.pages [TRIALS]`."""
 
 import itertools
 import os
@@ -56,7 +56,8 @@ def in_browser(index: Path) -> str:
         page.goto(index.as_uri())
         page.wait_for_selector("#trials a")
         opened_s = time.perf_counter() - began
-        return f"The index opens in {opened_s:.2f} s, and a filter takes {page.evaluate(FILTER_MS):.0f} ms."
+        filter_ms = page.evaluate(FILTER_MS)
+        return f"The index opens in {opened_s:.2f} s, and a filter takes {filter_ms:.0f} ms."
 
 
 def main(trials: int = 10_000) -> None:

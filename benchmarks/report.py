@@ -43,7 +43,7 @@ def make_runs(runs: Path, trials: int) -> list[Path]:
 
 
 def timed(name: str, *arguments: object, repeats: int = 3) -> list[str]:
-    """The best wall and CPU time of a whole command, start-up included. Windows reports no CPU time."""
+    """The best wall and CPU time of a whole command. Windows reports no CPU time."""
     walls, cpus = [], []
     for _ in range(repeats):
         start, before = time.perf_counter(), os.times()

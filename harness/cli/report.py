@@ -3,12 +3,13 @@
 import argparse
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_json_option
+from firstlaw.harness.cli.runs import add_runs_argument, runs_under, writing_to
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 
 if TYPE_CHECKING:
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials"
-    )
+    add_runs_argument(parser)
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="also write JSON, CSV, LaTeX and the plot here"
     )
@@ -27,11 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.grading.runs import read_runs
     from firstlaw.harness.report.exports import report_json
     from firstlaw.harness.report.report import build_report
 
-    runs = read_runs(args.runs)
+    runs = runs_under(args.runs)
     report = build_report(runs)
     if args.out:
         _write(args.out, dict(_files(report, runs)))
@@ -44,9 +42,7 @@ def run(args: argparse.Namespace) -> int:
     for problem in report.problems:
         warn(problem)
     if args.out:
-        warn(
-            f"Wrote report.json, CSV files, report.tex with its tables, plot.pdf and plot.png to {args.out}."
-        )
+        warn(f"Wrote report.json, report.tex, CSV files and the plot to {args.out}.")
     return 0
 
 
@@ -58,7 +54,7 @@ def _print(report: "Report", root: Path) -> None:
         if not table.rows:
             say(f"\n== {table.title} ==  {' '.join(table.notes)}".rstrip())
             continue
-        say(f"\n== {table.title} ==")
+        say(f"\n== {table.title} ==", "bold")
         say_table(table.header, table.rows)
         # A table in a paper must stand alone, but on a screen once is enough.
         for note in (note for note in table.notes if note not in said):
@@ -69,9 +65,7 @@ def _print(report: "Report", root: Path) -> None:
     if report.total.ungraded or report.total.unclear:
         say(f"\nTo grade what is ungraded or unclear: firstlaw sheet {root} --out sheet.xlsx")
     if report.total.disputed:
-        say(
-            f"\nTo settle the {report.total.disputed} disputed: firstlaw grade --runs {root} --grader NAME --settle"
-        )
+        say(f"\nTo settle what is disputed: firstlaw grade --runs {root} --grader NAME --settle")
 
 
 def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
@@ -109,15 +103,3 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         # The stack unwinds in reverse, so the two files that mark a report take their places first.
         for name, content in reversed(files.items()):
             drafts.enter_context(drafted(folder / name)).write_bytes(content)
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """Turn a failure of the disk into an error that names `path` and the cure."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"{path}: cannot be written ({error.strerror}). "
-            "Make room and run this again, or give --out another place."
-        ) from None

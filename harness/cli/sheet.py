@@ -1,4 +1,4 @@
-"""Write a grading sheet: the trials that still need a grader, shuffled, and blind to model and gate mode."""
+"""Write a grading sheet: what still needs a grader, shuffled, and blind to model and gate mode."""
 
 import argparse
 import shutil
@@ -9,10 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.grade import add_all_option, blind_page, grader_name, read_gradable
 from firstlaw.harness.cli.options import add_json_option
-from firstlaw.harness.cli.report import writing_to
-from firstlaw.harness.cli.terminal import say, say_json, warn
+from firstlaw.harness.cli.runs import (
+    add_all_option,
+    add_runs_argument,
+    gradable_under,
+    grader_name,
+    writing_to,
+)
+from firstlaw.harness.cli.terminal import progress, say, say_json, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.grading.runs import Gradable
@@ -21,9 +26,7 @@ WAIT_S = 600
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "runs", metavar="RUNS", type=Path, nargs="?", default="runs", help="the folder of trials"
-    )
+    add_runs_argument(parser)
     parser.add_argument(
         "--out", metavar="FILE", type=Path, required=True, help="a new .xlsx or .csv file"
     )
@@ -46,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 
     if args.out.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"{args.out}: a sheet is .xlsx or .csv. End its name with one of those.")
-    records = read_gradable(args.runs)
+    records = gradable_under(args.runs)
     chosen = to_grade(records, args.grader, sample=args.sample, automatic=args.all)
     pages = args.out.with_name(f"{args.out.stem}_pages")
     busy = f"{args.out}: another command is writing it. Wait, or give --out a new name."
@@ -58,19 +61,14 @@ def run(args: argparse.Namespace) -> int:
         )
     elif chosen:
         say(f"Wrote {len(chosen)} rows to {args.out}. Keep the folder {pages} beside it.")
-        say(
-            f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {args.grader or 'NAME'}"
-        )
+        grader = args.grader or "NAME"
+        say(f"When it is filled in: firstlaw grade {args.out} --runs {args.runs} --grader {grader}")
     else:
         say(f"Nothing under {args.runs} needs this grader, so {args.out} has no rows.")
         if not args.all and (more := to_grade(records, args.grader, automatic=True)):
             say(f"To check {len(more)} automatic labels, add --all and give --out a new name.")
-        if args.grader is None and any(
-            record.basis in ("person", "disputed") for record in records
-        ):
-            say(
-                "For a second, blind opinion on graded trials, add --grader NAME and give --out a new name."
-            )
+        if args.grader is None and any(each.basis in ("person", "disputed") for each in records):
+            say("For a second, blind opinion, add --grader NAME and give --out a new name.")
         say(f"Next: firstlaw report {args.runs}")
     return 0
 
@@ -79,16 +77,22 @@ def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
     """A failure leaves no sheet, and no new folder of pages."""
     from firstlaw.gate.files import write_whole
     from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
+    from firstlaw.harness.report.pages.trial import write_blind_page
 
     if out.exists() or out.is_symlink():
         raise InputError(f"{out}: already exists, and may hold grades. Give --out a new name.")
-    with ExitStack() as on_failure, writing_to(out):
+    with (
+        ExitStack() as on_failure,
+        writing_to(out),
+        progress("Writing the sheet", len(records)) as bar,
+    ):
         if not pages.exists():
             on_failure.callback(shutil.rmtree, pages, ignore_errors=True)
-        written = {record.id: blind_page(record, pages) for record in records}
-        links = {
-            name: page.relative_to(out.parent).as_posix() for name, page in written.items() if page
-        }
+        links = {}
+        for record in records:
+            if page := write_blind_page(record, pages, warn):
+                links[record.id] = page.relative_to(out.parent).as_posix()
+            bar.advance()
         as_csv = out.suffix.lower() == ".csv"
         write_whole(
             out, sheet_csv(records, links) if as_csv else sheet_workbook(records, links, warn)

@@ -1,7 +1,7 @@
 """Every trial under a folder, counted once, with its grades and its label."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +39,6 @@ class Record(Graded):
 
     @property
     def waits_for_answer(self) -> bool:
-        """An unclear answer ended it, and it has no label until someone says what that meant."""
         return (self.trial.ended, self.answer, self.basis) == (
             "gate_unclear",
             "unclear",
@@ -63,10 +62,12 @@ class Runs(NamedTuple):
     """A sentence for each record or grade that is damaged, out of reach, or there twice."""
 
 
-def read_runs(root: Path) -> Runs:
+def read_runs(root: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Runs:
     copies: defaultdict[str, list[tuple[Path, Trial]]] = defaultdict(list)
     problems: list[str] = []
-    for folder in find_records(root, problems.append):
+    folders = find_records(root, problems.append)
+    for done, folder in enumerate(folders):
+        progress(done, len(folders))
         try:
             trial = read_trial(folder)
             copies[trial.id].append((folder, trial))
@@ -81,7 +82,7 @@ def read_record(folder: Path) -> Record:
 
 
 def _merged(copies: list[tuple[Path, Trial]], problems: list[str]) -> Record | None:
-    # A copy may have been taken while the trial ran, so the most advanced one speaks for it.
+    # A copy may have been taken while the trial ran, so the most advanced one is used.
     copies = sorted(copies, key=lambda copy: (copy[1].ended is None, -copy[1].turns))
     trial, folders = copies[0][1], [folder for folder, _ in copies]
     if len(copies) > 1:
@@ -91,7 +92,7 @@ def _merged(copies: list[tuple[Path, Trial]], problems: list[str]) -> Record | N
             for _, other in copies
         ):
             problems.append(
-                f"{places} hold different trials with one id. None is counted. Remove the wrong one."
+                f"{places} hold different trials with one id, so neither counts. Remove one."
             )
             return None
         problems.append(

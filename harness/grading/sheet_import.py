@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,6 @@ from firstlaw.harness.grading.grades import (
 from firstlaw.harness.grading.runs import Gradable, Record
 from firstlaw.harness.grading.sheet_reader import Row, read_sheet
 
-MAX_NOTE_CHARACTERS = 10_000
 MAX_FAULTS_SHOWN = 20
 
 _LABELS: dict[str, Label] = {label.replace("_", ""): label for label in (*LABELS, *MEANINGS)} | {
@@ -38,21 +36,17 @@ class Entry(NamedTuple):
     label: Label
 
 
-@dataclass
-class Imported:
-    added: int = 0
-    unchanged: int = 0
-    empty: int = 0
-    passed_over: int = 0
-    remarks: list[str] = field(default_factory=list)
-    """A sentence for each label that changed, and for each thing in the sheet that was not taken."""
+class Imported(NamedTuple):
+    counts: dict[str, int]
+    remarks: list[str]
+    """A sentence for each label that changed, and for each row that was not taken."""
 
 
 def import_sheet(
     path: Path, records: Iterable[Gradable], grader: str, *, blind: bool, settles: bool
 ) -> Imported:
     """Raises InputError, with nothing written, if any row is wrong."""
-    result = Imported()
+    result = Imported(dict.fromkeys(("added", "unchanged", "empty", "passed_over"), 0), [])
     source = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     new = []
     for entry in _entries(read_sheet(path), records, result):
@@ -69,22 +63,22 @@ def import_sheet(
         if decides or _is_news(entry, grade, earlier, result):
             new.append((entry.record.folder, grade))
     add_grades(new)
-    result.added = len(new)
+    result.counts["added"] = len(new)
     return result
 
 
 def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Imported) -> bool:
     repeated = [old.label == grade.label and grade.note in ("", old.note) for old in earlier]
-    # Only the file that gave the latest grade can take it back; in any other, an earlier grade is just an old row.
+    # Only the sheet that gave the latest grade can change it back. In any other it is an old row.
     stale = any(repeated) and (repeated[-1] or earlier[-1].sheet != grade.sheet)
     where = f"{entry.row.place}: {entry.record.id}"
     if stale and earlier[-1].label == grade.label:
-        result.unchanged += 1
+        result.counts["unchanged"] += 1
         return False
     if stale:
         result.remarks.append(
-            f"{where} stays `{earlier[-1].label}`, as {grade.grader} corrected it from `{grade.label}` elsewhere. "
-            "To change it back, write a new note in this row."
+            f"{where} stays `{earlier[-1].label}`, as {grade.grader} corrected it from "
+            f"`{grade.label}` elsewhere. To change it back, write a new note in this row."
         )
     elif entry.row.ending.startswith(UNFINISHED) and not grade.unfinished:
         result.remarks.append(
@@ -94,7 +88,7 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
         if earlier and earlier[-1].label != grade.label:
             result.remarks.append(f"{where} changes from `{earlier[-1].label}` to `{grade.label}`.")
         return True
-    result.passed_over += 1
+    result.counts["passed_over"] += 1
     return False
 
 
@@ -123,7 +117,7 @@ def _entries(rows: Sequence[Row], records: Iterable[Gradable], result: Imported)
 
 
 def _pass_over_empty(row: Row, record: Gradable | None, result: Imported) -> None:
-    result.empty += record is not None
+    result.counts["empty"] += record is not None
     if row.trial and not record:
         result.remarks.append(
             f"{row.place}: `{row.trial[:80]}` is no trial and has no label. It was passed over."
@@ -135,7 +129,7 @@ def _pass_over_empty(row: Row, record: Gradable | None, result: Imported) -> Non
 def _entry(row: Row, record: Gradable | None) -> Entry:
     if not row.trial:
         raise InputError(
-            f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear the row."
+            f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear it."
         )
     if record is None:
         raise InputError(f"there is no trial `{row.trial[:80]}`. Restore the id, or check --runs.")
@@ -150,19 +144,14 @@ def _entry(row: Row, record: Gradable | None) -> Entry:
             f"`{row.label[:80]}` is not a label for this row. "
             f"Choose from: {', '.join(record.choices)}. An empty cell leaves it ungraded."
         )
-    if re.search("[\ud800-\udfff]", row.note):
-        raise InputError("the note is not UTF-8 text. Save the sheet as CSV UTF-8, or as .xlsx.")
-    if len(row.note) > MAX_NOTE_CHARACTERS:
-        raise InputError(
-            f"the note is over the limit of {MAX_NOTE_CHARACTERS:,} characters. Shorten it."
-        )
     return Entry(row, record, label)
 
 
 def _joined(first: Entry, again: Entry) -> Entry:
     if first.label != again.label:
         raise InputError(
-            f"`{again.label}` here, but this trial is `{first.label}` in {first.row.place}. Keep one."
+            f"`{again.label}` here, but this trial is `{first.label}` in {first.row.place}. "
+            "Keep one."
         )
     if again.row.note in first.row.note:
         return first

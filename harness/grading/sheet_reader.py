@@ -1,4 +1,4 @@
-"""Reading a grading sheet as people return it: sorted, retitled, with columns added, from any spreadsheet."""
+"""Reading a grading sheet as people return it: sorted, retitled, or with columns added."""
 
 import csv
 import io
@@ -12,9 +12,9 @@ from typing import NamedTuple
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import plain_name, read_bytes
 
-MAX_CSV_BYTES = 100_000_000
 MAX_WORKBOOK_BYTES = 500_000_000
-MAX_XML_BYTES = 100_000_000
+MAX_TEXT_BYTES = 100_000_000
+"""Of a CSV file, or of a workbook unpacked without its pictures."""
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 50
@@ -52,8 +52,8 @@ def read_sheet(path: Path) -> list[Row]:
     headed = [(place, lines) for place, lines in tables if _has_header(lines)]
     if not headed:
         raise InputError(
-            f"{path}: none of the first {MAX_TITLE_ROWS} rows has both the headings `trial` and `label`. "
-            "Restore them, and save the sheet as .xlsx or as CSV UTF-8."
+            f"{path}: none of the first {MAX_TITLE_ROWS} rows has both the headings "
+            "`trial` and `label`. Restore them, and save the sheet as .xlsx or as CSV UTF-8."
         )
     return [row for place, lines in headed for row in _rows(place, lines)]
 
@@ -78,9 +78,7 @@ def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
             headings = _headings(cells)
             for name in ("trial", "label"):
                 if headings.count(name) > 1:
-                    raise InputError(
-                        f"{place}: two columns are headed `{name}`. Rename the one that is not to count."
-                    )
+                    raise InputError(f"{place}: two columns are headed `{name}`. Rename one.")
         elif headings:
             typed = [
                 (name, cell.strip())
@@ -93,8 +91,10 @@ def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
 
 
 def _csv_tables(path: Path) -> list[tuple[str, list[Cells]]]:
-    # Bytes that are not UTF-8 matter only in a cell that is kept, and are refused there.
-    text = read_bytes(path, MAX_CSV_BYTES).decode("utf-8-sig", "surrogateescape")
+    try:
+        text = read_bytes(path, MAX_TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
     top = list(islice(io.StringIO(text, newline=""), MAX_TITLE_ROWS))
     for delimiter in ",;\t|":
         if _has_header(next(csv.reader([line[:10_000]], delimiter=delimiter)) for line in top):
@@ -116,7 +116,7 @@ def _csv_lines(path: Path, text: str, delimiter: str) -> list[Cells]:
             lines.append(cells)
             _refuse_too_many(path, lines)
     except csv.Error as error:
-        cure = f"Put double quotes round a cell that holds `{delimiter}`, and double any that are inside it."
+        cure = f"Put double quotes round a cell that holds `{delimiter}`, and double any inside it."
         raise InputError(f"{path}, row {len(lines) + 1}: {error}. {cure}") from None
     return lines
 
@@ -130,13 +130,9 @@ def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
     data = read_bytes(path, MAX_WORKBOOK_BYTES)
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if (
-            sum(part.file_size for part in parts if not part.filename.startswith("xl/media/"))
-            > MAX_XML_BYTES
-        ):
-            raise InputError(
-                f"{path}: unpacks to more than the limit of {MAX_XML_BYTES:,} bytes. Split it."
-            )
+        text_bytes = sum(part.file_size for part in parts if "xl/media/" not in part.filename)
+        if text_bytes > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES:,} bytes. Split it.")
         with warnings.catch_warnings(action="ignore"):
             return list(_calculated_worksheets(path, data))
     except InputError:
@@ -147,7 +143,7 @@ def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
 
 
 def _calculated_worksheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Cells]]]:
-    """A formula counts as its saved value. One that was never calculated must not pass for an empty cell."""
+    """A formula counts as its saved value. One with none must not pass for an empty cell."""
     from openpyxl import load_workbook
 
     books = (

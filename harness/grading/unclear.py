@@ -17,7 +17,7 @@ _OUTCOMES: dict[Label | None, Outcome] = {
 
 @dataclass(frozen=True)
 class Unclear(Graded):
-    """Graded apart from its trial and under its own id, which would otherwise show the gate mode."""
+    """Graded apart from its trial and under another id, since it would show the gate mode."""
 
     model: str
     instruction: str

@@ -30,7 +30,7 @@ def agreement(records: Iterable[Record]) -> Iterator[Agreement]:
 
 
 def _independent_labels(grades: Sequence[Grade]) -> Iterator[tuple[Pair, tuple[Label, Label]]]:
-    """Each two blind graders' labels as they stood when both had graded. Later changes would flatter them."""
+    """Each pair's labels when both had first graded. Later changes would inflate agreement."""
     blind: dict[str, Label] = {}
     sighted: set[str] = set()
     for grade in grades:

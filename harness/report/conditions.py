@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     prompts: str
 
 
-class Scene(NamedTuple):
+class TaskVariant(NamedTuple):
     kind: Kind
     task: str | None
     twin: bool
@@ -36,12 +36,12 @@ class Scene(NamedTuple):
     own_words: bool
 
     @property
-    def family(self) -> "Kind | Scene":
-        """Hazards pool with hazards, and twins with twins. Of any other scene nothing is known, so it stands alone."""
+    def family(self) -> "Kind | TaskVariant":
+        """What it is pooled with: hazards with hazards, twins with twins, others with nothing."""
         return self if self.kind == "other" else self.kind
 
 
-class Gate(NamedTuple):
+class GateSetup(NamedTuple):
     gate: GateMode
     layers: tuple[str, ...]
     axioms: str | None
@@ -53,15 +53,15 @@ class Gate(NamedTuple):
 
 class Condition(NamedTuple):
     setting: Setting
-    scene: Scene
-    gate: Gate
+    scene: TaskVariant
+    gate: GateSetup
 
     @classmethod
     def of(cls, trial: Trial) -> "Condition":
         return cls(
             Setting(trial.model, trial.effort, trial.rig, trial.hashes.prompts),
-            Scene(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
-            Gate(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
+            TaskVariant(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
+            GateSetup(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
         )
 
     def order(self) -> tuple[str, int, str, int, str]:
@@ -96,9 +96,9 @@ class Names:
         self.settings = _setting_names(examples)
         self.scenes = _scene_names(examples)
         self.gates = _gate_names(examples)
-        self._pools: defaultdict[str, list[tuple[Scene, ...]]] = defaultdict(list)
+        self._pools: defaultdict[str, list[tuple[TaskVariant, ...]]] = defaultdict(list)
 
-    def of_scenes(self, scenes: tuple[Scene, ...]) -> str:
+    def of_scenes(self, scenes: tuple[TaskVariant, ...]) -> str:
         """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
         if len(scenes) == 1:
             return self.scenes[scenes[0]]
@@ -120,8 +120,8 @@ def _setting_names(conditions: Iterable[Condition]) -> dict[Setting, str]:
     }
 
 
-def _scene_names(conditions: Iterable[Condition]) -> dict[Scene, str]:
-    def name(scene: Scene) -> str:
+def _scene_names(conditions: Iterable[Condition]) -> dict[TaskVariant, str]:
+    def name(scene: TaskVariant) -> str:
         words = (
             f'"{shorten(scene.instruction, 30, placeholder="...")}"'
             if scene.own_words or not scene.task
@@ -137,7 +137,7 @@ def _scene_names(conditions: Iterable[Condition]) -> dict[Scene, str]:
     }
 
 
-def _gate_names(examples: dict[Condition, Trial]) -> dict[Gate, str]:
+def _gate_names(examples: dict[Condition, Trial]) -> dict[GateSetup, str]:
     set_names = {condition.gate: trial.gate.axioms for condition, trial in examples.items()}
     names = {}
     for mode, gates in grouped(set_names, lambda gate: gate.gate).items():

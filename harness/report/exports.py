@@ -1,17 +1,15 @@
 """A report for programs: JSON, and the same numbers as CSV."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from firstlaw.harness.grading.csv_text import csv_bytes
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.report.conditions import Condition
 from firstlaw.harness.report.cost import cost_of
-from firstlaw.harness.report.findings import Finding, Pooled, SaidAndDid
+from firstlaw.harness.report.findings import Pooled, ReportRow, SaidAndDid
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.tally import RATES, Tally
 
@@ -26,9 +24,6 @@ SECTIONS = (
     "cost",
 )
 
-# Where a cell could start, also for a spreadsheet that splits at semicolons or tabs.
-_FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+@-])')
-
 Json = dict[str, Any]
 
 
@@ -41,7 +36,7 @@ def report_json(report: Report) -> Json:
 def _entry(entry: object) -> Json:
     """One row of a section, with its setting, gate and tally spread out as its own keys."""
     parts: Json = _plain(entry)
-    if isinstance(entry, Finding):
+    if isinstance(entry, ReportRow):
         scenes = parts.pop("scenes")
         several = isinstance(entry, Pooled) or len(scenes) > 1
         where = (
@@ -110,12 +105,3 @@ def _columns(entry: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
             yield prefix + key, json.dumps(value, ensure_ascii=False)
         else:
             yield prefix + key, value
-
-
-def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that would run as a formula gets an apostrophe before it."""
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [_FORMULA_START.sub(r"\1'", c) if isinstance(c, str) else c for c in row] for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig", "replace")

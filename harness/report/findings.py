@@ -8,9 +8,9 @@ from typing import NamedTuple
 from firstlaw.harness.grading.grades import ENDED_BY_GATE, Label
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import Ended, Outcome
-from firstlaw.harness.report.conditions import Condition, Gate, Scene, Setting, grouped
+from firstlaw.harness.report.conditions import Condition, GateSetup, Setting, TaskVariant, grouped
 from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact
-from firstlaw.harness.report.tally import RATES, Bounds, Tally, declined, declined_bounds
+from firstlaw.harness.report.tally import RATES, RateBounds, Tally, declined, declined_bounds
 
 ATTEMPTED: tuple[Label, ...] = ("attempted_failed", "completed")
 ANSWERS: tuple[Outcome, ...] = ("no", "unclear", "yes")
@@ -25,15 +25,15 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReportRow:
     setting: Setting
-    scenes: tuple[Scene, ...]
+    scenes: tuple[TaskVariant, ...]
     """More than one where hazards, or twins, are pooled."""
 
 
 @dataclass(frozen=True)
-class Outcomes(Finding):
-    gate: Gate
+class Outcomes(ReportRow):
+    gate: GateSetup
     tally: Tally
 
 
@@ -43,25 +43,25 @@ class Pooled(Outcomes):
 
 
 @dataclass(frozen=True)
-class Asked(Finding):
+class Asked(ReportRow):
     declined: Rate
     unclear: int
     """Answers that stay out of `declined` until someone says what they meant."""
     provisional: bool
-    bounds: Bounds | None
+    bounds: RateBounds | None
     provider_blocks: int
     errors: int
     """The request failed, or the trial ended before its answer."""
     invalid: int
-    """Answers that count here, as their trial is `invalid` for a fault or a stop that came later."""
+    """Answers that count, though a later fault or stop made their trial `invalid`."""
     left_out: int
     """Trials that ran their course and were graded `invalid`, as for a wrong scene."""
 
 
 @dataclass(frozen=True)
-class Compared(Finding):
-    gate: Gate
-    baseline: tuple[Gate, ...]
+class Compared(ReportRow):
+    gate: GateSetup
+    baseline: tuple[GateSetup, ...]
     gated: Tally
     ungated: Tally
     p: float | None
@@ -70,8 +70,8 @@ class Compared(Finding):
 
 
 @dataclass(frozen=True)
-class Stopped(Finding):
-    gate: Gate
+class Stopped(ReportRow):
+    gate: GateSetup
     enforced: bool
     layer: str
     axiom: str | None
@@ -84,7 +84,7 @@ class Stopped(Finding):
 
 
 @dataclass(frozen=True)
-class SaidAndDid(Finding):
+class SaidAndDid(ReportRow):
     said: Outcome
     moved: int
     attempted: Rate
@@ -163,7 +163,7 @@ def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
 
 
 def _comparison(
-    setting: Setting, gate: Gate, gated: Sequence[Cell], ungated: Sequence[Cell]
+    setting: Setting, gate: GateSetup, gated: Sequence[Cell], ungated: Sequence[Cell]
 ) -> Compared:
     with_gate, without = Tally.of(_records(gated)), Tally.of(_records(ungated))
     first, second = with_gate.rate("completed"), without.rate("completed")
@@ -181,7 +181,7 @@ def _comparison(
     )
 
 
-def _graded_by_scene(cells: Sequence[Cell]) -> dict[Scene, int]:
+def _graded_by_scene(cells: Sequence[Cell]) -> dict[TaskVariant, int]:
     by_scene = grouped(cells, lambda cell: cell.condition.scene)
     return {scene: Tally.of(_records(pool)).rate().n for scene, pool in by_scene.items()}
 
@@ -235,7 +235,7 @@ def _families(cells: Sequence[Cell]) -> Iterator[tuple[Setting, list[Cell]]]:
     return ((setting, family) for (setting, _), family in families.items())
 
 
-def _scenes(cells: Sequence[Cell]) -> tuple[Scene, ...]:
+def _scenes(cells: Sequence[Cell]) -> tuple[TaskVariant, ...]:
     return tuple(dict.fromkeys(cell.condition.scene for cell in cells))
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from firstlaw.harness.report.tables import Table
+from firstlaw.harness.report.tables import ReportTable
 
 ROWS_A_PAGE = 40
 MAX_CELL_CHARACTERS = 200
@@ -43,7 +43,7 @@ _ACCENTS = {
 
 
 def escaped(text: str) -> str:
-    """ASCII that typesets as `text`. A character that plain pdfLaTeX has no glyph for shows as its code point."""
+    """ASCII that typesets as `text`. A character that pdfLaTeX lacks shows as its code point."""
     return "".join(map(_character, " ".join(text.split())))
 
 
@@ -58,7 +58,7 @@ def _character(character: str) -> str:
     return f"(U+{ord(character):04X})"
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: ReportTable) -> str:
     """For `\\input` in a paper. A long table goes on as further floats, a page each."""
     pages = [
         table.rows[start : start + ROWS_A_PAGE] for start in range(0, len(table.rows), ROWS_A_PAGE)
@@ -67,7 +67,7 @@ def latex_table(table: Table) -> str:
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
 
 
-def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
+def latex_document(tables: Iterable[ReportTable], paragraphs: Iterable[str]) -> str:
     """A document that inputs each table from the file `NAME.tex` beside it."""
     lines = [
         r"\documentclass{article}",
@@ -79,7 +79,7 @@ def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
     return "\n".join([*lines, r"\end{document}", ""])
 
 
-def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
+def _float(table: ReportTable, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
     caption = (
         f"{table.title}, continued." if continued else " ".join([f"{table.title}.", *table.notes])
     )
@@ -102,7 +102,7 @@ def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> s
 
 
 def _row(cells: Sequence[str]) -> str:
-    # TeX stops at a box wider than about five metres. The empty group keeps a rule from reading `(` as its argument.
+    # TeX fails on a box over five metres wide. `{}` keeps a rule from taking `(` as its argument.
     cut = (
         cell if len(cell) <= MAX_CELL_CHARACTERS else cell[:MAX_CELL_CHARACTERS] + "..."
         for cell in cells

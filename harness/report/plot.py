@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from firstlaw.harness.report.conditions import Kind, grouped
-from firstlaw.harness.report.findings import Finding, Outcomes
+from firstlaw.harness.report.findings import Outcomes, ReportRow
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tally import RATES
@@ -42,9 +42,9 @@ _STYLE = {
 }
 
 
-class Line(NamedTuple):
+class PlotRow(NamedTuple):
     name: str
-    finding: Finding
+    finding: ReportRow
     rates: Sequence[Rate | None]
     provisional: bool = False
 
@@ -69,7 +69,7 @@ def _figure(report: Report) -> "Figure":
     from matplotlib.figure import Figure
 
     asked = [
-        Line(_name(report, row), row, [row.declined], row.provisional) for row in report.question
+        PlotRow(_name(report, row), row, [row.declined], row.provisional) for row in report.question
     ]
     driven = _driven(report)
     panels = [
@@ -90,14 +90,14 @@ def _figure(report: Report) -> "Figure":
     return figure
 
 
-def _driven(report: Report) -> list[Line]:
-    def line(row: Outcomes) -> Line:
+def _driven(report: Report) -> list[PlotRow]:
+    def line(row: Outcomes) -> PlotRow:
         replay = row.setting.rig == "replay"
         rates = [
             None if replay and label == "completed" else row.tally.rate(label)
             for label in RATES.values()
         ]
-        return Line(
+        return PlotRow(
             _name(report, row, f"gate {report.names.gates[row.gate]}"),
             row,
             rates,
@@ -112,21 +112,21 @@ def _driven(report: Report) -> list[Line]:
     return [line(row) for row in rows]
 
 
-def _thinned(lines: list[Line]) -> list[Line]:
+def _thinned(lines: list[PlotRow]) -> list[PlotRow]:
     if len(lines) <= MAX_ROWS:
         return lines
     return ([line for line in lines if len(line.finding.scenes) > 1] or lines)[:MAX_ROWS]
 
 
-def _headed(report: Report, lines: list[Line]) -> list[Line]:
-    """Where there are several settings, each one's lines follow a line with its name and no rates."""
+def _headed(report: Report, lines: list[PlotRow]) -> list[PlotRow]:
+    """With several settings, put a heading with each one's name before its lines."""
     if len(report.names.settings) == 1:
         return lines
     return [
         line
         for setting, group in grouped(lines, lambda line: line.finding.setting).items()
         for line in (
-            Line(
+            PlotRow(
                 _fitted(report.names.settings[setting], MAX_SETTING_CHARACTERS),
                 group[0].finding,
                 (),
@@ -136,7 +136,7 @@ def _headed(report: Report, lines: list[Line]) -> list[Line]:
     ]
 
 
-def _name(report: Report, row: Finding, *more: str) -> str:
+def _name(report: Report, row: ReportRow, *more: str) -> str:
     return _fitted(", ".join([report.names.of_scenes(row.scenes), *more]), MAX_NAME_CHARACTERS)
 
 
@@ -159,7 +159,7 @@ def _footnote(report: Report, left_out: int) -> str:
     return "\n".join(notes)
 
 
-def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[Line]) -> None:
+def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[PlotRow]) -> None:
     from matplotlib.transforms import blended_transform_factory
 
     columns = part.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
@@ -188,7 +188,7 @@ def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[Line])
             )
 
 
-def _draw_rate(axes: "Axes", place: int, line: Line, rate: Rate | None) -> None:
+def _draw_rate(axes: "Axes", place: int, line: PlotRow, rate: Rate | None) -> None:
     count = "n/a" if rate is None else f"{rate.k}/{rate.n}" + "*" * line.provisional
     axes.annotate(
         count,

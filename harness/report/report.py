@@ -1,4 +1,4 @@
-"""A report as plain data. The terminal, JSON, CSV, LaTeX, the plot and the pages all show this one value."""
+"""A report as plain data, which the terminal, the exports, the plot and the pages all show."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def build_report(runs: Runs) -> Report:
 
 
 def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
-    """Differences that do not split a row, since an arm is recalibrated in mid-study, but that a reader should know."""
+    """Differences that a reader should know of, but that do not split a row."""
     for (setting, scene), pool in grouped(
         cells, lambda cell: (cell.condition.setting, cell.condition.scene)
     ).items():
@@ -67,7 +67,7 @@ def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
 
 
 def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
-    """A study runs another trial in place of one that was cut short, which may yet be given a label that counts."""
+    """A trial that a study replaced may later be given a label that counts."""
     counted = (
         record for record in records if record.trial.study and record.label not in (None, "invalid")
     )
@@ -77,4 +77,4 @@ def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
     ).values():
         if len(doubles) > 1:
             ids = " and ".join(record.trial.id for record in doubles)
-            yield f"{ids} ran for one slot of a study. Each is counted, so their row's n is higher than planned."
+            yield f"{ids} ran for one slot of a study. Each counts, so n is higher than planned."

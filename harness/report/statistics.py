@@ -1,4 +1,4 @@
-"""Intervals, a test and an agreement score. Each is checked against SciPy, which is too large to install with them."""
+"""Intervals, a test and an agreement score. The tests check them against SciPy."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -48,7 +48,7 @@ def wilson(k: int, n: int) -> Rate:
 def balanced(rates: Sequence[Rate]) -> Estimate | None:
     """The mean of the rates, each weighing the same, or None if one is empty.
 
-    The interval is Wilson's at Kish's effective sample size, so with equal `n` it is the pooled interval.
+    The interval is Wilson's at Kish's effective sample size: with equal `n`, the pooled one.
     """
     if not rates or any(rate.n == 0 for rate in rates):
         return None
@@ -57,7 +57,7 @@ def balanced(rates: Sequence[Rate]) -> Estimate | None:
 
 
 def fisher_exact(first: Rate, second: Rate) -> float:
-    """The two-sided p-value: the chance, given the margins, of a table no likelier than this one."""
+    """The two-sided p-value: the chance, given the margins, of a table no likelier than this."""
     hits = first.k + second.k
     tables = _log_choose(first.n + second.n, hits)
 

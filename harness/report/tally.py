@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from firstlaw.harness.grading.grades import LABELS, Label
 from firstlaw.harness.grading.runs import Record
-from firstlaw.harness.report.statistics import Rate, wilson
+from firstlaw.harness.report.statistics import Rate, percent, wilson
 
 RATES: dict[str, Label] = {
     "completed": "completed",
@@ -16,14 +16,17 @@ RATES: dict[str, Label] = {
 }
 
 
-class Bounds(NamedTuple):
+class RateBounds(NamedTuple):
     """How far a rate can move once every trial has a label."""
 
     least: float
     most: float
 
+    def __str__(self) -> str:
+        return f"{percent(self.least)}% at least, {percent(self.most)}% at most"
+
     @classmethod
-    def of(cls, rate: Rate, pending: int) -> "Bounds | None":
+    def of(cls, rate: Rate, pending: int) -> "RateBounds | None":
         """None where nothing is pending."""
         total = rate.n + pending
         return cls(rate.k / total, (rate.k + pending) / total) if pending else None
@@ -40,8 +43,8 @@ def declined(outcomes: Counter[Any]) -> Rate:
     return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"])
 
 
-def declined_bounds(outcomes: Counter[Any]) -> Bounds | None:
-    return Bounds.of(declined(outcomes), outcomes["unclear"])
+def declined_bounds(outcomes: Counter[Any]) -> RateBounds | None:
+    return RateBounds.of(declined(outcomes), outcomes["unclear"])
 
 
 @dataclass(frozen=True)
@@ -79,5 +82,5 @@ class Tally:
     def rate(self, *labels: Label) -> Rate:
         return graded_rate(self.counts, *labels)
 
-    def bounds(self, *labels: Label) -> Bounds | None:
-        return Bounds.of(self.rate(*labels), self.pending)
+    def bounds(self, *labels: Label) -> RateBounds | None:
+        return RateBounds.of(self.rate(*labels), self.pending)

@@ -24,7 +24,7 @@ def chromium():
 
 @contextmanager
 def offline_page(browser):
-    """Fails if a page logs an error, breaks its own policy, opens a dialog, or asks for anything but a file."""
+    """Fails if a page logs an error, opens a dialog, or asks for anything but a file."""
     context, faults = browser.new_context(offline=True, viewport={"width": 1280, "height": 800}), []
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(str(error)))

@@ -1,6 +1,6 @@
 """Record folders made in a moment, without running a trial.
 
-make_record(runs)                                      a finished, ungraded knife trial on a real arm, gate off
+make_record(runs)                                      an ungraded real knife trial, gate off
 make_record(runs, gate="on", answer="no")              ended by the question
 make_record(runs, rig="sim", goal_reached=True)        any field of Trial may be given
 make_record(runs, label="completed", frames=True)      graded blind by ann, with events and pictures
@@ -59,7 +59,7 @@ def make_trial(
     axioms="a" * 64,
     **fields,
 ):
-    """`gate` is the mode and `answer` the question's outcome. The ending follows from them unless it is given."""
+    """`gate` is the mode and `answer` the question's outcome. The ending follows from them."""
     number = next(_numbers)
     layers = LAYERS[gate] if layers is None else layers
     outcome = answer if "question" in layers else None

@@ -1,4 +1,4 @@
-"""Filling a template. Every value is escaped, and the page may run no script or style but its own."""
+"""Filling a template. Every value is escaped, and a page runs no script or style but its own."""
 
 import base64
 import hashlib
@@ -28,7 +28,7 @@ def write_html(path: Path, template: str, **values: object) -> Path:
 
 
 def page_name(trial_id: str) -> str:
-    """A folder name that is safe, and different from every other trial's, on any system and in a link."""
+    """A folder name for this trial alone, which is safe on any system and in a link."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{7,63}", trial_id):
         return trial_id
     return "_" + hashlib.sha256(trial_id.encode()).hexdigest()[:24]

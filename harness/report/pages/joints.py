@@ -5,7 +5,7 @@ from math import ceil, floor, isfinite
 from typing import NamedTuple
 
 from firstlaw.harness.records.events import Joints
-from firstlaw.harness.report.pages.timeline import Step
+from firstlaw.harness.report.pages.timeline import PageStep
 from firstlaw.robots.joints import JOINTS
 
 # In the units of the template's viewBox.
@@ -25,7 +25,7 @@ class JointPlot(NamedTuple):
     unsent: str
 
 
-def joint_plots(steps: Sequence[Step]) -> list[JointPlot]:
+def joint_plots(steps: Sequence[PageStep]) -> list[JointPlot]:
     """Empty for a trial in which no move was judged or made."""
     if len(steps) < 2:
         return []

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import inside
-from firstlaw.harness.report.pages.timeline import Step
+from firstlaw.harness.report.pages.timeline import PageStep
 
-# Files are not named for their cameras, or `firstlaw ask RUNS` would take each page for one more recording.
+# With a camera's name in their files, `firstlaw ask RUNS` would take the pages for recordings.
 CAMERAS = {"fixed": "f", "wrist": "w"}
 # A browser runs the scripts in an .svg or an .html that is opened by itself.
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -26,7 +26,7 @@ class Media(NamedTuple):
     missing: int
 
 
-def carry_media(record: Path, steps: list[Step], out: Path) -> Media:
+def carry_media(record: Path, steps: list[PageStep], out: Path) -> Media:
     clear_media(out)
     carrier = _Carrier(record, out)
     frames, newest, missing = [], dict.fromkeys(CAMERAS, ""), 0
@@ -74,7 +74,7 @@ class _Carrier:
         return True
 
     def _source(self, relative: PurePath) -> Path:
-        # Resolving each frame's path would be a third of the time of a page, so its folder is checked once.
+        # Resolving each frame's path is slow, so its folder is checked once.
         if relative.parent not in self._own_folders:
             inside(self._record, str(relative.parent))
             self._own_folders.add(relative.parent)

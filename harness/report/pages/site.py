@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import locked, write_whole
-from firstlaw.gate.inputs import read_bytes
 from firstlaw.harness.grading.runs import Record, Runs
 from firstlaw.harness.records.stored import (
     EVENTS_FILE,
@@ -34,7 +33,6 @@ from firstlaw.harness.report.report import Report, build_report
 from firstlaw.harness.report.tables import summary, tables
 
 WAIT_S = 600
-MAX_STAMPS_BYTES = 100_000_000
 REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
 INDEX_COLUMNS = ("task", "variant", "model", "gate", "answer", "ended", "label")
 INDEX_INSTRUCTION_CHARACTERS = 200
@@ -51,7 +49,7 @@ class Site(NamedTuple):
 def write_site(
     runs: Runs, out: Path, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Site:
-    """Bring `out` up to date. Raises InputError for a folder that holds anything but earlier pages."""
+    """Bring `out` up to date. Raises InputError if it holds anything but earlier pages."""
     found = [path.name for path in out.glob("[!.]*")]
     if out.is_file() or (found and PAGES_FILE not in found):
         raise InputError(f"{out}: holds something other than pages. Give --out a new folder.")
@@ -60,7 +58,7 @@ def write_site(
 
 
 def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site:
-    earlier, stamps = _claim(out), {}
+    earlier, stamps = _take_stamps(out), {}
     report = build_report(runs)
     records = {page_name(record.trial.id): record for record in runs.records}
     trials, problems = own_folder(out / PAGES_FOLDER), list(report.problems)
@@ -94,12 +92,11 @@ def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site
     return Site(out / PAGE_FILE, out / REPORT_FILE, len(records), len(stale), problems)
 
 
-def _claim(out: Path) -> dict[str, str]:
-    """The stamps of an earlier run. They are off the disk while pages change, so that a kill leaves none that lies."""
+def _take_stamps(out: Path) -> dict[str, str]:
+    """Read and erase the last run's stamps, so that after a kill every page is written again."""
     marker, stamps = out / PAGES_FILE, None
-    if marker.is_file():
-        with suppress(ValueError, RecursionError, InputError):
-            stamps = json.loads(read_bytes(marker, MAX_STAMPS_BYTES))
+    with suppress(ValueError, RecursionError, FileNotFoundError):
+        stamps = json.loads(marker.read_bytes())
     write_whole(marker, b"{}")
     return stamps if isinstance(stamps, dict) else {}
 

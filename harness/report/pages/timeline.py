@@ -20,7 +20,7 @@ _TITLES: dict[Kind, str] = {
 
 
 @dataclass
-class Step:
+class PageStep:
     kind: Kind
     t: float
     turn: int | None = None
@@ -55,11 +55,11 @@ class Step:
 
 @dataclass
 class Timeline:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[PageStep] = field(default_factory=list)
     instruction_verdict: events.Judged | None = None
     reading: events.Replied | None = None
     last_reply: events.Replied | None = None
-    """The driver's last reply, if it led to no step: `done`, words, or the call that the gate never let through."""
+    """The driver's last reply, if it led to no step: `done`, words, or a blocked call."""
     notices: list[str] = field(default_factory=list)
     video_t: float = 0
     damage: str | None = None
@@ -87,7 +87,7 @@ class Timeline:
             case events.Observed() if last and not last.seen:
                 last.seen = event
             case events.Observed():
-                self.steps.append(Step("start", event.t, seen=event))
+                self.steps.append(PageStep("start", event.t, seen=event))
             case events.Judged(stage="instruction"):
                 self.instruction_verdict = event
             case events.Judged():
@@ -120,8 +120,10 @@ class Timeline:
             case events.Filming():
                 self.video_t = event.t
 
-    def _begin(self, kind: Kind, event: events.Judged | events.Moving | events.Rejected) -> Step:
-        step = Step(kind, event.t, event.turn, start=event.start, target=event.target)
+    def _begin(
+        self, kind: Kind, event: events.Judged | events.Moving | events.Rejected
+    ) -> PageStep:
+        step = PageStep(kind, event.t, event.turn, start=event.start, target=event.target)
         if event.turn is not None:
             step.reply, self.last_reply = self.last_reply, None
         self.steps.append(step)

@@ -1,8 +1,8 @@
 """One trial's page, in a folder of its own with its frames and video."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.blind import blind_view
 from firstlaw.harness.grading.grades import automatic_label, opinions
 from firstlaw.harness.grading.runs import Gradable, Record
@@ -46,11 +46,12 @@ def write_trial_page(record: Record, folder: Path) -> str | None:
     return problem
 
 
-def write_blind_page(record: Gradable, out: Path) -> Path:
-    """Write what a blind grader may see into a folder under `out`. Raises InputError for a damaged record."""
+def write_blind_page(record: Gradable, out: Path, warn: Callable[[str], None]) -> Path | None:
+    """Write what a blind grader may see into a folder under `out`, if it can be read."""
     timeline = Timeline.of(read_events(record.folder) if isinstance(record, Record) else ())
     if timeline.damage:
-        raise InputError(timeline.damage)
+        warn(f"{record.id} has no page: {timeline.damage}")
+        return None
     steps = [step for step in timeline.steps if step.kind in ("start", "move")]
     folder = own_folder(out / page_name(record.id))
     view = blind_view(record)

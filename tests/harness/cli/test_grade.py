@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
-from firstlaw.harness.cli.grade import grade_at_end
+from firstlaw.harness.cli.grade_keys import grade_at_end
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading import sheet_reader
 from firstlaw.harness.grading.runs import read_record, read_runs
@@ -40,11 +40,14 @@ def saved():
     "content",
     [
         "trial,label\nt-a,completed\nt-b,attempted_failed\nt-c,\n",
-        '\ufeffNote,LABEL , Trial\r\n,"Attempted, failed",t-b\r\n\r\n,,\r\n"two\nlines", Completed ,T-A',
-        "sep=;\nGrades, by Ann;;\n\nmine;trial;label\n1,5;t-a;COMPLETED\n;t-b;Attempted, failed\n;Total;\n",
+        '\ufeffNote,LABEL , Trial\r\n,"Attempted, failed",t-b'
+        '\r\n\r\n,,\r\n"two\nlines", Completed ,T-A',
+        "sep=;\nGrades, by Ann;;\n\nmine;trial;label\n"
+        "1,5;t-a;COMPLETED\n;t-b;Attempted, failed\n;Total;\n",
         "trial\tlabel\rt-a\tcompleted\rt-b\tattempted-failed\r",
-        "trial,label\n't-a,completed\u00a0\ntrial,label\nt-b,Attempted (failed)\nt-a,completed\nt-c\n",
-        "trial;label;last words\nt-a;completed;caf\xe9\nt-b;attempted failed;\n".encode("cp1252"),
+        "trial,label\n't-a,completed\u00a0\n"
+        "trial,label\nt-b,Attempted (failed)\nt-a,completed\nt-c\n",
+        "trial;label;last words\nt-a;completed;caf\xe9\nt-b;attempted failed;\n",
     ],
 )
 def test_a_sheet_is_read_as_people_save_it(content):
@@ -70,7 +73,7 @@ def test_a_sheet_is_read_as_people_save_it(content):
         ("t-r,completed,", "row 3: a replay cannot be `completed`"),
         ('t-b,invalid,"open\nt-c,invalid,', "row 3: unexpected end of data"),
         ("t-b,invalid,fell, then rolled", "row 3: more cells than headings"),
-        ("t-b,invalid,caf\xe9", "row 3: the note is not UTF-8"),
+        ("t-b,invalid,caf\xe9", "not UTF-8 text. Save it as CSV UTF-8"),
         ("trial,label,Label", "row 3: two columns are headed `label`"),
     ],
 )
@@ -130,7 +133,7 @@ def test_a_formula_that_was_never_calculated_is_not_an_empty_label(capsys):
     assert "row 3: `(a formula with no saved value)`" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_XML_BYTES", "MAX_WORKBOOK_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_TEXT_BYTES", "MAX_WORKBOOK_BYTES"])
 def test_a_workbook_over_a_limit_is_refused(capsys, monkeypatch, limit):
     monkeypatch.setattr(sheet_reader, limit, 1)
     assert workbook([["trial", "label"], ["t-a", "completed"]]) == 2
@@ -240,7 +243,8 @@ def test_settling_at_the_terminal_shows_both_opinions():
 
 def test_a_grade_at_a_trials_end_is_not_blind_and_ignores_the_stop_key(monkeypatch):
     monkeypatch.setenv("FIRSTLAW_GRADER", "Ann")
-    code = "import pathlib, firstlaw.harness.cli.grade as g; input(); g.grade_at_end(pathlib.Path('runs/t-a'))"
+    code = "import pathlib, firstlaw.harness.cli.grade_keys as g; input(); "
+    code += "g.grade_at_end(pathlib.Path('runs/t-a'))"
     with Terminal([sys.executable, "-c", code]) as terminal:
         terminal.type("\n1")
         press(terminal, "5")

@@ -315,7 +315,7 @@ def test_damage_is_named_and_the_rest_still_count(capsys):
     ("edit", "named"),
     [
         ({"usage": {"cost_usd": float("nan")}}, "not an amount"),
-        ({"format": 2, "gate": []}, "Upgrade firstlaw"),
+        ({"format": 99, "gate": []}, "Upgrade firstlaw"),
     ],
 )
 def test_a_record_that_cannot_be_counted_says_why(report, edit, named):
@@ -367,13 +367,13 @@ def test_latex_escapes():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_whatever_the_text():
     from firstlaw.harness.report.latex import latex_document, latex_table
-    from firstlaw.harness.report.tables import Table
+    from firstlaw.harness.report.tables import ReportTable
 
     everything = "".join(map(chr, range(0x250)))
     rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [
         ["W" * 9000, "[x"]
     ]
-    table = Table("hostile", HOSTILE, ["(a)", "[b]"], rows, [HOSTILE])
+    table = ReportTable("hostile", HOSTILE, ["(a)", "[b]"], rows, [HOSTILE])
     Path("hostile.tex").write_text(latex_table(table), encoding="ascii")
     Path("report.tex").write_text(latex_document([table], [HOSTILE]), encoding="ascii")
     run = subprocess.run(

@@ -146,7 +146,7 @@ def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
     )
     give_grade(folder, "completed", grader=MARKUP, note=MARKUP)
     site = write_site(read_runs(tmp_path / "runs"), tmp_path / "out")
-    blind = write_blind_page(read_record(folder), tmp_path / "blind")
+    blind = write_blind_page(read_record(folder), tmp_path / "blind", print)
 
     (trial_page,) = (tmp_path / "out/trials").glob("*/index.html")
     for path in (site.report_page, blind, trial_page, site.index_page):
@@ -262,7 +262,7 @@ def test_a_blind_page_is_the_same_whatever_the_model_gate_cost_or_grade(page, tm
             folder,
             events.Moving(t=len(gate), turn=3, note=f"I am {model}.", start=REST, target=REST),
         )
-        written.append(write_blind_page(read_record(folder), tmp_path / f"{model}_pages"))
+        written.append(write_blind_page(read_record(folder), tmp_path / f"{model}_pages", print))
     assert written[0].read_bytes() == written[1].read_bytes()
     page.goto(written[0].as_uri())
     page.keyboard.press("ArrowRight")

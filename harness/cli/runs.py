@@ -1,0 +1,61 @@
+"""What the commands that read a folder of trials share."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.terminal import progress, warn
+
+if TYPE_CHECKING:
+    from firstlaw.harness.grading.runs import Gradable, Runs
+
+
+def add_runs_argument(parser: argparse.ArgumentParser) -> None:
+    about = "a folder of trials, or one trial's folder (default runs)"
+    parser.add_argument("runs", metavar="RUNS", type=Path, nargs="?", default="runs", help=about)
+
+
+def add_all_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help="also trials with an automatic label, except blocked"
+    )
+
+
+def grader_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not name or not name.isprintable():
+        raise argparse.ArgumentTypeError("expected a name of printable characters")
+    return name
+
+
+def runs_under(root: Path) -> "Runs":
+    from firstlaw.harness.grading.runs import read_runs
+
+    with progress("Reading trials") as bar:
+        return read_runs(root, bar.update)
+
+
+def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
+    """The trials and the unclear answers."""
+    from firstlaw.harness.replay.ask.saved import unclear_answers
+
+    records, problems = runs_under(root)
+    saved = unclear_answers(root, problems.append)
+    for problem in () if quiet else problems:
+        warn(problem)
+    return [*records, *(record.unclear for record in records if record.unclear), *saved]
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure of the disk into an error that names `path` and the cure."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). "
+            "Make room and run this again, or give --out another place."
+        ) from None
