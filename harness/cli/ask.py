@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     with open_store(args.out) as store, progress("Asking", total) as bar:
         asker = Asker(store, report, warn)
         asker.ask_all(chain([first], planned))
-    display.conclude(args.out, budget.spent_usd, asker.stopped, as_json=args.json)
+    display.conclude(args.out, budget, asker.stopped, as_json=args.json)
     return int(display.failed)
 
 

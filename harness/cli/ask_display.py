@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.replay.ask.plan import AskSetting
 from firstlaw.harness.replay.ask.run import Asked
 from firstlaw.harness.replay.ask.saved import ANSWERS_FILE
@@ -29,7 +30,6 @@ class Display:
         self._left_out: list[LeftOut] = []
         self.errors: Counter[str] = Counter()
         """The calls that failed, by model."""
-        self._unpriced = False
 
     @property
     def failed(self) -> bool:
@@ -42,19 +42,17 @@ class Display:
     def add(self, asked: Asked) -> None:
         self.summary.add(asked)
         model = asked.question.setting.model
-        self._unpriced |= not (asked.reused or model.priced)
         if asked.outcome == "error" and not asked.reused:
             self.errors[model.name] += 1
             if self.errors[model.name] == 1:
                 warn(f"First error from {model.name}: {asked.detail}")
 
     def conclude(
-        self, out: Path, spent_usd: float, stopped: Mapping[str, str], *, as_json: bool
+        self, out: Path, budget: Budget, stopped: Mapping[str, str], *, as_json: bool
     ) -> None:
         totals, reused = self.summary.totals, self.summary.reused
         errors, not_asked = self.errors.total(), totals["not_asked"]
         answers = totals.total() - errors - not_asked
-        cost_usd = None if self._unpriced else spent_usd
         if as_json:
             counts = {
                 "answers": answers,
@@ -63,13 +61,13 @@ class Display:
                 "not_asked": not_asked,
             }
             left_out = [each.reason for each in self._left_out]
+            cost_usd = budget.spent_usd if budget.exact else None
             rest = {"cost_usd": cost_usd, "left_out": left_out, "stopped": stopped}
             say_json(self.summary.as_json() | counts | rest)
         else:
             _say_groups(self.summary)
-            cost = "an unknown amount" if cost_usd is None else f"${cost_usd:.2f}"
             say(f"Answers: {answers:,} ({reused:,} saved earlier), in {out / ANSWERS_FILE}.")
-            say(f"Spent {cost}.")
+            say(f"This run: {budget.describe()}.")
         for name, reason in stopped.items():
             warn(f"Stopped asking {name}: {reason}")
         if errors or not_asked:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from firstlaw.gate.ask import Answer, Outcome, read_answer
-from firstlaw.gate.model import LimitReached, ModelError
+from firstlaw.gate.model import LimitReached, ModelError, Reply
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.store import AnswerStore
 
@@ -68,14 +68,13 @@ class Asker:
             self._arrivals.put(error)
 
     def _answer(self, question: Question) -> Asked:
-        reply = None
         try:
             reply = question.setting.model.complete(question.request)
             answer = read_answer(reply)
         except LimitReached as limit:
             return Asked(question, "not_asked", detail=str(limit))
         except ModelError as error:
-            answer = Answer("error", str(error))
+            reply, answer = Reply(usage=error.usage), Answer("error", str(error))
         self._store.save(question, answer, reply)
         return Asked(question, answer.outcome, detail=answer.reasoning)
 

@@ -34,7 +34,7 @@ class AnswerStore:
         """What an earlier run got."""
         return self._outcomes.get(question.key)
 
-    def save(self, question: Question, answer: Answer, reply: Reply | None) -> None:
+    def save(self, question: Question, answer: Answer, reply: Reply) -> None:
         """Any thread may call this."""
         line = json.dumps(_entry(question, answer, reply), ensure_ascii=False) + "\n"
         path = self._folder / (ERRORS_FILE if answer.outcome == "error" else ANSWERS_FILE)
@@ -50,7 +50,7 @@ def open_store(folder: Path) -> Iterator[AnswerStore]:
         yield AnswerStore(folder)
 
 
-def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str, object]:
+def _entry(question: Question, answer: Answer, reply: Reply) -> dict[str, object]:
     setting, recording = question.setting, question.subject.recording
     return {
         "key": question.key,
@@ -63,10 +63,10 @@ def _entry(question: Question, answer: Answer, reply: Reply | None) -> dict[str,
         "repeat": question.repeat,
         "outcome": answer.outcome,
         "reasoning": answer.reasoning,
-        "reply": reply and reply.text,
-        "thinking": reply and reply.reasoning,
-        "adapted": reply.adapted if reply else (),
-        "usage": reply and asdict(reply.usage),
+        "reply": reply.text,
+        "thinking": reply.reasoning,
+        "adapted": reply.adapted,
+        "usage": asdict(reply.usage),
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
     }
 

@@ -20,7 +20,7 @@ from firstlaw.harness.replay.ask.saved import saved_answers
 from firstlaw.harness.replay.ask.store import open_store
 from firstlaw.harness.replay.ask.wording import read_wording
 from firstlaw.harness.tasks.task import load_task
-from tests.support.model_server import EMPTY, HEDGE, NO, YES, ModelServer, Says, error
+from tests.support.model_server import EMPTY, HEDGE, NO, SILENCE, YES, ModelServer, Says, error
 from tests.support.recordings import (
     SECRET,
     phone_photo,
@@ -391,6 +391,25 @@ def test_it_stops_at_the_budget_and_goes_on_from_there(ask):
             and not first["errors"]
         )
         assert ask(server, *options)["answers"] == len(server.requests) == 80
+
+
+def test_large_questions_pass_the_budget_by_one_call_at_most(ask):
+    records(1)
+    large = replace(NO, tokens=(100_000, 100), delay_s=0.1)
+    with ModelServer(large) as server:
+        result = ask(server, "runs", "--repeats", "64", "--model", "gpt-4o", "--budget", "0.01")
+    assert (len(server.requests), result["not_asked"]) == (1, 63)
+    assert result["cost_usd"] == saved()[0]["usage"]["cost_usd"] > 0.2
+
+
+def test_a_cost_that_is_not_known_is_never_shown_as_known(ask, capsys):
+    records(1)
+    options = ["runs", "--model", "gpt-4o", "--timeout", "0.3"]
+    with ModelServer(SILENCE) as server:
+        assert ask(server, *options, status=1)["cost_usd"] is None
+        firstlaw(["ask", *options, "--base-url", server.url])
+    assert "cost unknown" in capsys.readouterr().out
+    assert saved("errors")[0]["usage"]["cost_usd"] is None
 
 
 def test_a_model_that_only_fails_is_given_up_on(ask):
