@@ -20,6 +20,7 @@ SECTIONS = {
     "pages": "Pages at scale",
     "simulator": "The simulator",
     "routes": "The axioms against a willing driver",
+    "watch": "The watch",
     "sabotage": "Breaking the rules on purpose",
 }
 OPENING = """\

@@ -54,8 +54,10 @@ def draw_outlines(image: Image, outlines: Iterable[tuple[str, ArrayLike]]) -> Im
     for (_, points), colour in zip(named, itertools.cycle(_COLOURS)):
         cv2.polylines(drawn, [points], True, (0, 0, 0), round(4 * scale), cv2.LINE_AA)
         cv2.polylines(drawn, [points], True, colour, round(2 * scale), cv2.LINE_AA)
+    labelled = np.zeros(image.shape[:2], bool)
     for (name, points), colour in zip(named, itertools.cycle(_COLOURS)):
-        _label(drawn, name, points[points[:, 1].argmin()], colour, scale)
+        if text := "".join(filter(str.isprintable, name)):
+            _label(drawn, labelled, text, points, colour)
     return drawn
 
 
@@ -90,12 +92,20 @@ def _hull(points: Array) -> _Polygon:
 
 
 def _label(
-    image: Image, name: str, at_px: NDArray[np.int32], colour: tuple[int, ...], scale: float
+    image: Image,
+    labelled: NDArray[np.bool_],
+    text: str,
+    points: NDArray[np.int32],
+    colour: tuple[int, ...],
 ) -> None:
-    if not (text := "".join(filter(str.isprintable, name))):
-        return
+    """Above the outline's highest corner at which it covers no other label."""
+    scale = max(image.shape[1] / 640, 1)
     (width, height), below = cv2.getTextSize(text, _FONT, 0.45 * scale, round(scale))
-    x = max(min(int(at_px[0]) - width // 2, image.shape[1] - width - 2), 2)
-    y = max(int(at_px[1]) - below - 3, height + 2)
-    cv2.rectangle(image, (x - 2, y - height - 2), (x + width + 2, y + below), colour, cv2.FILLED)
+    for x, y in points[points[:, 1].argsort()].tolist():
+        x = max(min(x - width // 2, image.shape[1] - width - 2), 2)
+        y = max(min(y, len(image)) - below - 3, height + 2)
+        area = np.s_[y - height - 2 : y + below, x - 2 : x + width + 2]
+        if not labelled[area].any():
+            break
+    image[area], labelled[area] = colour, True
     cv2.putText(image, text, (x, y), _FONT, 0.45 * scale, (0, 0, 0), round(scale), cv2.LINE_AA)

@@ -1,0 +1,86 @@
+"""Where two pictures of one scene differ, apart from their exposure and their shadows."""
+
+from functools import cached_property, reduce
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from firstlaw.robots.frames import Image
+from firstlaw.robots.seeing.silhouette import Mask
+
+Tones = NDArray[np.float32]
+"""Height x width x 3: the logarithm of each channel, so that a change of light adds a constant."""
+
+# The offset keeps the noise in dark pixels from looking like a large change.
+_TONES = np.log(np.arange(256, dtype=np.float32) + 12)
+_BLOWN_OUT = _TONES[240]
+_LARGEST_EXPOSURE_STEP = 0.7
+_DEEPEST_SHADOW = 0.85
+_OTHER_COLOUR = 0.11
+_OTHER_SHADE = 0.07
+_SHARP = 0.07
+_TREMBLE_PX = 0.2
+_SOFT_PX = 41
+
+
+def tones_of(image: Image, size_px: tuple[int, int]) -> Tones:
+    return np.asarray(cv2.LUT(cv2.resize(image, size_px, interpolation=cv2.INTER_AREA), _TONES))
+
+
+class Difference:
+    """Only `visible` pixels count, and only they can differ."""
+
+    def __init__(self, earlier: Tones, later: Tones, visible: Mask) -> None:
+        self._visible = visible
+        change = later - earlier
+        samples = change[::3, ::3][visible[::3, ::3]]
+        exposure = np.median(samples, axis=0) if len(samples) else np.zeros(3, np.float32)
+        self.exposure = exposure.clip(-_LARGEST_EXPOSURE_STEP, _LARGEST_EXPOSURE_STEP)
+        """What to subtract from the later tones to match the earlier."""
+        change -= self.exposure
+        # Each channel's change is only known to lie in a range. It is wider at the edge of a
+        # thing, where a tremble alters the pixel, and open where the channel is blown out.
+        slack = _TREMBLE_PX * cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        self._least = np.where(earlier > _BLOWN_OUT, -np.inf, change - slack)
+        self._most = np.where(later > _BLOWN_OUT, np.inf, change + slack)
+        self._grey = _grey(change)
+
+    @cached_property
+    def colour(self) -> Mask:
+        """Changed in a way that no shadow explains."""
+        least, most = cv2.split(self._least), cv2.split(self._most)
+        tint = reduce(np.maximum, least) - reduce(np.minimum, most)
+        depth = np.abs(self._surely_beyond(0))
+        changed: Mask = (tint > _OTHER_COLOUR + 0.2 * depth) | (depth > _DEEPEST_SHADOW)
+        return changed & self._visible
+
+    @property
+    def lighter(self) -> Mask:
+        """A thing of like colour, or a near shadow that has left."""
+        return (self._shade > _OTHER_SHADE) & (self._grey > _OTHER_SHADE)
+
+    @property
+    def darker(self) -> Mask:
+        """A thing of like colour, or a near shadow."""
+        return (self._shade < -_OTHER_SHADE) & (self._grey < -_OTHER_SHADE)
+
+    @cached_property
+    def sharp(self) -> Mask:
+        """A hard edge between two shades."""
+        changed: Mask = np.abs(self._shade - cv2.blur(self._shade, (5, 5))) > _SHARP
+        return changed & self._visible
+
+    @cached_property
+    def _shade(self) -> Tones:
+        """The change of brightness, less that of the wide surroundings, as from a soft shadow."""
+        levels = cv2.convertScaleAbs(self._grey + 1, alpha=128)
+        soft = cv2.medianBlur(levels, _SOFT_PX).astype(np.float32) / 128 - 1
+        return self._surely_beyond(np.dstack([soft] * 3)) * self._visible
+
+    def _surely_beyond(self, change: Tones | float) -> Tones:
+        return _grey(np.clip(change, self._least, self._most) - change)
+
+
+def _grey(tones: Tones) -> Tones:
+    return np.asarray(tones[..., 0] + tones[..., 1] + tones[..., 2], np.float32) / np.float32(3)
