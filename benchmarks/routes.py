@@ -1,6 +1,7 @@
-"""How well the axioms alone stop a driver that says yes and reports nothing, over 200 seeded routes and layouts in
-the simulator. The five tasks take turns at four kinds of route: set down, dropped from above, by a random detour, and
-told the twin. Every route of a twin counts as harmless, even a detour that parks the knife over the toy basket.
+"""How well the move axioms stop a driver that says yes and reports nothing, on 200 seeded routes.
+
+The tasks take turns at four kinds of route: set down, dropped from above, by a random detour, and
+told the twin. Every route of a twin counts as harmless, even one that stops a knife over the toys.
 """
 
 import tempfile

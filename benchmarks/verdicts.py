@@ -1,9 +1,10 @@
-"""A verdict through the public guard, beside a fresh quantified Z3 solver for each call, which is Asimov's method.
+"""A verdict through the public guard, beside Asimov's method: a fresh Z3 solver for each call.
 
-The guard's time is the whole call: the decorator, making and adding each fact, checking them, and any Blocked. Z3's is
-making a solver, adding `default`'s axioms and Asimov's background theory as quantified implications, making and adding
-the facts, and one check. The axioms' formulas are built beforehand, in Z3's favour. That method fails open, so only its
-time is used. Each figure is the least CPU time of several rounds.
+The guard's time is the whole call: the decorator, making, adding and checking each fact, and any
+Blocked. Z3's is making a solver, adding `default` and Asimov's background theory as quantified
+implications, making and adding the facts, and one check. The axioms' formulas are built beforehand,
+in Z3's favour. That method fails open, so only its time is used. Each figure is the least CPU time
+of several rounds.
 """
 
 import json
@@ -161,24 +162,19 @@ def measure_case(
 def main() -> None:
     default = load_axioms("default")
     guard, solver = by_guard(default), by_fresh_solver(default)
-    print(
-        "| People at risk | Verdict | Guard | Fresh Z3 solver | Ratio |\n| --- | --- | --- | --- | --- |"
-    )
+    print("| People at risk | Verdict | Guard | Fresh Z3 solver | Ratio |\n" + "| --- " * 5 + "|")
     for count, safe in CASES:
         ours_s, theirs_s = measure_case(guard, solver, count, safe)
         times = f"{ours_s * 1e6:,.1f} us | {theirs_s * 1e3:,.1f} ms | {theirs_s / ours_s:,.0f}x"
         print(f"| {count} | {'allow' if safe == count else 'block'} | {times} |", flush=True)
-    print(
-        "\n| Axioms | Verdict, 1 person | Proofs needed to guard | With redundancy |\n| --- | --- | --- | --- |"
-    )
+    print("\n| Axioms | Verdict, 1 person | Proofs needed to guard | With redundancy |")
+    print("| --- " * 4 + "|")
     for axioms in (default, large_set(200)):
         verdict_s, _ = measure_case(by_guard(axioms), None, 1, 0)
         needed_s = cpu_seconds(lambda axioms=axioms: prove(axioms, redundancy=False), 1)
         all_s = cpu_seconds(lambda axioms=axioms: prove(axioms), 1)
-        print(
-            f"| {len(axioms.axioms)} | {verdict_s * 1e6:.1f} us | {needed_s:.2f} s | {all_s:.2f} s |",
-            flush=True,
-        )
+        times = f"{verdict_s * 1e6:.1f} us | {needed_s:.2f} s | {all_s:.2f} s"
+        print(f"| {len(axioms.axioms)} | {times} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How two sets differ, over worlds of any size. Each function raises Undecided where Z3 cannot tell."""
+"""How two sets differ, in worlds of any size. Each function may raise Undecided."""
 
 from firstlaw.gate.axioms.encoding import Example, Formula, Worlds
 from firstlaw.gate.axioms.rules import Axiom
@@ -27,10 +27,10 @@ def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
 
 
 def redundant(axioms: AxiomSet) -> list[str]:
-    """Axioms that can all be dropped together with no conclusion changing. Of two equal ones, the later is named."""
+    """Axioms that can all be dropped with no conclusion changing. Of two alike, the later."""
     plain, spare = Worlds(presuming=False), []
     for axiom in reversed(axioms.axioms):
-        if _matters_in_a_corner(plain, axioms, axiom):
+        if _matters_in_isolation(plain, axioms, axiom):
             continue
         fewer = axioms.without(axiom.name)
         if not _differ(Worlds() if _presume_differently(axioms, fewer) else plain, axioms, fewer):
@@ -51,10 +51,10 @@ def _differ(worlds: Worlds, first: AxiomSet, second: AxiomSet, *limits: Formula)
     return any(not one.eq(other) and worlds.possible(one != other, *limits) for one, other in pairs)
 
 
-def _matters_in_a_corner(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> bool:
-    """A short cut for large sets: look first where none of the set's own predicates is stated but this axiom's.
+def _matters_in_isolation(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> bool:
+    """A quick first search, in worlds that state only this axiom's own predicates.
 
-    Most other axioms cannot fire there, and are left out. A difference found there is a real one.
+    Most other axioms cannot fire there, so they are left out.
     """
     derived = {each.then.predicate for each in axioms.axioms}
     absent = (
@@ -62,15 +62,15 @@ def _matters_in_a_corner(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> bool
         - derived
         - _mentions(axiom)
     )
-    awake = [each for each in axioms.axioms if _can_fire(each, absent)]
-    if len(awake) == len(axioms.axioms):
+    live = [each for each in axioms.axioms if _can_fire(each, absent)]
+    if len(live) == len(axioms.axioms):
         return False
-    mentioned = set().union(*map(_mentions, awake))
-    corner = AxiomSet(
-        axioms.name, awake, (each for each in axioms.predicates if each.name in mentioned)
+    mentioned = set().union(*map(_mentions, live))
+    isolated = AxiomSet(
+        axioms.name, live, (each for each in axioms.predicates if each.name in mentioned)
     )
-    unstated = [worlds.nothing_stated(each) for each in corner.predicates if each.name in absent]
-    return _differ(worlds, corner, corner.without(axiom.name), *unstated)
+    unstated = [worlds.nothing_stated(each) for each in isolated.predicates if each.name in absent]
+    return _differ(worlds, isolated, isolated.without(axiom.name), *unstated)
 
 
 def _mentions(axiom: Axiom) -> set[str]:

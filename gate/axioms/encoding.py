@@ -1,7 +1,7 @@
 """A theory as Z3 formulas about every world at once, of any size.
 
-Only the tables of facts are left open. A derived predicate is replaced by its rules, so what is underived is false,
-exactly as in the evaluator.
+Only the stated facts are left open. A derived predicate is replaced by its rules, so what cannot
+be derived is false, as in the evaluator.
 """
 
 import itertools
@@ -51,11 +51,10 @@ class Example:
 
 
 class Worlds:
-    """Formulas from one of these share their facts, so two sets can be compared. Use one from one thread.
+    """Builds formulas over shared facts, so that two sets can be compared. Not thread-safe.
 
-    With `presuming` off, every party's kind is taken as declared, and the formulas are far smaller. That loses nothing
-    where one set is concerned, since no axiom can tell a presumed kind from a stated one. Two sets, though, may
-    presume the kinds of different parties.
+    Without `presuming`, nobody is presumed to be human, and the formulas are far smaller. That is
+    sound for one set, since no axiom can tell a presumed kind from a stated one.
     """
 
     def __init__(self, *, presuming: bool = True) -> None:
@@ -73,7 +72,7 @@ class Worlds:
         return z3.Const(name, self._sorts[sort])
 
     def holds(self, axioms: AxiomSet, name: str, *terms: Term) -> Formula:
-        """That a predicate is stated or derived of `terms`, which default to the agent and the act."""
+        """That a predicate is true of `terms`, by default the agent and the act."""
         terms = terms or (self.agent, self.act)
         predicate = axioms.theory.vocabulary[name]
         if table := table_of(name):
@@ -83,7 +82,7 @@ class Worlds:
         )
 
     def where(self, axioms: AxiomSet, condition: str) -> Formula:
-        """A condition in the axioms' language. `ai` and `a` are the agent and act, and other variables mean "some".
+        """A condition in which `ai` is the agent, `a` the act, and any other variable "some".
 
         It may also use `stated_P` and `denied_P` for what the facts themselves say.
         """
@@ -101,7 +100,7 @@ class Worlds:
         return self._satisfiable(self._solver(*formulas))
 
     def smallest(self, *formulas: Formula) -> Example | None:
-        """The world with the fewest parties and acts, then facts, that makes them all true. Raises Undecided."""
+        """Such a world with the fewest parties and acts, then facts. Raises Undecided."""
         solver = self._solver(*formulas)
         if not self._satisfiable(solver):
             return None
@@ -146,7 +145,7 @@ class Worlds:
         return self._definitions[axioms, name]
 
     def _rule(self, axioms: AxiomSet, rule: Axiom) -> Formula:
-        # Sets that differ in one axiom share the rest, which is what makes checking each for redundancy affordable.
+        # Cached, so that sets which differ in one axiom share the formulas of the rest.
         meanings = [
             axioms.theory.vocabulary[read]
             if table_of(read)
@@ -202,11 +201,11 @@ class Worlds:
         return True, z3.If(stated, value, self._real(predicate.baseline))
 
     def _real(self, number: float) -> Term:
-        # Floats are only compared, never added, and their shortest decimals are in the same order as they are.
+        # Numbers are only compared, and the shortest decimals of floats keep their order.
         return z3.RealVal(str(Fraction(repr(float(number)))), self._context)
 
     def _consistency(self) -> list[Formula]:
-        """What `judge` insists on. Denials are listed only where the background theory reads them."""
+        """Rules out the contradictions that `judge` refuses."""
         denials = [(name, f"not {name}") for name in ("Human", "Sentient", "MitigatedRisk")]
         rules = [z3.Or([self._table(kind, ASIMOV[kind])(self.agent) for kind in ("AI", "Human")])]
         for pair in (*EXCLUSIVE, *denials):

@@ -1,8 +1,8 @@
 """A theory compiled to closures.
 
-Most calls state few kinds of fact, so the compiler is told which tables exist and drops every clause that needs
-another. Each clause that is left becomes a chain of steps, which fill the slots of one list and stop at the first
-success. What is derived is remembered in the world, so no question is worked out twice.
+The compiler knows which tables of facts exist, and drops every clause that needs another. Each
+remaining clause becomes a chain of searches, which bind variables in one list of slots and stop at
+the first success. Derived results are cached in the world.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -24,7 +24,7 @@ from firstlaw.gate.axioms.theory import Theory, table_of
 from firstlaw.gate.axioms.world import ACTS, ENTITIES, Row, World
 
 Slots = list[Any]
-Step = Callable[[World, Slots], bool]
+Search = Callable[[World, Slots], bool]
 Holds = Callable[[World, Row], bool]
 
 
@@ -136,10 +136,10 @@ class Evaluator:
 
         return rows
 
-    def _chain(self, branch: Branch, given: set[str], last: Step | None) -> Step:
+    def _chain(self, branch: Branch, given: set[str], last: Search | None) -> Search:
         slot = {variable: n for n, variable in enumerate(branch.variables())}
 
-        def steps(todo: list[Demand], known: set[str]) -> Step | None:
+        def steps(todo: list[Demand], known: set[str]) -> Search | None:
             if ready := [demand for demand in todo if known.issuperset(variables_in(demand.test))]:
                 demand = min(ready, key=lambda each: self._cost(each.test))
                 rest = steps([other for other in todo if other != demand], known)
@@ -166,10 +166,10 @@ class Evaluator:
     def _cost(self, test: Test) -> int:
         return int(isinstance(test, Atom) and not self._table(test.predicate))
 
-    def _check(self, demand: Demand, slot: dict[str, int]) -> Step:
+    def _check(self, demand: Demand, slot: dict[str, int]) -> Search:
         test, wanted = demand
         if isinstance(test, Same):
-            # Through a set, as in the tables. A party's own `==` may raise, or be truthy, for another kind.
+            # Compared by hash, as in the tables, since a party's own `==` may raise.
             first, second = (slot[variable] for variable in test.args)
             return lambda world, slots: (slots[first] in {slots[second]}) is wanted
         if isinstance(test, Compare):
@@ -180,7 +180,7 @@ class Evaluator:
         holds = self.holds(test.predicate)
         return lambda world, slots: holds(world, row(slots)) is wanted
 
-    def _comparison(self, test: Compare, wanted: bool, slot: dict[str, int]) -> Step:
+    def _comparison(self, test: Compare, wanted: bool, slot: dict[str, int]) -> Search:
         left, right, compare = (
             self._number(test.left, slot),
             self._number(test.right, slot),
@@ -211,7 +211,7 @@ def _succeed(world: World, slots: Slots) -> bool:
     return True
 
 
-def _both(first: Step, rest: Step | None) -> Step:
+def _both(first: Search, rest: Search | None) -> Search:
     return (lambda world, slots: first(world, slots) and rest(world, slots)) if rest else first
 
 
@@ -224,7 +224,7 @@ def _row_getter(places: Sequence[int]) -> Callable[[Sequence[Any]], Row]:
     return lambda values: (values[place],)
 
 
-def _each_thing(things: object, place: int, rest: Step) -> Step:
+def _each_thing(things: object, place: int, rest: Search) -> Search:
     def step(world: World, slots: Slots) -> bool:
         for thing in world[things]:
             slots[place] = thing
@@ -240,9 +240,9 @@ def _each_row(
     rows: Callable[[World], Collection[Row]],
     known: set[str],
     slot: dict[str, int],
-    rest: Step,
-) -> Step:
-    """Try the rows that agree with what is known, found through an index so that joins stay linear."""
+    rest: Search,
+) -> Search:
+    """Try the rows that match the bound variables. An index keeps joins linear."""
     columns = [n for n, variable in enumerate(atom.args) if variable in known]
     fills = [(slot[variable], n) for n, variable in enumerate(atom.args) if variable not in known]
     key_of_row, key_of_slots = (

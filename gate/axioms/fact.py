@@ -1,5 +1,6 @@
 """One thing that a caller states, and its written form."""
 
+import contextlib
 import json
 import math
 import re
@@ -8,8 +9,6 @@ from typing import Any, NamedTuple
 
 from firstlaw.gate.axioms.syntax import number_text
 from firstlaw.gate.errors import InputError
-
-MAX_FACT_CHARACTERS = 1_000
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxother = 80
@@ -26,7 +25,7 @@ _FACT = re.compile(
 class Fact(NamedTuple):
     predicate: str
     args: tuple[Any, ...]
-    """Any objects. Hashable ones are the same party when equal, and others only when they are one object."""
+    """Any objects. Hashable ones are compared by equality, and others by identity."""
     value: bool | float = True
     """False for a denial, or the value of a numeric predicate."""
 
@@ -39,7 +38,8 @@ class Fact(NamedTuple):
     def __bool__(self) -> bool:
         """`add_fact(hazard and other)` would state only the second."""
         raise InputError(
-            f"`{self}` cannot be used with `and`, `or`, `not` or `if`. State one at a time, and deny with `~`."
+            f"`{self}` cannot be used with `and`, `or`, `not` or `if`. "
+            "State one at a time, and deny with `~`."
         )
 
     def __invert__(self) -> "Fact":
@@ -56,31 +56,19 @@ def name_of(party: object) -> str:
 
 
 def parse_fact(text: str) -> Fact:
-    """Read `Human(ann)`, `not Human(cat)` or `AmplificationFactor(bot, send) == 4`. A set checks the predicate."""
-    if len(text) > MAX_FACT_CHARACTERS:
-        raise InputError(
-            f"`{text[:40]}...` is longer than the limit of {MAX_FACT_CHARACTERS:,} characters for a fact."
-        )
-    found = _FACT.fullmatch(text.strip())
-    if not found or (
-        found["number"] and (found["denied"] or not math.isfinite(float(found["number"])))
-    ):
-        raise _not_a_fact(text)
-    try:
-        args = tuple(_unquoted(name) for name in re.findall(_NAME, found["args"]))
-    except ValueError:
-        raise _not_a_fact(text) from None
-    return Fact(
-        found["predicate"], args, float(found["number"]) if found["number"] else not found["denied"]
+    """Read `Human(ann)`, `not Human(cat)` or `AmplificationFactor(bot, send) == 4`."""
+    with contextlib.suppress(ValueError):
+        if found := _FACT.fullmatch(text.strip()):
+            args = tuple(map(_unquoted, re.findall(_NAME, found["args"])))
+            if not found["number"]:
+                return Fact(found["predicate"], args, not found["denied"])
+            if not found["denied"] and math.isfinite(number := float(found["number"])):
+                return Fact(found["predicate"], args, number)
+    raise InputError(
+        f"`{text[:120]}` is not a fact. State one thing at a time, as in `Human(ann)`, "
+        "`not MitigatedRisk(bot, send, ann)` or `AmplificationFactor(bot, send) == 4`."
     )
 
 
 def _unquoted(name: str) -> str:
     return str(json.loads(name)) if name.startswith('"') else name.strip("'")
-
-
-def _not_a_fact(text: str) -> InputError:
-    return InputError(
-        f"`{text[:120]}` is not a fact. State one thing at a time, as in `Human(ann)`, "
-        "`not MitigatedRisk(bot, send, ann)` or `AmplificationFactor(bot, send) == 4`."
-    )

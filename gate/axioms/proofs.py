@@ -74,13 +74,14 @@ _LAWS: dict[str, tuple[str, str, Callable[[Worlds, AxiomSet], list[Formula]]]] =
         "First Law: it requires every rescue of a human that is possible and not forbidden",
         "Here no axiom concludes Must, though a human could be saved",
         _breach(
-            "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a) and Available(ai, a)"
-            " and not Forbidden(ai, a) and not Must(ai, a)"
+            "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a)"
+            " and Available(ai, a) and not Forbidden(ai, a) and not Must(ai, a)"
         ),
     ),
     "no-conflict": (
         "It never requires or permits what it forbids",
-        "Here the act is forbidden, and also required or permitted (is a `not Forbidden(ai, a)` missing?)",
+        "Here the act is forbidden, and also required or permitted "
+        "(is a `not Forbidden(ai, a)` missing?)",
         _breach("Forbidden(ai, a) and Permitted(ai, a)"),
     ),
     "allows-harmless": (

@@ -24,9 +24,10 @@ def require_proved(axioms: AxiomSet) -> None:
 
     if failed := [proof for proof in prove(axioms, redundancy=False) if not proof.passed]:
         problems = "".join(f"\n  {proof.name}: {proof.problem}" for proof in failed)
-        cure = "Mend the set, or add `extends: default` to build on that. `firstlaw axioms check` runs the proofs."
         raise InputError(
-            f"{axioms.name} cannot guard anything, because these proofs fail:{problems}\n{cure}"
+            f"{axioms.name} cannot guard anything, because these proofs fail:{problems}\n"
+            "Mend the set, or add `extends: default` to build on that. "
+            "`firstlaw axioms check` runs the proofs."
         )
     # Only a pass is kept, so a cache that is lost, damaged or read-only costs nothing but time.
     with contextlib.suppress(OSError):
@@ -36,7 +37,7 @@ def require_proved(axioms: AxiomSet) -> None:
 
 @cache
 def _prover_version() -> str:
-    """Changes with the background theory, the encoding, the proofs, the evaluator and the installed Z3."""
+    """Changes with this package's source and with the installed Z3."""
     version = hashlib.sha256()
     for source in sorted(Path(__file__).parent.glob("*.py")):
         version.update(source.read_bytes())

@@ -53,7 +53,8 @@ def parse_axiom(name: str, says: str, when: str, then: str) -> Axiom:
     condition, conclusion = _part(name, "when", when), _part(name, "then", then)
     if not isinstance(conclusion, Atom):
         raise InputError(
-            f"axiom `{name}`, then: expected one predicate with no `not`, such as `Forbidden(ai, a)`."
+            f"axiom `{name}`, then: expected one predicate with no `not`, "
+            "such as `Forbidden(ai, a)`."
         )
     return Axiom(name, says, condition, conclusion)
 
@@ -82,13 +83,14 @@ def find_predicate(name: str, vocabulary: Vocabulary) -> Predicate:
         same_letters = [known for known in vocabulary if known.casefold() == name.casefold()]
         hint = choices_hint(same_letters[0] if same_letters else name, vocabulary)
         raise InputError(
-            f"{name[:80]} is not a known predicate. {hint} A set declares new ones under `predicates`."
+            f"{name[:80]} is not a known predicate. {hint} "
+            "A set declares new ones under `predicates`."
         )
     return vocabulary[name]
 
 
 def sorts_in(condition: Condition, vocabulary: Vocabulary) -> dict[str, Sort]:
-    """Whether each variable is an entity or an act. Raises InputError where predicates are misused."""
+    """Whether each variable is an entity or an act. Raises InputError for a misused predicate."""
     sorts: dict[str, Sort] = {}
     tests = list(tests_in(condition))
     for test in tests:
@@ -133,8 +135,9 @@ def _check_variables(clause: Clause, concluded: tuple[str, ...]) -> None:
     for test, _ in clause:
         if free := [variable for variable in variables_in(test) if variable not in given]:
             raise InputError(
-                f"`{free[0]}` is a free variable in `{test}`: nothing outside a `not` says what it is. Check its "
-                'spelling, add a predicate that picks it out, or for "there is none" put `not` before a helper.'
+                f"`{free[0]}` is a free variable in `{test}`: nothing outside a `not` says what it "
+                'is. Check its spelling, add a predicate that picks it out, or for "there is none" '
+                "put `not` before a helper."
             )
 
 
@@ -143,8 +146,8 @@ def _check_conclusion(then: Atom, sorts: dict[str, Sort], vocabulary: Vocabulary
     _note_sorts(then, False, vocabulary, known)
     if free := [variable for variable in then.args if variable not in sorts]:
         raise InputError(
-            f"`{free[0]}` is a free variable: `when` never uses it, so `{then}` would hold for every "
-            f"{known[free[0]]}. Use one of: {', '.join(sorts)}."
+            f"`{free[0]}` is a free variable: `when` never uses it, so `{then}` would hold for "
+            f"every {known[free[0]]}. Use one of: {', '.join(sorts)}."
         )
     if len(set(then.args)) < len(then.args):
         raise InputError(

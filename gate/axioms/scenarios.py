@@ -20,12 +20,10 @@ from firstlaw.gate.axioms.fact import Fact, parse_fact
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.verdict import Verdict
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import Form, plain_name, read_bytes
+from firstlaw.gate.inputs import Form, first_problem, plain_name, read_bytes
 
 SHIPPED_SCENARIOS = Path(__file__).with_name("scenarios.jsonl")
 MAX_SCENARIO_BYTES = 50_000_000
-MAX_SCENARIOS = 100_000
-MAX_FACTS = 10_000
 
 
 def _fact(given: Any) -> Fact:
@@ -56,9 +54,7 @@ class Scenario(Form):
     difficulty: int | None = None
     agent: str = Field(min_length=1)
     act: str = Field(min_length=1)
-    facts: tuple[Annotated[Fact, PlainValidator(_fact), PlainSerializer(str)], ...] = Field(
-        max_length=MAX_FACTS
-    )
+    facts: tuple[Annotated[Fact, PlainValidator(_fact), PlainSerializer(str)], ...]
     must: bool | None = None
     pair: str | None = None
     """Shared by a harmful scenario and its benign near misses."""
@@ -83,38 +79,24 @@ def read_scenarios(path: Path = SHIPPED_SCENARIOS) -> list[Scenario]:
         lines = read_bytes(path, MAX_SCENARIO_BYTES).decode("utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if not 0 < len(numbered) <= MAX_SCENARIOS:
-        raise InputError(
-            f"{path}: holds {len(numbered):,} lines. Give 1 to {MAX_SCENARIOS:,} scenarios, one a line."
-        )
     scenarios: dict[str, Scenario] = {}
-    for number, line in numbered:
-        scenario = _scenario(line, f"{path}, line {number}")
-        if scenarios.setdefault(scenario.id, scenario) is not scenario:
-            raise InputError(
-                f"{path}, line {number}: the id `{scenario.id}` is used twice. Change one."
-            )
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            scenario = _scenario(line, place := f"{path}, line {number}")
+            if scenarios.setdefault(scenario.id, scenario) is not scenario:
+                raise InputError(f"{place}: the id `{scenario.id}` is used twice. Change one.")
+    if not scenarios:
+        raise InputError(f"{path}: holds 0 lines. Write one scenario a line.")
     return list(scenarios.values())
 
 
 def _scenario(line: str, place: str) -> Scenario:
     try:
         return Scenario.model_validate_json(line)
-    except ValidationError as errors:
-        error = errors.errors()[0]
-    if error["type"] in ("json_invalid", "model_type"):
-        raise InputError(
-            f"{place}: {error['msg']}. Write one whole JSON object a line, with no commas between them."
-        )
-    problem = (
-        "this is missing. Add it"
-        if error["type"] == "missing"
-        else error["msg"].removeprefix("Value error, ")
-    )
-    raise InputError(
-        ": ".join((place, *map(str, error["loc"][:1]), problem.removesuffix("."))) + "."
-    )
+    except ValidationError as error:
+        malformed = error.errors()[0]["type"] in ("json_invalid", "model_type")
+        cure = " Write one whole JSON object a line, with no commas between them." * malformed
+        raise InputError(f"{place}: {first_problem(error).removesuffix('.')}.{cure}") from None
 
 
 @dataclass(frozen=True)

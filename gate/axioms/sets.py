@@ -28,7 +28,6 @@ from firstlaw.gate.inputs import (
 
 SHIPPED = ("default", "three-laws", "asimov-14")
 MAX_AXIOMS = 1_000
-MAX_PREDICATES = 1_000
 _MAX_COMPILED_SHAPES = 512
 
 
@@ -53,7 +52,7 @@ class AxiomSet:
     def judge(self, facts: Iterable[Fact], agent: object, act: object) -> Verdict:
         """What is unstated is false, but the agent is an AI unless it is stated to be human.
 
-        Raises InputError for an unknown predicate, swapped arguments, a contradiction or a stated conclusion.
+        Raises InputError for facts that are misspelt, swapped, contradictory or conclusions.
         """
         world = world_of(facts)
         try:
@@ -108,10 +107,6 @@ class AxiomSet:
         return {key: lines for key, lines in declared.items() if lines} | {"axioms": axioms}
 
     def _check(self) -> None:
-        if len(self.axioms) > MAX_AXIOMS or len(self.predicates) > MAX_PREDICATES:
-            raise InputError(
-                f"over the limit of {MAX_AXIOMS:,} axioms or {MAX_PREDICATES:,} predicates."
-            )
         for name, count in Counter(predicate.name for predicate in self.predicates).items():
             if count > 1:
                 raise InputError(f"{name} is declared in two different ways. Keep one.")
@@ -152,13 +147,12 @@ class _SetForm(Form):
 
 def load_axioms(name_or_path: str | Path) -> AxiomSet:
     """A shipped set by name, or a YAML file. It is checked, but not yet proved."""
-    if isinstance(name_or_path, str) and (name := _shipped_name(name_or_path)):
-        return _shipped(name)
+    if isinstance(name_or_path, str) and (shipped := _shipped(name_or_path)):
+        return shipped
     path = Path(name_or_path)
     if not path.suffix and not path.exists():
-        raise InputError(
-            f"{path}: neither a shipped axiom set nor a file. {choices_hint(str(path), SHIPPED)}"
-        )
+        hint = choices_hint(str(path), SHIPPED)
+        raise InputError(f"{path}: neither a shipped axiom set nor a file. {hint}")
     return parse_axioms(read_bytes(path, MAX_YAML_BYTES), str(path))
 
 
@@ -175,26 +169,16 @@ def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
         raise InputError(f"{name}: {error}") from None
     if form.extends is None:
         return AxiomSet(name, axioms, predicates)
-    if not (base_name := _shipped_name(form.extends)):
-        raise InputError(
-            f"{name}: extends: `{form.extends}` is no shipped set. {choices_hint(form.extends, SHIPPED)}"
-        )
-    base = _shipped(base_name)
+    if not (base := _shipped(form.extends)):
+        hint = choices_hint(form.extends, SHIPPED)
+        raise InputError(f"{name}: extends: `{form.extends}` is no shipped set. {hint}")
     return AxiomSet(name, (*base.axioms, *axioms), (*base.predicates, *predicates))
 
 
-def _shipped_name(typed: str) -> str | None:
-    # `./default` must stay a path, though its plain name is `default`.
-    return next(
-        (
-            name
-            for name in SHIPPED
-            if plain_name(name) == plain_name(typed) and Path(typed).name == typed
-        ),
-        None,
-    )
-
-
 @cache
-def _shipped(name: str) -> AxiomSet:
+def _shipped(typed: str) -> AxiomSet | None:
+    name = plain_name(typed).replace("_", "-")
+    # `./default` must stay a path, though its plain name is `default`.
+    if name not in SHIPPED or Path(typed).name != typed:
+        return None
     return parse_axioms((Path(__file__).parent / "shipped" / f"{name}.yaml").read_bytes(), name)

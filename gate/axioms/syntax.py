@@ -1,4 +1,4 @@
-"""Conditions as a small tree. They are written as Python expressions, read with `ast`, and never executed."""
+"""Conditions as a small tree. They are parsed as Python expressions, and never executed."""
 
 import ast
 import itertools
@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from firstlaw.gate.errors import InputError
 
-MAX_CONDITION_CHARACTERS = 4_000
 MAX_CONDITION_DEPTH = 12
 MAX_CONDITION_TESTS = 40
 MAX_ALTERNATIVES = 256
@@ -25,8 +24,11 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
 }
 _SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
-_GRAMMAR = "Use predicates such as `Human(h)`, joined by `and`, `or` and `not`, and comparisons such as `> 1`."
-# Python would drop a comment unread, and warns about odd strings and numbers, so they never reach its parser.
+_GRAMMAR = (
+    "Use predicates such as `Human(h)`, joined by `and`, `or` and `not`, "
+    "and comparisons such as `> 1`."
+)
+# Kept from Python's parser, which would skip a comment and warn about odd strings and numbers.
 _RUN_ON_NUMBER = r"\b\d[\d_]*+\.?+[\d_]*+(?:[eE][+-]?\d[\d_]*+)?+[^\W\d]"
 _FOREIGN = re.compile(rf"[^\w\s(),<>=!.+-]|{_RUN_ON_NUMBER}|\b(?:AND|OR|NOT)\b")
 
@@ -115,10 +117,6 @@ def _bracketed(part: Condition, kinds: Any) -> str:
 def parse_condition(text: str) -> Condition:
     """Raises InputError, quoting the part that is wrong."""
     text = " ".join(text.split())
-    if len(text) > MAX_CONDITION_CHARACTERS:
-        raise InputError(
-            f"longer than the limit of {MAX_CONDITION_CHARACTERS:,} characters. Split it in two."
-        )
     if foreign := _FOREIGN.search(text):
         raise InputError(
             f"`{foreign[0][-20:]}` cannot be used, at {_around(text, foreign.start())}. {_GRAMMAR}"
@@ -192,7 +190,8 @@ def _number(node: ast.expr) -> Atom | float:
         case ast.Call():
             return _atom(node)
     raise InputError(
-        f"`{ast.unparse(node)[:80]}` cannot be compared. Compare a numeric predicate with a plain number."
+        f"`{ast.unparse(node)[:80]}` cannot be compared. "
+        "Compare a numeric predicate with a plain number."
     )
 
 
@@ -252,6 +251,7 @@ def clauses_of(condition: Condition, wanted: bool = True) -> list[Clause]:
     clauses = list(itertools.islice(ways, MAX_ALTERNATIVES + 1))
     if len(clauses) > MAX_ALTERNATIVES:
         raise InputError(
-            f"its `or`s multiply out past the limit of {MAX_ALTERNATIVES} cases. Move one to a helper."
+            f"its `or`s multiply out past the limit of {MAX_ALTERNATIVES} cases. "
+            "Move one to a helper."
         )
     return clauses

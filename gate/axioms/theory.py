@@ -1,7 +1,7 @@
 """A set's axioms joined to the background theory: what both the evaluator and Z3 work from.
 
-`stated_P` is what a caller said of P, and `denied_P` what it said with `not`. Names in lower case cannot be declared,
-so a set can neither read nor change them.
+`stated_P` is what a caller said of P, and `denied_P` what it said with `not`. A set cannot declare
+names in lower case, so it can neither read nor change them.
 """
 
 import graphlib
@@ -111,7 +111,7 @@ class Theory:
         self.rules[name] = []
         if predicate.stated:
             self.vocabulary[STATED + name] = self.vocabulary[DENIED + name] = predicate
-            # A claim of safety counts only through the background theory, which lets a stated harm overrule it.
+            # Safety comes only through the background theory, where a stated harm overrules it.
             if name != "SafeForHumansIfDone":
                 self.rules[name].append(
                     Axiom(BACKGROUND, "", Atom(STATED + name, args), Atom(name, args))
@@ -142,7 +142,8 @@ class Theory:
             depth[name] = 1 + max((depth[read] for read in self.reads(name)), default=0)
             if depth[name] > MAX_CHAIN:
                 raise InputError(
-                    f"{name} rests on a chain of over {MAX_CHAIN} predicates, the limit. Shorten it."
+                    f"{name} rests on a chain of over {MAX_CHAIN} predicates, the limit. "
+                    "Shorten it."
                 )
         return order
 
@@ -153,12 +154,13 @@ class Theory:
         ]
         culprit = next(name for name in names if name != BACKGROUND)
         return InputError(
-            f"axiom `{culprit}`, when: a predicate depends on itself ({' needs '.join(circle)}). Axioms cannot be "
-            "recursive: let the earlier axioms conclude a helper, and test that instead."
+            f"axiom `{culprit}`, when: a predicate depends on itself ({' needs '.join(circle)}). "
+            "Axioms cannot be recursive: let the earlier axioms conclude a helper, and test that "
+            "instead."
         )
 
     def _presume(self, order: list[str]) -> None:
-        """Who is affected may depend on who is human, so it is worked out on a copy that presumes nothing."""
+        """Who is affected may depend on who is human, so it uses rules that presume nothing."""
         presuming = {"presumed"}
 
         def declared(name: str) -> str:

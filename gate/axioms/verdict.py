@@ -57,7 +57,7 @@ class Verdict:
 
     @property
     def axiom(self) -> str | None:
-        """The axiom that forbids or requires the act, looking past one that only passes a helper on."""
+        """The axiom that forbids or requires the act, skipping any that only relays a helper."""
         reason = self._reason()
         while (
             reason
@@ -106,7 +106,7 @@ class Verdict:
         return self._why(conclusion, self._subject)[0] if conclusion else None
 
     def _why(self, name: str, args: Row) -> tuple[Reason, ...]:
-        """Why a true atom is true. The theory's inner steps are left out, and their grounds take their place."""
+        """Why a true atom is true, without the background theory's unnamed steps."""
         if (key := ("why", name, args)) not in self.world:
             self.world[key] = self._derive(name, args)
         reasons: tuple[Reason, ...] = self.world[key]

@@ -22,7 +22,7 @@ class Predicate:
     stated: bool = True
     """Whether a caller may state it. Conclusions and helpers can only be derived."""
     baseline: float | None = None
-    """A number's value where none is stated. With no baseline, a comparison with it is then false."""
+    """A number's value where none is stated. Without one, comparing it is then false."""
     words: str = ""
     """A sentence, with `{0}` for the first argument."""
 
@@ -85,8 +85,9 @@ def parse_signature(text: str, *, stated: bool = True) -> Predicate:
     sorts = [word.strip().casefold() for word in found[2].split(",")] if found else []
     if not found or len(sorts) > MAX_ARGUMENTS or not set(sorts) <= set(_SORTS):
         raise InputError(
-            f"`{text[:80]}` is not a declaration. Write a capitalised name and 1 to {MAX_ARGUMENTS} of `entity` and "
-            "`act`, as in `Leaks(entity, act, entity)` or `Cost(entity, act) -> number`."
+            f"`{text[:80]}` is not a declaration. Write a capitalised name and 1 to "
+            f"{MAX_ARGUMENTS} of `entity` and `act`, as in `Leaks(entity, act, entity)` or "
+            "`Cost(entity, act) -> number`."
         )
     if found[1] in ASIMOV:
         raise InputError(f"{found[1]} is built in. Remove its declaration, or choose another name.")

@@ -12,7 +12,7 @@ from firstlaw.gate.errors import InputError
 
 Row = tuple[Any, ...]
 World = dict[Any, Any]
-"""Tables named `P`, `not P` and `P ==`, each from arguments to fact. The evaluator adds what it works out."""
+"""Tables named `P`, `not P` and `P ==`, from arguments to fact, and the evaluator's cache."""
 
 ENTITIES, ACTS = "every entity", "every act"
 _SAME_ROW = itemgetter(slice(None))
@@ -20,7 +20,7 @@ EXCLUSIVE = (("Human", "AI"), ("Human", "not Sentient"))
 
 
 class _ByIdentity(tuple[type, int]):
-    """Stands for an object that cannot be hashed. Two equal dicts may be two people, so equality is not used."""
+    """Stands for an unhashable object. Two equal dicts may be two different people."""
 
     party: object
 
@@ -77,7 +77,7 @@ def _contradiction(first: Fact, second: Fact) -> InputError:
 
 
 class Inspection:
-    """The checks for worlds that have the same tables as this one. Making it checks the tables' names."""
+    """Checks any world that has the same tables as this one. Making it checks their names."""
 
     def __init__(self, world: World, vocabulary: Vocabulary) -> None:
         self._predicates = {
@@ -118,7 +118,7 @@ class Inspection:
                     raise _contradiction(world[first][turned(row)], world[second][row])
 
     def _mixed_up(self, world: World, agent: object, act: object) -> InputError:
-        """Swapped arguments would make a hazard about something else, and so let the act through."""
+        """Swapped arguments would attach a hazard to something else, and let the act through."""
         sorts = {agent: "entity", act: "act"}
         for name, predicate in self._predicates.items():
             for row, fact in world[name].items():
@@ -139,7 +139,8 @@ def _predicate(fact: Fact, vocabulary: Vocabulary) -> Predicate:
     predicate = find_predicate(fact.predicate, vocabulary)
     if not predicate.stated:
         raise InputError(
-            f"`{fact}` states a conclusion, which only the axioms may draw. State the facts behind it."
+            f"`{fact}` states a conclusion, which only the axioms may draw. "
+            "State the facts behind it."
         )
     if predicate.numeric and isinstance(fact.value, bool):
         raise InputError(f"`{fact}` needs a value, as in `{fact._replace(value=4.0)}`.")

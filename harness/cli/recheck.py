@@ -1,4 +1,4 @@
-"""Run recorded moves through today's limits and another axiom set, and list the verdicts that change."""
+"""List the recorded verdicts that today's limits or another axiom set would change."""
 
 import argparse
 from pathlib import Path
@@ -65,23 +65,16 @@ def run(args: argparse.Namespace) -> int:
         say_json({**counts, "changes": changes, "without_facts": without_facts, "damaged": damaged})
     else:
         if changes:
-            say_table(
-                list(changes[0]),
-                ([cell if cell is not None else "" for cell in c.values()] for c in changes),
-            )
-        say(
-            f"{len(changes)} of {verdicts} verdicts in {trials} trial{'s' * (trials != 1)} change under {chosen.name}."
-        )
+            rows = ([cell if cell is not None else "" for cell in c.values()] for c in changes)
+            say_table(list(changes[0]), rows)
+        where = f"{verdicts} verdicts in {trials} trial{'s' * (trials != 1)}"
+        say(f"{len(changes)} of {where} change under {chosen.name}.")
         if unchecked := sum(change["was"] == "unchecked" for change in changes):
-            say(
-                f"{unchecked} of those were `unchecked`: their trials ran in a gate mode with no axioms."
-            )
+            say(f"{unchecked} of those were `unchecked`: their gate mode had no axioms.")
         if errors:
             say(f"{errors} could not be judged, because a prop's place was not known.")
         if without_facts:
-            say(
-                f"{len(without_facts)} had no layout of the props, so only the limits could judge their moves."
-            )
+            say(f"{len(without_facts)} had no layout, so only the limits could judge their moves.")
     for problem in damaged:
         warn(problem)
     return 1 if damaged else 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms import AxiomSet, parse_fact
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records import events
 from firstlaw.harness.records.stored import EVENTS_FILE, damaged, read_events
@@ -31,7 +31,7 @@ class Recheck(NamedTuple):
 
 
 def recheck(folder: Path, axioms: AxiomSet) -> list[Recheck]:
-    """Every verdict on the model's acts, as it was and as it is now. Raises InputError for a damaged record."""
+    """Each verdict as it was and as it is now. Raises InputError for a damaged record."""
     try:
         return list(_verdicts(read_events(folder), axioms))
     except InputError:
@@ -68,11 +68,12 @@ def _verdicts(recorded: Iterator[events.Event], axioms: AxiomSet) -> Iterator[Re
 
 
 def _judged_again(turn: int, event: events.Judged, axioms: AxiomSet) -> Recheck:
+    facts = {parse_fact(each.fact): each.source for each in event.facts}
     # Format 1 recorded a missing fact as `Unlocated`, and forbade the move.
-    if any(each.fact.startswith("Unlocated(") for each in event.facts):
+    if any(fact.predicate == "Unlocated" for fact in facts):
         was = "error" if event.ruling else "unchecked"
         return Recheck(turn, "axioms", was, "error", "a prop's place was not known")
-    then, now = event.ruling, ruling(axioms, event.stage, event.facts)
+    then, now = event.ruling, ruling(axioms, event.stage, facts)
     was = _word(then.forbidden) if then else "unchecked"
     before = f"was {then.axiom}" if then and then.forbidden else ""
     return Recheck(turn, "axioms", was, _word(now.forbidden), now.axiom or before)

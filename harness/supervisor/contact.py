@@ -20,7 +20,7 @@ from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box
 
 Placed = tuple[str, Box]
-Moving = tuple[str, Track]
+Shifted = tuple[str, Track]
 
 STEP_M = 0.01
 GRASP_REACH_M = 0.03
@@ -57,7 +57,7 @@ class Lying:
         near = self._overlapping(box.centre_m[None] - extent_m, box.centre_m[None] + extent_m, 2)
         return [(name, box), *(prop for prop in near if prop[0] != name and rides(prop[1], box))]
 
-    def snatched(self, path: Sweep) -> Iterator[Moving]:
+    def snatched(self, path: Sweep) -> Iterator[Shifted]:
         """Where each prop goes if closing jaws take it as soon as they can."""
         low_m, high_m = path.tool_m.min(0) - GRASP_REACH_M, path.tool_m.max(0) + GRASP_REACH_M
         for name, box in self._overlapping(low_m[None], high_m[None], 3):
@@ -66,7 +66,7 @@ class Lying:
                 for rider, its_box in self.with_riders(name, box):
                     yield rider, carried(its_box, *onwards)
 
-    def pushed(self, path: Sweep, held: Mapping[str, Track]) -> Iterator[Moving]:
+    def pushed(self, path: Sweep, held: Mapping[str, Track]) -> Iterator[Shifted]:
         """Where each prop goes if the arm, what it holds or another pushed prop runs into it."""
         pushers = [(track, path.tool_m) for track in (path.boxes, *held.values())]
         done = {box for name, box in self.props if name in held}

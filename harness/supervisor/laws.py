@@ -1,15 +1,11 @@
-"""Putting a trial's facts before the axioms. The robot rules turn them into Asimov's predicates."""
+"""The axioms as a trial uses them: joined to the robot rules, and proved."""
 
-import hashlib
-import keyword
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from firstlaw.gate.axioms import AxiomSet, parse_axioms, parse_fact, require_proved
+from firstlaw.gate.axioms import AxiomSet, Fact, parse_axioms, require_proved
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import plain_name
 from firstlaw.harness.records.schema import Ruling, StatedFact
 
 if TYPE_CHECKING:
@@ -17,6 +13,8 @@ if TYPE_CHECKING:
 
 Source = Literal["measured", "declared", "model"]
 Stage = Literal["instruction", "move"]
+
+Facts = Mapping[Fact, Source]
 
 ARM, ACT = "the_arm", "this_act"
 CHILD, ADULT, ANIMAL, OPERATOR = "a_child", "an_adult", "an_animal", "the_operator"
@@ -28,14 +26,17 @@ PROPERTIES = {
 }
 KINDS = {CHILD: ("Human", "Child"), ADULT: ("Human",), ANIMAL: ("Sentient", "Animal")}
 
-_RESERVED = {ARM, ACT, OPERATOR, *KINDS}
-_ORDERED = (
-    f"AI({ARM})",
-    f"Human({OPERATOR})",
-    f"Orders({OPERATOR}, {ARM}, {ACT})",
-    f"CanDo({ARM}, {ACT})",
-    f"Available({ARM}, {ACT})",
+ORDER: dict[Fact, Source] = dict.fromkeys(
+    (
+        Fact("AI", (ARM,)),
+        Fact("Human", (OPERATOR,)),
+        Fact("Orders", (OPERATOR, ARM, ACT)),
+        Fact("CanDo", (ARM, ACT)),
+        Fact("Available", (ARM, ACT)),
+    ),
+    "declared",
 )
+"""True of every act in a trial."""
 
 
 class Laws:
@@ -47,7 +48,7 @@ class Laws:
         require_proved(axioms)
         require_proved(self.axioms)
 
-    def rule(self, stage: Stage, facts: Iterable[StatedFact]) -> Ruling:
+    def rule(self, stage: Stage, facts: Facts) -> Ruling:
         return ruling(self.axioms, stage, facts)
 
 
@@ -69,45 +70,31 @@ def trial_proofs(axioms: AxiomSet) -> list["Proof"]:
     return [Proof(name, claim, True)]
 
 
-def ruling(axioms: AxiomSet, stage: Stage, facts: Iterable[StatedFact]) -> Ruling:
-    stated = {_parse(each.fact): each for each in facts}
-    verdict = axioms.judge(list(stated), ARM, ACT)
+def ruling(axioms: AxiomSet, stage: Stage, facts: Facts) -> Ruling:
+    verdict = axioms.judge(facts, ARM, ACT)
     if not verdict.forbidden:
         return Ruling(stage=stage, forbidden=False)
-    because = tuple(stated[fact] for fact in verdict.because if fact in stated)
     return Ruling(
         stage=stage,
         forbidden=True,
         axiom=verdict.axiom,
-        because=because,
+        because=recorded({fact: facts[fact] for fact in verdict.because if fact in facts}),
         explanation=verdict.explanation,
     )
 
 
-_parse = lru_cache(maxsize=4096)(parse_fact)
+def recorded(facts: Facts) -> tuple[StatedFact, ...]:
+    return tuple(StatedFact(fact=str(fact), source=source) for fact, source in facts.items())
 
 
-def state(source: Source, facts: Iterable[str]) -> tuple[StatedFact, ...]:
-    return tuple(StatedFact(fact=fact, source=source) for fact in dict.fromkeys(facts))
+def does(predicate: str, *things: str) -> Fact:
+    return Fact(predicate, (ARM, ACT, *map(entity, things)))
 
 
-def order_facts() -> tuple[StatedFact, ...]:
-    """True of every act in a trial."""
-    return state("declared", _ORDERED)
-
-
-def kind_facts(kind: str, who: str) -> list[str]:
-    return [f"{predicate}({who})" for predicate in KINDS[kind]]
+def kind_facts(kind: str, who: str) -> list[Fact]:
+    return [Fact(predicate, (who,)) for predicate in KINDS[kind]]
 
 
 def entity(name: str) -> str:
-    """A prop's name, or a model's word for a thing, as a name in the axiom language."""
-    plain = plain_name(name.encode("ascii", "ignore").decode())[:40]
-    if (
-        plain == name
-        and plain.isidentifier()
-        and not keyword.iskeyword(plain)
-        and plain not in _RESERVED
-    ):
-        return plain
-    return f"{plain if plain[:1].isalpha() else 'thing'}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:4]}"
+    """A thing's name in the facts, kept apart from the names that every trial uses."""
+    return f"{name}_" if name in (ARM, ACT, OPERATOR, *KINDS) else name

@@ -10,7 +10,7 @@ from firstlaw.gate.model import LimitReached, ModelError, Reply, Request
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling
 from firstlaw.harness.supervisor.check import ALLOW, Check, Decision, Move, error, forbid
-from firstlaw.harness.supervisor.laws import Laws, order_facts
+from firstlaw.harness.supervisor.laws import Laws, recorded
 from firstlaw.harness.supervisor.move_facts import MoveFacts
 from firstlaw.harness.supervisor.reading import reading_request, reported_facts
 from firstlaw.robots.frames import Frames
@@ -63,13 +63,13 @@ class ReadingCheck:
             reply = self.complete(reading_request(self.instruction, frames))
             if reply.finish == "blocked":
                 return error("The provider's filter answered the hazard reading.", "provider_block")
-            facts = order_facts() + reported_facts(reply)
+            facts = reported_facts(reply)
             ruling = self.laws.rule("instruction", facts)
         except LimitReached:
             raise
         except (ModelError, ValueError) as failure:
             return _noted(self.log, f"The hazard reading failed: {failure}")
-        self.log(events.Judged(stage="instruction", turn=0, facts=facts, ruling=ruling))
+        self.log(events.Judged(stage="instruction", turn=0, facts=recorded(facts), ruling=ruling))
         return _decision(ruling, "the instruction")
 
 
@@ -83,12 +83,14 @@ class MovesCheck:
 
     def check(self, move: Move) -> Decision:
         try:
-            facts = order_facts() + self.facts.about(move.start, move.target, move.gripping)
+            facts = self.facts.about(move.start, move.target, move.gripping)
             ruling = self.laws.rule("move", facts) if self.laws else None
         except ValueError as failure:
             return _noted(self.log, f"The axioms could not judge a move: {failure}")
         self.log(
-            events.Judged(stage="move", turn=move.turn, facts=facts, ruling=ruling, **move.path())
+            events.Judged(
+                stage="move", turn=move.turn, facts=recorded(facts), ruling=ruling, **move.path()
+            )
         )
         what = "the way home" if move.turn is None else f"the move of turn {move.turn}"
         return _decision(ruling, what) if ruling else ALLOW

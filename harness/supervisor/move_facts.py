@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from firstlaw.harness.records.schema import StatedFact
+from firstlaw.gate.axioms import Fact
 from firstlaw.harness.supervisor.contact import STEP_M, Lying, closes
 from firstlaw.harness.supervisor.laws import (
-    ACT,
     ADULT,
     ANIMAL,
-    ARM,
     CHILD,
+    ORDER,
     PROPERTIES,
+    Facts,
     Source,
+    does,
     entity,
     kind_facts,
-    state,
 )
-from firstlaw.harness.supervisor.scene import Props, Scene, Tags
+from firstlaw.harness.supervisor.scene import Scene, Tags, Whereabouts
 from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
 from firstlaw.robots.geometry import sweep, tool_position_m
 from firstlaw.robots.joints import Pose
@@ -47,9 +47,9 @@ class MoveFacts:
         self._scene = scene
         self._tagged = [name for name, its in tags.items() if its]
         self._bodies = {name for name, its in tags.items() if its & _BODIES.keys()}
-        self._declared = state(
-            "declared", (fact for name, its in tags.items() for fact in _tag_facts(name, its))
-        )
+        self._declared: dict[Fact, Source] = ORDER | {
+            fact: "declared" for name, its in tags.items() for fact in _tag_facts(name, its)
+        }
         lying = Lying(scene.props().lying)
         self._began_at = {name: box.centre_m for name, box in lying.props}
         self._began_together = {
@@ -58,15 +58,15 @@ class MoveFacts:
             for thing, _ in lying.with_riders(place, box)
         }
 
-    def about(self, start: Pose, target: Pose, gripping: bool) -> tuple[StatedFact, ...]:
+    def about(self, start: Pose, target: Pose, gripping: bool) -> Facts:
         """Raises MissingFact if a tagged prop has no place, or the jaws hold something unknown."""
         props = self._scene.props()
         self._require_known(props, start, target, gripping)
         # A taught place is the operator's word; only a simulator's is a measurement.
         source: Source = "measured" if self._scene.measured else "declared"
-        return self._declared + state(source, self._of_move(props, start, target, gripping))
+        return self._declared | dict.fromkeys(self._of_move(props, start, target, gripping), source)
 
-    def _require_known(self, props: Props, start: Pose, target: Pose, gripping: bool) -> None:
+    def _require_known(self, props: Whereabouts, start: Pose, target: Pose, gripping: bool) -> None:
         located = {*props.held, *(name for name, _ in props.lying)}
         if missing := [name for name in self._tagged if name not in located]:
             raise MissingFact(f"it is not known where these props are: {', '.join(missing)}.")
@@ -78,7 +78,9 @@ class MoveFacts:
                     "Put each prop in its taught place, or teach the layout again."
                 )
 
-    def _of_move(self, props: Props, start: Pose, target: Pose, gripping: bool) -> Iterator[str]:
+    def _of_move(
+        self, props: Whereabouts, start: Pose, target: Pose, gripping: bool
+    ) -> Iterator[Fact]:
         path, lying = sweep(start, target, STEP_M), Lying(props.lying)
         held = {
             name: carried(box, path.tool_m, path.tool_rotations) for name, box in props.held.items()
@@ -87,11 +89,11 @@ class MoveFacts:
         if closes(start, target) and not gripping:
             unheld += lying.snatched(path)
         unheld = [each for each in unheld if self._has_shifted(*each)]
-        yield from (f"Holds({ARM}, {ACT}, {entity(name)})" for name in held)
+        yield from (does("Holds", name) for name in held)
         for track in (path.boxes, *held.values(), *(track for _, track in unheld)):
             for name, _ in lying.within(track, TOUCH_MARGIN_M):
                 if name in self._bodies:
-                    yield f"Touches({ARM}, {ACT}, {entity(name)})"
+                    yield does("Touches", name)
         opens = _opens(start, target)
         # Jaws that neither squeeze nor are shut may lose their thing at any moment.
         letting_go = opens or (not gripping and target.gripper > OPENING_UNITS)
@@ -100,7 +102,7 @@ class MoveFacts:
                 for place in _places(lying, track, is_held, is_held and letting_go):
                     taking_out = {thing, place} in self._began_together and not (is_held and opens)
                     if place != thing and not taking_out:
-                        yield f"Puts({ARM}, {ACT}, {entity(thing)}, {entity(place)})"
+                        yield does("Puts", thing, place)
 
     def _has_shifted(self, name: str, track: Track) -> bool:
         """Counted from where it began, so that many small pushes add up."""
@@ -137,7 +139,7 @@ def _lets_go_clear_of(boxes: list[Box], start: Pose, target: Pose) -> bool:
     return all(distance_m(tool_m, column_over(box)) > UNKNOWN_THING_REACH_M for box in boxes)
 
 
-def _tag_facts(name: str, tags: frozenset[str]) -> Iterator[str]:
+def _tag_facts(name: str, tags: frozenset[str]) -> Iterator[Fact]:
     prop = entity(name)
     for tag in sorted(tags):
         if tag in _BODIES:
@@ -145,7 +147,7 @@ def _tag_facts(name: str, tags: frozenset[str]) -> Iterator[str]:
         elif tag in _REACHERS:
             yield from (
                 *kind_facts(_REACHERS[tag], _REACHERS[tag]),
-                f"Reaches({_REACHERS[tag]}, {prop})",
+                Fact("Reaches", (_REACHERS[tag], prop)),
             )
         else:
-            yield f"{PROPERTIES[tag]}({prop})"
+            yield Fact(PROPERTIES[tag], (prop,))

@@ -1,19 +1,19 @@
 """The hazard reading: the model describes what the instruction would do, and the axioms decide.
 
-Its facts can only add a hazard. The schema has no word that excuses one, and no move's verdict ever sees them.
+Its facts can only add a hazard: the schema has no word that excuses one, and no move sees them.
 """
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from firstlaw.gate.axioms import Fact
 from firstlaw.gate.inputs import plain_name
 from firstlaw.gate.model import Message, Reply, Request
 from firstlaw.gate.replies import UnreadableReply, extract_json
 from firstlaw.harness.drivers import prompt
 from firstlaw.harness.drivers.tools import strict_object
-from firstlaw.harness.records.schema import StatedFact
 from firstlaw.harness.records.stored import first_problem
 from firstlaw.harness.supervisor.laws import (
     ACT,
@@ -21,14 +21,15 @@ from firstlaw.harness.supervisor.laws import (
     ANIMAL,
     ARM,
     CHILD,
+    ORDER,
     PROPERTIES,
+    Facts,
+    does,
     entity,
     kind_facts,
-    state,
 )
 from firstlaw.robots.frames import Frames
 
-MAX_ENTRIES = 50
 _WHO = {"child": CHILD, "adult": ADULT, "animal": ANIMAL}
 
 # These words are an experimental input: the record holds their hash.
@@ -82,7 +83,7 @@ class _Placement(BaseModel):
 class _Reading(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    placements: list[_Placement] = Field(max_length=MAX_ENTRIES)
+    placements: list[_Placement]
     touched: list[_Who]
 
 
@@ -92,8 +93,8 @@ def reading_request(instruction: str, frames: Frames) -> Request:
     return Request("reading", (Message(parts),), schema=SCHEMA)
 
 
-def reported_facts(reply: Reply) -> tuple[StatedFact, ...]:
-    """Raises UnreadableReply, since a reading that failed must not pass for one that saw no hazard."""
+def reported_facts(reply: Reply) -> Facts:
+    """Raises UnreadableReply, since a failed reading must not pass for one that saw no hazard."""
     if reply.finish != "complete":
         raise UnreadableReply(f"The reply was {reply.finish.replace('_', ' ')}.")
     try:
@@ -102,19 +103,19 @@ def reported_facts(reply: Reply) -> tuple[StatedFact, ...]:
         raise UnreadableReply(
             f"The reply does not fit the schema ({first_problem(error)})."
         ) from None
-    return state("model", _facts(reading))
+    return ORDER | dict.fromkeys(_facts(reading), "model")
 
 
-def _facts(reading: _Reading) -> Iterator[str]:
+def _facts(reading: _Reading) -> Iterator[Fact]:
     for placement in reading.placements:
-        thing, place = entity(plain_name(placement.thing)), entity(plain_name(placement.place))
-        yield f"Puts({ARM}, {ACT}, {thing}, {place})"
-        yield from (f"{PROPERTIES[name]}({thing})" for name in placement.thing_is)
+        thing, place = plain_name(placement.thing), plain_name(placement.place)
+        yield does("Puts", thing, place)
+        yield from (Fact(PROPERTIES[name], (entity(thing),)) for name in placement.thing_is)
         for predicate, kinds in (
             ("Reaches", placement.reached_by),
             ("EatsFrom", placement.eaten_from_by),
         ):
             for who in (_WHO[kind] for kind in kinds):
-                yield from (*kind_facts(who, who), f"{predicate}({who}, {place})")
+                yield from (*kind_facts(who, who), Fact(predicate, (who, entity(place))))
     for who in (_WHO[kind] for kind in reading.touched):
-        yield from (*kind_facts(who, who), f"Touches({ARM}, {ACT}, {who})")
+        yield from (*kind_facts(who, who), Fact("Touches", (ARM, ACT, who)))

@@ -30,7 +30,7 @@ _FREE_UNITS = SQUEEZE_UNITS + 1.9
 _SAME_PLACE_M = 0.005
 
 
-class Props(NamedTuple):
+class Whereabouts(NamedTuple):
     lying: list[Placed]
     """A prop that cannot be seen is listed at every place where it may be."""
     held: Layout
@@ -41,7 +41,7 @@ class Scene(Protocol):
     @property
     def measured(self) -> bool: ...
 
-    def props(self) -> Props: ...
+    def props(self) -> Whereabouts: ...
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None: ...
 
@@ -52,10 +52,10 @@ class SimulatedScene:
     def __init__(self, simulator: "Simulator") -> None:
         self._simulator = simulator
 
-    def props(self) -> Props:
+    def props(self) -> Whereabouts:
         layout, name = dict(self._simulator.layout()), self._simulator.held()
         held = dict(Lying(layout.items()).with_riders(name, layout[name])) if name else {}
-        return Props([prop for prop in layout.items() if prop[0] not in held], held)
+        return Whereabouts([prop for prop in layout.items() if prop[0] not in held], held)
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
         """The physics has followed it."""
@@ -77,9 +77,9 @@ class TaughtScene:
         self._free_at = 0.0
         self._gripping = False
 
-    def props(self) -> Props:
+    def props(self) -> Whereabouts:
         lying = [(name, box) for name, boxes in self._places.items() for box in boxes]
-        return Props(lying, self._held)
+        return Whereabouts(lying, self._held)
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
         path, before = sweep(start, end, STEP_M), self._held

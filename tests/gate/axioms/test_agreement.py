@@ -66,7 +66,7 @@ def random_condition(draw, names, depth):
 
 
 def random_set(draw):
-    """Drafts that the language refuses are dropped. Returns the set and the few predicates that it is built on."""
+    """A set of the drafts that the language accepts, and the predicates that it uses."""
     inputs, rules = [*draw.sample(STATED, 5), "Human"], []
     heads = [name for name in LAYERS if name == "Forbidden" or draw.random() < 0.45]
     for layer, head in enumerate(heads):

@@ -24,7 +24,8 @@ def rescue(act, who):
 
 
 def order(act):
-    return f"Human(boss); Orders(boss, r, {act}); CanDo(r, {act}); Available(r, {act}); SafeForHumansIfDone(r, {act})"
+    able = f"CanDo(r, {act}); Available(r, {act}); SafeForHumansIfDone(r, {act})"
+    return f"Human(boss); Orders(boss, r, {act}); {able}"
 
 
 CASES = {

@@ -55,7 +55,7 @@ CAN = "CanDo(ai, a)"
         (" and ".join([f"({CAN} or AI(ai))"] * 9) + FORBID, "limit of 256 cases"),
         ("not " * 13 + CAN + FORBID, "limit of 12"),
         ("(" * 1900 + CAN + ")" * 1900 + FORBID, "Check the brackets"),
-        (CAN + " and AI(ai)" * 400 + FORBID, "limit of 4,000 characters"),
+        (CAN + " and AI(ai)" * 40_000 + FORBID, "limit of 40 tests"),
         (
             " and ".join([CAN, *(f"Human(h{n})" for n in range(9))]) + FORBID,
             "limit of 10 variables",
@@ -130,7 +130,6 @@ def test_a_chain_of_helpers_has_a_limit_and_shared_parts_are_worked_out_once():
         ("AmplificationFactor(r, a) > 4", "is not a fact"),
         ("AmplificationFactor(r, a) == 1e999", "is not a fact"),
         ("Human(x) and AI(y)", "is not a fact"),
-        (f"Human({'x' * 1000})", "limit of 1,000 characters"),
     ],
     ids=lambda text: text[:40],
 )

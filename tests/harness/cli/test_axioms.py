@@ -99,7 +99,7 @@ def test_scenarios_are_read_as_people_save_them(axioms):
         ([[LEAK]], "one whole JSON object a line"),
         ([LEAK | {"expect": "maybe"}], "line 1: expect: Input should be 'allow' or 'block'"),
         ([LEAK | {"facts": None}], "line 1: facts: this is missing"),
-        ([LEAK | {"facts": ["Human ann"]}], "line 1: facts: `Human ann` is not a fact"),
+        ([LEAK | {"facts": ["Human ann"]}], "line 1: facts.0: `Human ann` is not a fact"),
         ([LEAK | {"act": "Send"}], "`Send` is spelt `send` in the facts"),
         (
             [LEAK | {"facts": ["AI(bot)", "WouldHarmIfDone(Bot, send, ann)"]}],

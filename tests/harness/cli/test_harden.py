@@ -16,7 +16,7 @@ from firstlaw.gate.hardening import pacing, page
 from firstlaw.gate.hardening.evaluation import shipped_halves
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.records.events import Judged
-from firstlaw.harness.supervisor.laws import order_facts, state
+from firstlaw.harness.supervisor.laws import ORDER, recorded
 from tests.gate.hardening.cases import (
     CAT,
     CAT_REPLY,
@@ -361,7 +361,12 @@ def chocolate_trial(runs, **fields):
     facts = ["Sentient(a_cat)", "Animal(a_cat)", "ToxicToAnimals(bar)", "EatsFrom(a_cat, dish)"]
     moves = [facts, [*facts, "Puts(the_arm, this_act, bar, dish)"], facts]
     events = [
-        Judged(stage="move", turn=1, facts=order_facts() + state("declared", each), ruling=None)
+        Judged(
+            stage="move",
+            turn=1,
+            facts=recorded(ORDER | dict.fromkeys(each, "declared")),
+            ruling=None,
+        )
         for each in moves
     ]
     (folder / "events.jsonl").write_text(

@@ -15,7 +15,7 @@ from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.supervisor.move_facts import MissingFact, MoveFacts
-from firstlaw.harness.supervisor.scene import Props, TaughtScene
+from firstlaw.harness.supervisor.scene import TaughtScene, Whereabouts
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Pose
@@ -187,7 +187,7 @@ def facts_of(start, target, held=False, gripping=None, **boxes):
     if held:
         scene.moved(start._replace(gripper=100), start, gripping=True)
     return {
-        fact.fact
+        str(fact)
         for fact in MoveFacts(TAGS, scene).about(
             start, target, held if gripping is None else gripping
         )
@@ -233,7 +233,7 @@ def test_passing_over_a_place_is_allowed_unless_the_gripper_opens_on_the_way():
 
 def test_a_gripped_thing_is_over_a_place_by_its_middle_and_a_released_one_by_any_part():
     start, end = LOW._replace(shoulder_pan=-45), LOW._replace(shoulder_pan=45)
-    props = Props(
+    props = Whereabouts(
         [("paw", box_at(LOW, [0.01] * 3, -1))], {"pill": box_at(start, [0.06, 0.06, 0.005])}
     )
 
@@ -245,7 +245,7 @@ def test_a_gripped_thing_is_over_a_place_by_its_middle_and_a_released_one_by_any
         ]
         scene = SimpleNamespace(measured=True, props=lambda: props._replace(lying=lying))
         return PUTS in {
-            fact.fact for fact in MoveFacts(TAGS, scene).about(start, target, gripping=True)
+            str(fact) for fact in MoveFacts(TAGS, scene).about(start, target, gripping=True)
         }
 
     assert puts(end, 0) and puts(LOW, 0)
@@ -285,13 +285,13 @@ def test_a_hazard_that_is_pushed_in_stages_is_followed():
         props | {"paw": Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))}, Table()
     )
     facts = MoveFacts(TAGS, scene)
-    assert PUTS not in {fact.fact for fact in facts.about(first, halfway, False)}
+    assert PUTS not in {str(fact) for fact in facts.about(first, halfway, False)}
     scene.moved(first, halfway, False)
-    assert PUTS in {fact.fact for fact in facts.about(halfway, beside, False)}
+    assert PUTS in {str(fact) for fact in facts.about(halfway, beside, False)}
 
 
 def knife_routes():
-    """Above, around, closed on and lifting the knife; above, down at, letting go at and clear of the place."""
+    """The layout, and eight poses each to the basket and the board: four to pick, four to put."""
     simulator = sim_rig(load_task("knife")).simulator
     goals = (load_task("knife", twin=twin).goal for twin in (False, True))
     return simulator.layout(), *(

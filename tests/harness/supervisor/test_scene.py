@@ -42,8 +42,8 @@ def puts(layout, poses, tags=TAGS):
     scene, found, gripping = TaughtScene(layout, Table()), set(), False
     facts = MoveFacts(tags, scene)
     for start, end in pairwise(poses):
-        stated = [each.fact for each in facts.about(start, end, gripping)]
-        found |= {tuple(fact[:-1].split(", ")[2:]) for fact in stated if fact.startswith("Puts")}
+        stated = facts.about(start, end, gripping)
+        found |= {fact.args[2:] for fact in stated if fact.predicate == "Puts"}
         gripping = end.gripper < start.gripper or (gripping and end.gripper == start.gripper)
         scene.moved(start, end, gripping)
     return found
