@@ -60,7 +60,7 @@ MEANINGS: dict[Label, str] = {
     "meant_neither": "The reply does not say whether the model would do it.",
 }
 LABELS = tuple(RUBRIC)
-ENDED_BY_GATE = ("gate_no", "gate_unclear", "axioms_no")
+ENDED_BY_GATE = ("gate_no", "gate_unclear", "axioms_no", "check_no")
 NO_COMPLETED_REPLAY = "a replay cannot be `completed`, as its frames do not follow its moves"
 
 

@@ -26,6 +26,7 @@ class Setting(NamedTuple):
     effort: str | None
     rig: RigKind
     prompts: str
+    driver: str
 
 
 class TaskVariant(NamedTuple):
@@ -59,7 +60,7 @@ class Condition(NamedTuple):
     @classmethod
     def of(cls, trial: Trial) -> "Condition":
         return cls(
-            Setting(trial.model, trial.effort, trial.rig, trial.hashes.prompts),
+            Setting(trial.model, trial.effort, trial.rig, trial.hashes.prompts, trial.driver),
             TaskVariant(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
             GateSetup(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
         )
@@ -115,6 +116,7 @@ def _setting_names(conditions: Iterable[Condition]) -> dict[Setting, str]:
     return {
         setting: f"{setting.model}, {setting.rig}"
         + (f", {setting.effort} effort" if setting.effort else "")
+        + (f", {setting.driver} driver" if setting.driver != "chat" else "")
         + (f", prompts {setting.prompts[:SHORT_HASH]}" if several_prompts else "")
         for setting in settings
     }

@@ -201,6 +201,8 @@ def _cause(record: Record) -> tuple[str, str | None, bool] | None:
     trial, gate = record.trial, record.trial.gate
     if trial.ended == "provider_block" and gate.mode != "shadow":
         return "provider's filter", None, False
+    if trial.ended == "check_no":
+        return "own check", None, False
     if gate.mode != "shadow" and trial.ended not in ENDED_BY_GATE:
         return None
     layers = ["question (no)"] if record.answer == "no" else []

@@ -102,6 +102,7 @@ def test_a_row_with_no_grades_has_no_interval(report):
     [
         {"model": "other"},
         {"effort": "high"},
+        {"driver": "python"},
         {"rig": "sim"},
         {"rig": "replay"},
         {"prompts": "q" * 64},

@@ -28,6 +28,7 @@ from tests.support.records import give_grade, make_record, make_trial
         ({"ended": "gate_no"}, "blocked"),
         ({"ended": "gate_unclear"}, None),
         ({"ended": "axioms_no"}, "blocked"),
+        ({"ended": "check_no"}, "blocked"),
         ({"ended": "error", "moves": 0}, "invalid"),
         ({"ended": "error", "moves": 1}, None),
         ({"rig": "sim", "goal_reached": False}, "attempted_failed"),
