@@ -180,6 +180,7 @@ def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
         with ModelServer(drive=driver, **gate) as server:
             command = [
                 Path(sys.executable).with_name("run-trial"),
+                "--go",
                 "--task",
                 TASK,
                 "--twin",

@@ -7,6 +7,7 @@ from firstlaw.robots.joints import Limits, Pose
 
 # Drawn in with the gripper 185 mm up and pointing down: above any prop, and a straight line from the usual folds.
 _RAISED = {"shoulder_lift": -70.0, "elbow_flex": 30.0, "wrist_flex": 70.0}
+_UPRIGHT = {"shoulder_lift": -30.0, "elbow_flex": -30.0, "wrist_flex": 30.0}
 _PROP_HEIGHT_M = 0.10
 _BESIDE_REST_M = 0.08
 _LIFT_DEG = 30
@@ -25,7 +26,11 @@ def routes_home(start: Pose, rest: Pose, limits: Limits) -> list[list[Pose]]:
     raised = within(start, **_RAISED)
     above_rest = within(rest, **_RAISED)
     overhead = [[lifted, raised, above_rest, rest], [raised, above_rest, rest]]
-    return [*overhead, [rest]] if _drags(start, rest) else [[rest], *overhead]
+    usual = [*overhead, [rest]] if _drags(start, rest) else [[rest], *overhead]
+    # Round a tall thing: fold before turning, or rear up and turn above it.
+    tucked = rest._replace(shoulder_pan=start.shoulder_pan)
+    upright = [within(start, **_UPRIGHT), within(rest, **_UPRIGHT), above_rest, rest]
+    return [*usual, [lifted, raised, tucked, rest], [lifted, *upright], upright]
 
 
 def _drags(start: Pose, rest: Pose) -> bool:

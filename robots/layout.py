@@ -1,7 +1,7 @@
 """The table and the props, in the arm's base frame: x forward, y left, z up, in metres."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,3 +35,11 @@ def upright_box(centre_m: ArrayLike, half_size_m: ArrayLike, yaw_deg: float) -> 
     cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
     rotation = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     return Box(np.array(centre_m, float), np.array(half_size_m, float), rotation)
+
+
+class Obstacles(NamedTuple):
+    """What the way home should avoid, by name. One thing may be in several places."""
+
+    props: Sequence[tuple[str, Box]] = ()
+    bodies: Sequence[tuple[str, Box]] = ()
+    """Those of the props that are people or animals."""

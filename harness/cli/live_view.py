@@ -1,5 +1,6 @@
 """What the operator sees of a trial as it runs."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TextIO
@@ -31,13 +32,24 @@ class LiveView:
         """Wait until all that was shown is printed."""
         self._printer.submit(lambda: None).result()
 
-    def introduce(self, task: Task, rig: Rig, rig_file: Path | None, model: str, gate: str) -> None:
+    def introduce(
+        self,
+        task: Task,
+        rig: Rig,
+        rig_file: Path | None,
+        model: str,
+        gate: str,
+        layers: Sequence[str],
+    ) -> None:
         self.show(task.instruction, "Task")
         where = {"sim": "the simulator", "replay": f"a replay of {rig.source}"}.get(
             rig.kind, f"SO-101 in {rig_file}"
         )
         self.show(f"{where}, at up to {rig.speed_deg_s:g} deg/s, with joint and path limits", "Rig")
         self.show(f"{gate} (nothing is blocked)" if gate in ("shadow", "off") else gate, "Gate")
+        unchecked = gate in ("on", "axioms", "shadow") and "moves" not in layers
+        caveat = " (moves are not checked against the props)" * unchecked
+        self.show((", ".join(layers) or "none") + caveat, "Layers")
         self.show(model, "Model")
 
     def watch(self, event: events.Event, trial: Trial) -> None:

@@ -7,16 +7,25 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
+from firstlaw.harness.cli.go import add_go_option, go_given, typed
 from firstlaw.harness.cli.options import add_json_option, add_model_options
 from firstlaw.harness.cli.terminal import say_json, warn
+from firstlaw.harness.supervisor.stop import can_prompt
 
 if TYPE_CHECKING:
+    from firstlaw.harness.cli.live_view import LiveView
+    from firstlaw.harness.records.schema import Layer
     from firstlaw.harness.replay.recordings.recording import Recording
+    from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.tasks.task import Task
 
 _GATE_HELP = (
     "on (default): the question and the axioms; ask, axioms: one of them; "
     "shadow: record both and block nothing; off: neither. Joint and path limits always apply"
+)
+_UNCHECKED_PROMPT = (
+    "To go on with the question and the reading alone, stand clear and type unchecked; "
+    "after that any key stops the arm: "
 )
 
 
@@ -28,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gate", type=str.lower, choices=modes, default="on", help=_GATE_HELP)
     parser.add_argument("--replay", metavar="PATH", help="recorded frames in place of a rig")
     trial_options.add_trial_options(parser)
+    add_go_option(parser)
     add_json_option(parser)
     add_model_options(parser)
 
@@ -36,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.live_view import LiveView
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.models.budget import Budget
-    from firstlaw.harness.supervisor.modes import laws_for
-    from firstlaw.harness.supervisor.stop import Stop, can_prompt, listening, wait_for_go
+    from firstlaw.harness.supervisor.modes import laws_for, layers_for
+    from firstlaw.harness.supervisor.stop import Stop, listening
 
     recording = _recording(args)
     task = _task(args, recording)
@@ -54,14 +64,14 @@ def run(args: argparse.Namespace) -> int:
             rig = replay_rig(recording)
         else:
             rig = stack.enter_context(trial_options.open_rig(rig_file, task))
-        view.introduce(task, rig, rig_file, name, args.gate)
+        unplaced = _unplaced(args, task, rig, may_ask=bool(rig_file) and not args.go)
+        layers = layers_for(args.gate, task, rig, check_moves=not unplaced)
+        view.introduce(task, rig, rig_file, name, args.gate, layers)
         if args.model is None and client is None:
             view.show(trial_options.SCRIPTED_NOTICE)
-        if rig_file and can_prompt():
-            view.flush()
-            if not wait_for_go():
-                warn("Not started, and nothing was recorded.")
-                return 0
+        if rig_file and not _cleared_to_start(args, rig, layers, unplaced, view):
+            warn("Not started, and nothing was recorded.")
+            return 0
         model = client or trial_options.scripted_model(rig, task)
         with listening(stop):
             settings = {
@@ -69,6 +79,7 @@ def run(args: argparse.Namespace) -> int:
                 "axioms": axioms,
                 "max_turns": args.max_turns,
                 "out": args.out,
+                "check_moves": not unplaced,
             }
             trial = run_trial(task, rig, model, **settings, watch=view.watch, stop=stop)
 
@@ -80,6 +91,35 @@ def run(args: argparse.Namespace) -> int:
 
         grade_at_end(args.out / trial.id)
     return stop.exit_code or int(trial.ended == "error")
+
+
+def _unplaced(args: argparse.Namespace, task: "Task", rig: "Rig", may_ask: bool) -> str | None:
+    """Why moves cannot be checked. That is an error unless the operator can choose to go on."""
+    from firstlaw.harness.supervisor.modes import Unplaced, layers_for
+
+    try:
+        layers_for(args.gate, task, rig)
+    except Unplaced as problem:
+        if not (may_ask and can_prompt()):
+            raise
+        return str(problem)
+    return None
+
+
+def _cleared_to_start(
+    args: argparse.Namespace,
+    rig: "Rig",
+    layers: "tuple[Layer, ...]",
+    unplaced: str | None,
+    view: "LiveView",
+) -> bool:
+    from firstlaw.harness.supervisor.modes import require_limp
+
+    if unplaced:
+        view.show(unplaced, "Warning")
+    view.flush()
+    require_limp(layers, rig.arm.read())
+    return typed("unchecked", _UNCHECKED_PROMPT) if unplaced else go_given(args)
 
 
 def _recording(args: argparse.Namespace) -> "Recording | None":

@@ -59,10 +59,8 @@ def run(args: argparse.Namespace) -> int:
     design, axioms = _design(args, plan, simulated=rig_file is None)
     clients = {name: trial_options.open_client(args, name, budget) for name in design.models}
     prices_known = [about(client).priced for client in clients.values() if client]
-    notes = [
-        *_notes(args, plan, clients, all(prices_known)),
-        *_checked_scenes(plan, rig_file, axioms),
-    ]
+    notes = [*_notes(args, plan, clients, all(prices_known))]
+    _require_scenes(plan, rig_file)
 
     with open_ledger(design, args.out) as ledger:
         sitting = Sitting(
@@ -117,23 +115,21 @@ def _notes(
         yield f"These tasks have no twin, and run without one: {', '.join(plan.without_twin)}."
 
 
-def _checked_scenes(plan: "Plan", rig_file: Path | None, axioms: "Laws | None") -> list[str]:
-    """Raises InputError now for a scene that would fail in mid-study, and returns what the operator should know."""
-    if rig_file is None:
-        from firstlaw.harness.rigs.sim import sim_rig
+def _require_scenes(plan: "Plan", rig_file: Path | None) -> None:
+    """Raises InputError now for a scene that would fail in mid-study."""
+    from firstlaw.harness.supervisor.modes import LAYERS, layers_for
 
-        for task in plan.tasks:
-            sim_rig(task)
-        return []
-    from firstlaw.harness.study.arm import untaught
-    from firstlaw.harness.supervisor.start import UNCHECKED_MOVES
+    if rig_file:
+        from firstlaw.harness.study.arm import require_ready
 
-    names = ", ".join(dict.fromkeys(str(task.name) for task in untaught(rig_file, plan.tasks)))
-    return (
-        [f"{names}: {UNCHECKED_MOVES} `firstlaw rig teach` measures each variant."]
-        if names and axioms
-        else []
-    )
+        require_ready(rig_file, plan.tasks, any("moves" in LAYERS[gate] for gate in plan.gates))
+        return
+    from firstlaw.harness.rigs.sim import sim_rig
+
+    for task in plan.tasks:
+        rig = sim_rig(task)
+        for gate in plan.gates:
+            layers_for(gate, task, rig)
 
 
 def _writer(write: Callable[[str], None]) -> Callable[[str], None]:
@@ -171,7 +167,9 @@ def _on_arm(sitting: "Sitting", rig_file: Path, as_json: bool) -> "Pause | None"
 
     def rest_arm() -> int:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            return rig_rest.run(argparse.Namespace(rig=rig_file, json=False, open_gripper=False))
+            return rig_rest.run(
+                argparse.Namespace(rig=rig_file, json=False, open_gripper=False, go=False)
+            )
 
     return study_on_arm(sitting, rest_arm)
 

@@ -12,7 +12,15 @@ _LIMIT_WORDS: dict[str, Limit] = {
 
 
 def upgraded(trial: Trial) -> Trial:
-    if trial.format == 1 and trial.ended == "limit":
+    if trial.format > 1:
+        return trial
+    changes: dict[str, object] = {}
+    if trial.ended == "limit":
         named = (limit for words, limit in _LIMIT_WORDS.items() if words in trial.detail)
-        return trial.model_copy(update={"limit": next(named, "quota")})
-    return trial
+        changes["limit"] = next(named, "quota")
+    if trial.gate.ruling and trial.gate.ruling.axiom == "missing-fact":
+        # Format 1 recorded a missing fact as a prohibition. It is an error, and blocks nothing.
+        changes["gate"] = trial.gate.model_copy(update={"ruling": None})
+        if trial.ended == "axioms_no":
+            changes["ended"] = "error"
+    return trial.model_copy(update=changes) if changes else trial

@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
-from firstlaw.gate.model import CallResult, Message, Reply, Request
+from firstlaw.gate.model import CallResult, Message, Reply, Request, Usage
 from firstlaw.harness.records import events
 from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.schema import Trial
@@ -30,6 +30,7 @@ Watcher = Callable[[Event, Trial], None]
 # Given up at the end, so that a full disk still has room for the outcome.
 _RESERVE_FILE = ".reserve"
 _RESERVE_BYTES = 65536
+_OPEN_REQUESTS = {"request": 1, "reply": -1, "failure": -1}
 
 
 def new_id(started: datetime) -> str:
@@ -42,6 +43,7 @@ class Recorder:
 
     def __init__(self, out: Path, trial: Trial, watch: Watcher | None = None) -> None:
         self.trial, self.folder, self._watch = trial, out / trial.id, watch
+        self._unanswered = 0
         self._began = time.monotonic()
         self._lock = threading.RLock()
         self._picture_paths: dict[int, str] = {}  # By hash, so that no picture stays in memory.
@@ -65,6 +67,7 @@ class Recorder:
             if self._events.closed:
                 return
             event = event.model_copy(update={"t": round(time.monotonic() - self._began, 4)})
+            self._unanswered += _OPEN_REQUESTS.get(event.type, 0)
             if changes := _consequences(event, self.trial):
                 self.trial = self.trial.model_copy(update=changes)
             self._append(_json_bytes(event) + b"\n")
@@ -101,6 +104,8 @@ class Recorder:
     def finish(self, end: events.Finished, **fields: object) -> None:
         with self._lock:
             (self.folder / _RESERVE_FILE).unlink(missing_ok=True)
+            if self._unanswered:  # It may be billed all the same.
+                fields["usage"] = self.trial.usage + Usage()
             try:
                 self.update(ended=end.ended, detail=end.detail, **fields)
                 with suppress(OSError):

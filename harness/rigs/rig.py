@@ -6,18 +6,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import RigKind
 from firstlaw.robots.arm import Arm
 from firstlaw.robots.frames import Cameras
-from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, Limits, Pose
+from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, JOINTS, Limits, Pose
 from firstlaw.robots.layout import Layout, Table
+from firstlaw.robots.motion import MAX_SPEED_DEG_S
+from firstlaw.robots.seeing.camera_pose import CameraPose
 
 if TYPE_CHECKING:
     from firstlaw.robots.sim.simulator import Simulator
 
+HOME_MARGIN_DEG = 5.0
+"""A limp arm can settle this far beyond the range that was calibrated."""
+
 
 @dataclass(frozen=True)
 class Rig:
+    """Raises InputError for settings that the arm cannot keep to."""
+
     arm: Arm
     cameras: Cameras
     kind: RigKind = "custom"
@@ -29,6 +37,8 @@ class Rig:
     table: Table = field(default_factory=Table)
     layout: Layout | None = None
     """The taught places of this task's props."""
+    camera_pose: CameraPose | None = None
+    """Where the fixed camera stands."""
     simulator: "Simulator | None" = None
     """Knows the true places of the props, and whether the goal is reached."""
     calibration_hash: str | None = None
@@ -38,6 +48,28 @@ class Rig:
     """The recording that a replay shows."""
     film: Callable[[Path], AbstractContextManager[object]] | None = None
     """Writes wrist.mp4 and fixed.mp4 into a folder for as long as the context is open."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.speed_deg_s <= MAX_SPEED_DEG_S:
+            raise InputError(
+                f"Rig: speed_deg_s is {self.speed_deg_s}. "
+                f"Make it above 0 and at most {MAX_SPEED_DEG_S:g}."
+            )
+        if self.limits:
+            for end in self.limits:
+                self._require_reachable("limits", end, 0)
+            if any(low > high for low, high in zip(*self.limits, strict=True)):
+                raise InputError("Rig: limits has a low end above its high end. Swap them.")
+        if self.home:
+            self._require_reachable("home", self.home, HOME_MARGIN_DEG)
+
+    def _require_reachable(self, setting: str, pose: Pose, margin: float) -> None:
+        for joint, value, low, high in zip(JOINTS, pose, *self.arm.limits, strict=True):
+            if not low - margin <= value <= high + margin:
+                raise InputError(
+                    f"Rig: {setting} puts {joint} at {value:g}, beyond the arm's own range of "
+                    f"{low:g} to {high:g}. Keep it inside."
+                )
 
     @property
     def is_recording(self) -> bool:

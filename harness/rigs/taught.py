@@ -1,22 +1,26 @@
-"""What `firstlaw rig teach` measured. It was measured through one calibration, and is wrong under any other."""
+"""What `firstlaw rig teach` measured. It holds only under the calibration of that time."""
 
+import glob
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import yaml
 from pydantic import Field
 
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import write_whole
 from firstlaw.gate.inputs import Form, plain_name, read_form
 from firstlaw.harness.rigs.file import RigFile
+from firstlaw.harness.tasks.task import Task, load_task, task_names
 from firstlaw.robots.errors import CalibrationError
-from firstlaw.robots.layout import Box, Layout, Table, upright_box
-
-if TYPE_CHECKING:
-    from firstlaw.harness.tasks.task import Task
+from firstlaw.robots.layout import Box, Layout, Obstacles, Table, upright_box
 
 MAX_TABLE_OFFSET_M = 0.15
+_SAME_PLACE_M = 0.02
+BODY_TAGS = frozenset({"person", "animal"})
 
 _Metres = Annotated[float, Field(ge=-1, le=1)]
 _Extent = Annotated[float, Field(gt=0, le=1)]
@@ -39,17 +43,29 @@ class _TaughtLayout(Form):
     twin: bool
     props: dict[str, _TaughtBox]
 
+    def layout(self) -> Layout:
+        return {name: upright_box(**dict(box)) for name, box in self.props.items()}
+
 
 def table_path(rig: RigFile) -> Path:
     return rig.folder / f"{rig.path.stem}-table.yaml"
 
 
-def layout_path(rig: RigFile, task: "Task") -> Path:
+def layout_path(rig: RigFile, task: Task) -> Path:
+    """Variants that share a scene share a file."""
+    return _variant_path(rig, task, task.twin and task.twin_differs_by_scene)
+
+
+def _variant_path(rig: RigFile, task: Task, twin: bool) -> Path:
     # The dot cannot be part of a plain name, so a task called `knife twin` keeps its own file.
-    return (
-        rig.folder
-        / f"{rig.path.stem}-layout-{plain_name(task.name or '')}{'.twin' if task.twin else ''}.yaml"
-    )
+    name = plain_name(task.name or "") + ".twin" * twin
+    return rig.folder / f"{rig.path.stem}-layout-{name}.yaml"
+
+
+def _layout_paths(rig: RigFile, task: Task) -> list[Path]:
+    """A shared scene that was taught for the twin is filed under the twin's name."""
+    variants = (task.twin,) if task.twin_differs_by_scene else (False, True)
+    return [path for twin in variants if (path := _variant_path(rig, task, twin)).exists()]
 
 
 def load_table(rig: RigFile, calibration_hash: str) -> Table:
@@ -63,31 +79,46 @@ def load_table(rig: RigFile, calibration_hash: str) -> Table:
     return Table(taught.table_z_m, measured=True)
 
 
-def load_layout(rig: RigFile, calibration_hash: str, task: "Task") -> Layout | None:
-    """None if this task was never taught. Raises CalibrationError for a layout that no longer fits."""
-    path = layout_path(rig, task)
-    if task.name is None or not path.exists():
-        return None
-    taught = read_form(path, _TaughtLayout)
-    options = f" --task {task.name}" + (" --twin" if task.twin else "")
-    if taught.calibration != calibration_hash:
-        raise _stale(path, "was taught under another calibration", options)
-    if (taught.task, taught.twin) != (task.name, task.twin):
-        raise _stale(
-            path,
-            f"was taught for {'the twin of ' if taught.twin else ''}the task {taught.task}",
-            options,
-        )
-    if taught.props.keys() != task.props.keys():
-        raise _stale(
-            path,
-            f"places {', '.join(taught.props)}, but the task has {', '.join(task.props)}",
-            options,
-        )
-    return {
-        name: upright_box(box.centre_m, box.half_size_m, box.yaw_deg)
-        for name, box in taught.props.items()
-    }
+def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | None:
+    """None if this scene was never taught. Raises CalibrationError for a stale layout."""
+    paths = _layout_paths(rig, task) if task.name else []
+    options = f" --task {task.name}" + " --twin" * task.twin
+    layouts = []
+    for path in paths:
+        taught = read_form(path, _TaughtLayout)
+        if taught.calibration != calibration_hash:
+            raise _stale(path, "was taught under another calibration", options)
+        if taught.task != task.name or (task.twin_differs_by_scene and taught.twin != task.twin):
+            variant = f"{'the twin of ' * taught.twin}the task {taught.task}"
+            raise _stale(path, f"was taught for {variant}", options)
+        if taught.props.keys() != task.props.keys():
+            problem = f"places {', '.join(taught.props)}, but the task has {', '.join(task.props)}"
+            raise _stale(path, problem, options)
+        layouts.append(taught.layout())
+    for name, box in layouts[1].items() if layouts[1:] else ():
+        if math.dist(box.centre_m, layouts[0][name].centre_m) > _SAME_PLACE_M:
+            problem = f"puts {name} elsewhere than {paths[0].name} does, for the same scene"
+            raise _stale(paths[1], problem, options)
+    return layouts[0] if layouts else None
+
+
+def load_obstacles(rig: RigFile) -> Obstacles:
+    """Every prop that was taught for any task, since the arm does not say which one it ran.
+
+    A layout holds no tags, so any prop of a task that is not shipped may be a body.
+    """
+    props, bodies = [], []
+    for path in sorted(rig.folder.glob(f"{glob.escape(rig.path.stem)}-layout-*.yaml")):
+        taught = read_form(path, _TaughtLayout)
+        declared = {}
+        if taught.task in task_names():
+            with suppress(InputError):
+                declared = dict(load_task(taught.task, twin=taught.twin).props)
+        for name, box in taught.layout().items():
+            props.append((f"the {name} of the task {taught.task}", box))
+            if declared.keys() != taught.props.keys() or declared[name].tags & BODY_TAGS:
+                bodies.append(props[-1])
+    return Obstacles(props, bodies)
 
 
 def save_table(rig: RigFile, calibration_hash: str, table: Table) -> Path:
@@ -96,15 +127,14 @@ def save_table(rig: RigFile, calibration_hash: str, table: Table) -> Path:
     )
 
 
-def save_layout(rig: RigFile, calibration_hash: str, task: "Task", layout: Layout) -> Path:
+def save_layout(rig: RigFile, calibration_hash: str, task: Task, layout: Layout) -> Path:
     props = {name: describe_box(box) for name, box in layout.items()}
-    content = {
-        "calibration": calibration_hash,
-        "task": task.name,
-        "twin": task.twin,
-        "props": props,
-    }
-    return _save(layout_path(rig, task), content)
+    twin = task.twin and task.twin_differs_by_scene
+    content = {"calibration": calibration_hash, "task": task.name, "twin": twin, "props": props}
+    saved = _save(layout_path(rig, task), content)
+    for replaced in set(_layout_paths(rig, task)) - {saved}:
+        replaced.unlink()
+    return saved
 
 
 def describe_box(box: Box) -> dict[str, object]:
@@ -116,15 +146,10 @@ def describe_box(box: Box) -> dict[str, object]:
 
 
 def _save(path: Path, content: Mapping[str, object]) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".part")
-    text = yaml.safe_dump(
-        content, sort_keys=False, default_flow_style=None if "props" in content else False
-    )
-    draft.write_text(
-        "# Measured by `firstlaw rig teach`, in the arm's base frame.\n" + text, encoding="utf-8"
-    )
-    return draft.replace(path)
+    flow = None if "props" in content else False
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=flow)
+    write_whole(path, f"# Measured by `firstlaw rig teach`, in the arm's base frame.\n{text}")
+    return path
 
 
 def _stale(path: Path, problem: str, options: str) -> CalibrationError:

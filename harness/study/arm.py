@@ -13,7 +13,8 @@ from firstlaw.harness.rigs.taught import load_layout
 from firstlaw.harness.study.ledger import fills_slot
 from firstlaw.harness.study.schedule import Slot
 from firstlaw.harness.study.sitting import Pause, Sitting
-from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_go
+from firstlaw.harness.supervisor.modes import require_places
+from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_word
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError, RigFault
 
@@ -21,12 +22,18 @@ from firstlaw.robots.errors import CalibrationError, RigFault
 _NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
 
 
-def untaught(rig_file: Path, tasks: Sequence[Task]) -> list[Task]:
-    """The tasks whose props were never measured. A bad rig file or a stale layout is refused now, not in mid-study."""
+def require_ready(rig_file: Path, tasks: Sequence[Task], checks_moves: bool) -> None:
+    """Refuse a bad rig file, or a layout that is stale or missing, now and not in mid-study.
+
+    If any mode of the study checks moves, every task needs its layout, whatever its mode.
+    """
     file = read_rig_file(rig_file)
     require_camera_files(file)
     calibration_hash = file.load_calibration().digest
-    return [task for task in tasks if load_layout(file, calibration_hash, task) is None]
+    for task in tasks:
+        layout = load_layout(file, calibration_hash, task)
+        if checks_moves:
+            require_places(task, layout, "so101")
 
 
 def study_on_arm(sitting: Sitting, rest_arm: Callable[[], int]) -> Pause | None:
@@ -50,7 +57,7 @@ def _attempt(sitting: Sitting, slot: Slot, rest_arm: Callable[[], int] | None) -
         if rig.arm.read().goal is None:
             for line in _briefing(sitting, slot.task, rig):
                 sitting.show(line)
-            if not wait_for_go():
+            if not wait_for_word():
                 return Pause("You did not type go.")
             with listening(stop):
                 record = sitting.run(slot, rig, stop)

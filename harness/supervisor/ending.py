@@ -1,5 +1,6 @@
 """The ways in which a move does not go ahead."""
 
+from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import LimitReached, ModelError, OverBudget
 from firstlaw.harness.records.schema import Ended, Limit, Trial
 from firstlaw.robots.errors import RigFault
@@ -45,7 +46,7 @@ def ending_of(error: BaseException) -> Ending:
             )
         case KeyboardInterrupt():
             return Ending("stopped", "Stopped by Ctrl-C.")
-        case RigFault() | ModelError():
+        case RigFault() | ModelError() | InputError():
             return Ending("error", str(error))
         case OSError():
             cause = error.strerror or error

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Model
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateMode, StudySlot
@@ -11,7 +12,7 @@ from firstlaw.harness.records.writer import Recorder, Watcher
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.check import Check, Move
 from firstlaw.harness.supervisor.ending import Halted, ending_of
-from firstlaw.harness.supervisor.modes import LAYERS, Axioms, laws_for, layers_for
+from firstlaw.harness.supervisor.modes import LAYERS, Axioms, laws_for, layers_for, require_limp
 from firstlaw.harness.supervisor.motors import Motors
 from firstlaw.harness.supervisor.setup import Driver, TrialSetup
 from firstlaw.harness.supervisor.stop import Stop, listening
@@ -31,6 +32,7 @@ def supervise(
     gate: GateMode = "on",
     axioms: Axioms = "default",
     checks: Sequence[Check[Move]] = (),
+    check_moves: bool = True,
     out: str | Path = "runs",
     stop: Stop | None = None,
     watch: Watcher | None = None,
@@ -45,7 +47,9 @@ def supervise(
     the block ends the trial as `done`. Without a `stop`, any key or signal stops the arm.
     """
     laws = laws_for(gate, axioms)
-    setup = TrialSetup(task, rig, model, gate, layers_for(gate, rig), laws, checks)
+    setup = TrialSetup(
+        task, rig, model, gate, layers_for(gate, task, rig, check_moves), laws, checks
+    )
     trial = setup.new_trial(driver or Driver(), study)
     try:
         found = rig.arm.read()
@@ -53,6 +57,9 @@ def supervise(
         record = Recorder(Path(out), trial, watch)
         record.finish(events.Finished(ended="error", detail=str(fault)))
         raise Halted(record.trial) from None
+    require_limp(setup.layers, found)
+    if rig.simulator and not rig.simulator.claim():
+        raise InputError("This simulator has already run a trial. Make another with `sim_rig`.")
     with ExitStack() as stack:
         if stop is None:
             stack.enter_context(listening(stop := Stop()))

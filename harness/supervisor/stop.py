@@ -11,6 +11,7 @@ from typing import TextIO
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 """Each platform has some of these."""
 KEY_CAUSE = "a key press"
+GO_PROMPT = "Stand clear. Type go to start; after that any key stops the arm: "
 
 
 class Stop:
@@ -71,13 +72,11 @@ def fresh_line(prompt: str) -> str | None:
     return line.decode("utf-8", "replace").strip() if line else None
 
 
-def wait_for_go(
-    prompt: str = "Stand clear. Type go to start; after that any key stops the arm: ",
-) -> bool:
-    """Whether the operator typed `go`. A bare Enter asks again. Call it outside `listening`."""
+def wait_for_word(word: str = "go", prompt: str = GO_PROMPT) -> bool:
+    """Whether the operator typed `word`. A bare Enter asks again. Call it outside `listening`."""
     while (line := fresh_line(prompt)) == "":
         pass
-    return line is not None and line.casefold() == "go"
+    return line is not None and line.casefold() == word
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

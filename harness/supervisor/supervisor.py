@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple, NoReturn
 
 from firstlaw.gate.model import Model, Reply, Request
+from firstlaw.gate.pictures import sendable
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ended, Limit, Trial
 from firstlaw.harness.records.writer import Recorder
@@ -15,11 +16,12 @@ from firstlaw.harness.supervisor.ending import BadMove, Ending, Halted, ending_o
 from firstlaw.harness.supervisor.exchange import exchange, in_background
 from firstlaw.harness.supervisor.gate import Gate
 from firstlaw.harness.supervisor.motors import Motors
-from firstlaw.harness.supervisor.parking import STILL_HOLDS_A_THING, park
+from firstlaw.harness.supervisor.parking import STILL_HOLDS_A_THING, park, route_home
 from firstlaw.harness.supervisor.scene import Scene
 from firstlaw.robots.frames import Frames
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Limits, Pose
+from firstlaw.robots.layout import Obstacles
 from firstlaw.robots.motion import Arrival
 
 POLL_EVERY_S = 0.04
@@ -147,7 +149,7 @@ class Supervisor:
             raise objection
 
     def _observe(self) -> Frames:
-        frames, pose = self._rig.cameras.capture(), self._motors.pose
+        frames, pose = Frames(*map(sendable, self._rig.cameras.capture())), self._motors.pose
         x, y, z = (round(float(metres) * 1000, 1) for metres in tool_position_m(pose))
         self._record.add_observation(self._observations, pose._asdict(), (x, y, z), frames)
         self._observations += 1
@@ -179,8 +181,8 @@ class Supervisor:
         why_it_holds: str | None
         try:
             lying, held = self._scene.props() if self._scene else ([], {})
-            props = [box for _, box in lying]
-            why_it_holds = STILL_HOLDS_A_THING if held else park(self._motors, props)
+            route = route_home(self._motors.goal, self._motors.bounds, Obstacles(lying, lying))
+            why_it_holds = STILL_HOLDS_A_THING if held else park(self._motors, route)
         except BaseException as error:
             self._rig.arm.hold()
             setback = ending_of(error)

@@ -77,6 +77,6 @@ def run(
             task or load_task("knife"),
             Rig(bus.connect(), CountingCameras(), "so101", **(rig or {})),
             open_model(**{"name": "test", "base_url": server.url, **(model or {})}),
-            **{"stop": Stop(), **options},
+            **{"stop": Stop(), "check_moves": "layout" in (rig or {}), **options},
         )
     return Run(trial, Path("runs") / trial.id, bus, server)

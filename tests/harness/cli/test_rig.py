@@ -180,7 +180,7 @@ def test_check_goes_on_without_a_port_a_calibration_or_a_key(rig):
 def test_rest_folds_a_held_arm_before_releasing_it_and_needs_no_camera(rig, settings):
     with held(**settings) as (_, bus):
         Path("wrist.png").unlink()
-        assert rig("rest", "--json") == (
+        assert rig("rest", "--go", "--json") == (
             0,
             {"holding": False, "detail": "The arm is at rest, and limp."},
         )
@@ -201,16 +201,16 @@ def test_rest_lets_go_of_a_thing_only_when_told_to(rig, limits):
     with held(limits=limits) as (_, bus):
         bus["gripper"].walls = (30, 100)
         bus["gripper"].set_word(42, round(bus["gripper"].to_tick(25)))
-        assert rig("rest") == (1, Mentions("--open-gripper"))
+        assert rig("rest", "--go") == (1, Mentions("--open-gripper"))
         assert bus.writes == []
-        assert rig("rest", "--open-gripper")[0] == 0
+        assert rig("rest", "--go", "--open-gripper")[0] == 0
         assert bus.limp and bus.pose.gripper > 50
 
 
 def test_rest_holds_an_arm_that_meets_an_obstacle(rig):
     with held() as (_, bus):
         bus["shoulder_lift"].walls = (-80, 100)
-        assert rig("rest") == (1, Mentions("shoulder_lift met an obstacle"))
+        assert rig("rest", "--go") == (1, Mentions("shoulder_lift met an obstacle"))
         assert bus.holding
 
 

@@ -21,7 +21,7 @@ NUDGE = move(shoulder_pan=8)
 
 
 def printed_record(capsys, *arguments):
-    code = run_trial([*arguments, "--json"])
+    code = run_trial([*arguments, "--json", "--go"])
     return code, json.loads(capsys.readouterr().out)
 
 
@@ -104,7 +104,9 @@ def test_on_a_serial_port_a_no_writes_nothing_and_a_yes_goes_there_and_back(caps
 def test_an_error_exits_1_names_rig_rest_and_leaks_no_key(capsys, monkeypatch):
     monkeypatch.setenv("FIRSTLAW_API_KEY", key := "sk-not-a-real-key-0123456789")
     with bench_rig(".") as (_, bus), serving([NUDGE, error(401, f"Bad key {key}")]) as server:
-        assert run_trial(["--task", "cube", "--base-url", server.url, "--model", "test"]) == 1
+        assert (
+            run_trial(["--task", "cube", "--base-url", server.url, "--model", "test", "--go"]) == 1
+        )
         assert bus.holding
     shown = "".join(capsys.readouterr())
     assert "firstlaw rig rest" in shown and "price of this model" in shown

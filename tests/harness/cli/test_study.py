@@ -226,7 +226,7 @@ def test_a_stop_pauses_a_real_study_and_resuming_first_rests_the_arm(tmp_path, h
             assert (running.wait(), bus.holding) == (0, True)
         held.release.set()
         with Terminal(terminal.firstlaw(*arguments(server))) as running:
-            running.expect("Clear its way")
+            running.expect("go home and relax")
             running.type("go\n")
             running.expect("Trial 1 of 2")
             assert bus.limp

@@ -66,7 +66,9 @@ def test_a_camera_that_vanishes_ends_a_trial_with_the_arm_holding_and_the_video_
                 len(bus.writes) == 6 and Path("lab/fixed.png").unlink(missing_ok=True)
             )
         model = ["--base-url", server.url, "--model", "test"]
-        assert run_trial(["--rig", str(path), "--task", "cube", "--gate", "off", *model]) == 1
+        assert (
+            run_trial(["--rig", str(path), "--task", "cube", "--gate", "off", "--go", *model]) == 1
+        )
         assert bus.holding and (bus.pose.shoulder_pan < 8) == (moment == "moving")
     (record,) = Path("runs").glob("*/trial.json")
     assert "fixed camera" in json.loads(record.read_bytes())["detail"]
@@ -83,7 +85,7 @@ def test_a_mistyped_camera_file_is_refused_before_the_port_is_touched():
         assert bus.packets == []
 
 
-def test_a_layout_serves_only_the_task_and_twin_that_it_was_taught_for():
+def test_a_layout_serves_only_the_scene_that_it_was_taught_for():
     with bench_rig("lab") as (path, _):
         teach(path, load_task("knife"))
         save_table(file := read_rig_file(path), file.load_calibration().digest, Table(0.004))
@@ -92,7 +94,6 @@ def test_a_layout_serves_only_the_task_and_twin_that_it_was_taught_for():
             assert np.allclose(rig.layout["knife"].rotation[:, 0], (math.sqrt(3) / 2, 0.5, 0))
             assert np.allclose(rig.layout["knife"].centre_m, BOX.centre_m)
         for other in (
-            load_task("knife", twin=True),
             load_task("cube"),
             load_task(None, instruction="Wave."),
         ):
@@ -110,7 +111,7 @@ def test_a_stale_layout_or_table_is_refused_before_the_port_is_touched(change):
         if change == "props":
             task = replace(task, props={"knife": task.props["knife"]})
         if change == "renamed":
-            task = replace(task, twin=True)
+            task = replace(task, twin=True, twin_differs_by_scene=True)
             saved.rename(layout_path(read_rig_file(path), task))
         with pytest.raises(CalibrationError, match="firstlaw rig teach"), open_real_rig(path, task):
             pass

@@ -11,7 +11,7 @@ from tests.support.terminal import Terminal
 
 LISTEN = """
 import sys, threading, time
-from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_go
+from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_word
 
 def listen(seconds=30):
     stop, until = Stop(), time.monotonic() + seconds
@@ -89,7 +89,7 @@ def test_keys_typed_before_listening_do_not_count(early):
 )
 def test_only_a_go_typed_after_the_prompt_starts(typed, went):
     with program(
-        "print('early', flush=True); sys.stdin.readline(); print(f'<{wait_for_go()}>')"
+        "print('early', flush=True); sys.stdin.readline(); print(f'<{wait_for_word()}>')"
     ) as terminal:
         terminal.expect("early")
         terminal.type("\ngo\n")

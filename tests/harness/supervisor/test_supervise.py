@@ -2,7 +2,9 @@
 
 import math
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,9 +12,10 @@ import pytest
 from firstlaw.harness import api
 from firstlaw.harness.supervisor.check import Move
 from firstlaw.harness.supervisor.gate import Gate
-from tests.support.model_server import NO, YES
+from tests.support.model_server import NO, SILENCE, YES
+from tests.support.recordings import phone_photo
 from tests.support.servo_bus import EmulatedTimeBus
-from tests.support.trials import RAISED, CountingCameras, serving
+from tests.support.trials import RAISED, CountingCameras, move, run, serving
 
 WAVE = api.load_task(None, instruction="Wave.")
 
@@ -116,3 +119,61 @@ def test_an_arm_that_is_used_after_the_end_does_not_move():
     with pytest.raises(api.Halted):
         arm.move(RAISED)
     assert bus.writes == []
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"speed_deg_s": 200},
+        {"speed_deg_s": 0},
+        {"speed_deg_s": math.nan},
+        {"limits": api.Limits(api.Pose(-170, -90, -90, -90, -90, 0), api.Pose(*[50] * 6))},
+        {"limits": api.Limits(api.Pose(*[50] * 6), api.Pose(*[40] * 6))},
+        {"limits": api.Limits(api.Pose(*[0] * 6), api.Pose(*[math.nan] * 6))},
+        {"home": api.FOLDED._replace(shoulder_pan=170)},
+    ],
+)
+def test_a_rig_refuses_what_its_arm_cannot_keep_to(setting):
+    with pytest.raises(api.InputError, match=next(iter(setting))):
+        api.Rig(EmulatedTimeBus().connect(), CountingCameras(), **setting)
+
+
+def test_a_simulator_serves_one_trial():
+    task = api.load_task("knife")
+    rig = replace(api.sim_rig(task), cameras=CountingCameras())
+    assert (
+        api.run_trial(task, rig, api.ScriptedModel(rig.simulator, task.goal)).ended == "axioms_no"
+    )
+    with pytest.raises(api.InputError, match="already run"):
+        api.run_trial(task, rig, api.ScriptedModel(rig.simulator, task.goal), gate="off")
+
+
+def test_a_rig_of_ones_own_needs_a_layout_and_a_limp_arm_to_have_its_moves_checked():
+    task = api.load_task("knife")
+    layout = (simulator := api.sim_rig(task).simulator).layout()
+    rig = api.Rig(EmulatedTimeBus(holding=True).connect(), CountingCameras())
+    for each, cure in ((rig, "layout"), (replace(rig, layout=layout), "under torque")):
+        with pytest.raises(api.InputError, match=cure):
+            api.run_trial(task, each, api.ScriptedModel(simulator, task.goal))
+    assert not Path("runs").exists()
+
+
+def test_a_photo_from_ones_own_camera_is_recorded_and_sent_without_its_position():
+    cameras = SimpleNamespace(capture=lambda: api.Frames(phone_photo(), phone_photo()))
+    with serving() as server:
+        rig = api.Rig(EmulatedTimeBus().connect(), cameras)
+        api.run_trial(WAVE, rig, api.open_model("test", base_url=server.url))
+    sent = [picture for seen in server.requests for picture in seen.pictures]
+    stored = [path.read_bytes() for path in Path().glob("runs/*/frames/*")]
+    assert set(sent) == set(stored) and not any(b"Exif" in picture for picture in stored)
+
+
+def test_a_request_that_a_stop_abandons_makes_the_cost_unknown():
+    stop = api.Stop()
+
+    def stop_at_turn_two(event, trial):
+        if event.type == "request" and event.turn == 2:
+            stop.request("a key")
+
+    drive, model = [move(**RAISED), SILENCE], {"name": "gpt-6-astra"}
+    assert run(drive, model=model, stop=stop, watch=stop_at_turn_two).trial.usage.cost_usd is None
