@@ -25,12 +25,8 @@ _MAX_BATCHES = 8
 
 
 class Line(Protocol):
-    """The part of a serial port that the bus uses."""
+    """The part of a serial port that the bus uses. A read gives up after PROMPT_S."""
 
-    @property
-    def timeout(self) -> float | None: ...
-    @timeout.setter
-    def timeout(self, seconds: float | None, /) -> None: ...
     def read(self, size: int, /) -> bytes: ...
     def write(self, data: bytes, /) -> int | None: ...
     def reset_input_buffer(self) -> None: ...
@@ -148,11 +144,14 @@ class _Wire:
             raise self._lost() from error
 
     def receive(self, size: int, timeout_s: float) -> bytes:
-        """Block once for a whole batch of replies."""
+        """Changing pyserial's timeout reprograms the port, which can corrupt a packet in flight."""
+        data = b""
         try:
-            if self._line.timeout != timeout_s:
-                self._line.timeout = timeout_s
-            return self._line.read(size)
+            for _ in range(round(timeout_s / PROMPT_S)):
+                data += self._line.read(size - len(data))
+                if len(data) == size:
+                    break
+            return data
         except Exception as error:
             raise self._lost() from error
 
@@ -184,10 +183,22 @@ def open_bus(port: str) -> Iterator[Bus]:
     except Exception as error:
         raise RigFault(f"The serial port {port} {_why_not_opened(error)}") from error
     try:
+        _keep_others_out(line, True)
         yield Bus(line, port)
     finally:
+        _keep_others_out(line, False)
         with suppress(OSError):
             line.close()
+
+
+def _keep_others_out(line: serial.Serial, out: bool) -> None:
+    """pyserial's lock stops only programs that ask for it. Windows never shares a port."""
+    if sys.platform != "win32":
+        import fcntl
+        import termios
+
+        with suppress(OSError):
+            fcntl.ioctl(line.fileno(), termios.TIOCEXCL if out else termios.TIOCNXCL)
 
 
 def _why_not_opened(error: Exception) -> str:

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Protocol
 
 from firstlaw.robots.arm import Reading
-from firstlaw.robots.errors import CalibrationError, RigFault
+from firstlaw.robots.errors import CalibrationError, RigFault, WentLimp
 from firstlaw.robots.geometry import holding_torques_nm
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, Pose
 from firstlaw.robots.so101 import health, registers
@@ -70,6 +70,9 @@ class So101:
         self._healthy_at_s = self._woke_at_s = -math.inf
         self._servos = _meet_servos(bus, calibration, speed_deg_s)
         self.read()
+        while any(servo.may_be_hot for servo in self._servos):
+            clock.sleep(PATIENT_S)
+            self.read()
         self._check_rest()
 
     def read(self) -> Reading:
@@ -145,6 +148,11 @@ class So101:
                 answered = self._observe(read_every_servo(self._bus, STATE)[0])
                 if not (holding := [str(servo.joint) for servo in answered if servo.state.holding]):
                     break
+            if not holding:
+                gripper = self._servos[-1]
+                # So that the next program finds the gripper as strong as after a restart.
+                limit = word(gripper.stored_torque_limit)
+                self._bus.write(registers.TORQUE_LIMIT, {gripper.id: limit})
             self._powered = False
             self._bus.allow_writes(False)
             for servo in self._servos:
@@ -187,7 +195,8 @@ class So101:
             self._clock.sleep(_RETRY_PAUSE_S)
         self._brake(self._servos)
         self._catch(self._servos)
-        raise RigFault(
+        limp = not any(servo.state.holding for servo in self._servos) and not self._brown_out
+        raise (WentLimp if limp and any(s.should_hold for s in self._servos) else RigFault)(
             problems[0]
             + (f" {len(problems) - 1} more servos have faults." if len(problems) > 1 else "")
         )

@@ -15,6 +15,8 @@ from firstlaw.robots.so101.registers import POSITION_MODE, SERVO_IDS, STS3215, S
 MAX_TEMPERATURE_C = 70
 TEMPERATURE_MARGIN_C = 5
 """A servo at its own limit cuts its torque and drops the arm, so the trial ends a little earlier."""
+HOT_FOR_S = 1.0
+"""Temperature readings have brief spikes, so heat counts once it has lasted this long."""
 MIN_VOLTAGE_V = 4.0
 MIN_12V_MODEL_VOLTAGE_V = 6.5
 """Tells the 5 V supply of the other model from a 12 V supply under load."""
@@ -63,12 +65,16 @@ def rest_problem(joint: Joint, state: State) -> str | None:
     return f"{found}. Move it back by hand, or run `firstlaw rig calibrate` and sweep it fully."
 
 
-def state_problem(servo_id: int, settings: Settings, state: State) -> str | None:
-    least_v, most_v, too_hot_c = _bounds(settings)
+def reads_hot(settings: Settings, state: State) -> bool:
+    return bool(state.error_bits & _OVERHEAT) or state.temperature_c >= _bounds(settings)[2]
+
+
+def state_problem(servo_id: int, settings: Settings, state: State, *, hot: bool) -> str | None:
+    least_v, most_v, _ = _bounds(settings)
     if state.error_bits & _VOLTAGE or not least_v <= state.voltage_v <= most_v:
         found = f"has the wrong voltage: {state.voltage_v:.1f} V, where it needs {least_v:.1f} to {most_v:.1f} V"
         problem = f"{found}. Check that the power supply is the one for these servos."
-    elif state.error_bits & _OVERHEAT or state.temperature_c >= too_hot_c:
+    elif hot:
         problem = f"is overheating, at {state.temperature_c} C. Support the arm, switch its power off and let it cool."
     elif state.error_bits & (_OVERLOAD | _OVERCURRENT):
         kind = "overload" if state.error_bits & _OVERLOAD else "overcurrent"
@@ -91,6 +97,13 @@ def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
     if capped and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
         return f"{joint} reads over 90 degrees from its goal, so its encoder wrapped or slipped. {RECALIBRATE}."
     return None
+
+
+def seized_problem(joint: Joint) -> str:
+    return (
+        f"{joint} takes goals but does not turn. Free the joint if something holds it; "
+        "otherwise check the power supply, and the servo's gears and motor."
+    )
 
 
 @cache

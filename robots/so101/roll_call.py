@@ -1,5 +1,6 @@
 """Looking at the servos with pings and reads alone, for setting up and checking a rig."""
 
+import time
 from typing import NamedTuple
 
 from firstlaw.robots.joints import JOINTS
@@ -36,6 +37,9 @@ def survey(port: str, calibration: Calibration | None) -> list[ServoReport]:
     with open_bus(port) as bus:
         settings, garbled = read_every_servo(bus, SETTINGS)
         states, _ = read_every_servo(bus, STATE)
+        if hot := _hot(settings, states):
+            time.sleep(health.HOT_FOR_S)
+            states |= {n: new for n, new in read_every_servo(bus, STATE)[0].items() if n in hot}
     reports = []
     for n in SERVO_IDS:
         if n in settings and n in states:
@@ -60,13 +64,21 @@ def read_every_servo(bus: Bus, addresses: range) -> tuple[dict[int, Reply], bool
     return replies, garbled
 
 
+def _hot(settings: dict[int, Reply], states: dict[int, Reply]) -> list[int]:
+    return [
+        n
+        for n in settings.keys() & states.keys()
+        if health.reads_hot(parse_settings(settings[n].data), parse_state(*states[n]))
+    ]
+
+
 def _report(
     servo_id: int, stored: Reply, live: Reply, calibration: Calibration | None
 ) -> ServoReport:
     settings, state = parse_settings(stored.data), parse_state(*live)
     problems = [
         health.settings_problem(servo_id, settings),
-        health.state_problem(servo_id, settings, state),
+        health.state_problem(servo_id, settings, state, hot=health.reads_hot(settings, state)),
     ]
     if calibration:
         joint = calibration.joints[servo_id - 1]

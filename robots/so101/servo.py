@@ -24,9 +24,34 @@ _AT_REST_S = 0.06
 _NOISE_TICKS = 2
 
 
+class _StallWatch:
+    """Tells a servo that cannot turn from one that has met an obstacle.
+
+    An obstacle stops a joint in one direction, after it has turned to get there.
+    """
+
+    def __init__(self, position: int) -> None:
+        self._position, self._pushing_since_s = position, math.inf
+        self._stalled_directions: set[bool] = set()
+        self.has_turned = False
+
+    @property
+    def seized(self) -> bool:
+        return len(self._stalled_directions) > (1 if self.has_turned else 0)
+
+    def observe(self, position: int, push_ticks: int, now_s: float) -> None:
+        if abs(position - self._position) > _NOISE_TICKS:
+            self._position, self._pushing_since_s, self.has_turned = position, math.inf, True
+            self._stalled_directions.clear()
+        self._pushing_since_s = min(self._pushing_since_s, now_s) if push_ticks else math.inf
+        if now_s - self._pushing_since_s >= _AT_REST_S:
+            self._stalled_directions.add(push_ticks > 0)
+
+
 class Servo:
     def __init__(self, joint: Joint, settings: Settings, state: State, speed_deg_s: float) -> None:
         self.joint, self.id, self._settings, self.state = joint, joint.id, settings, state
+        self._grips = joint.name == "gripper"
         self.goal: int | None = None
         """Where the joint is to be, or None while this process has not powered the servo."""
         self._sag = 0
@@ -37,26 +62,46 @@ class Servo:
         self._full_speed_cap = max(math.ceil(speed_deg_s * TICKS_PER_DEG), SLOWEST_TICKS_S)
         self._speed_cap = 0
         limits = GRIPPER_TORQUE_LIMIT, state.torque_limit, 8 * settings.overload_percent
-        self.torque_limit = min(filter(None, limits)) if joint.name == "gripper" else None
+        self.torque_limit = min(filter(None, limits)) if self._grips else None
         self.should_hold = state.holding
         self._heading = self._resting_gap = 0
-        # A wider gap is a joint pushing on something, which only the gripper should go on doing.
-        self._widest_gap = math.inf if joint.name == "gripper" else MAX_SLACK_DEG * TICKS_PER_DEG
         self._unchanged, self._unchanged_since_s = state, math.inf
+        self._hot_since_s: float | None = None
+        self._hot = False
+        self._stall = _StallWatch(state.position)
+
+    @property
+    def may_be_hot(self) -> bool:
+        return self._hot_since_s is not None
 
     def observe(self, state: State, now_s: float) -> None:
         self.state = state
-        moved = (
-            abs(state.position - self._unchanged.position) > _NOISE_TICKS
-            or state.goal != self._unchanged.goal
-        )
-        if moved or now_s < self._unchanged_since_s:
+        self._observe_heat(now_s)
+        pushing = abs(self._gap()) > MAX_SLACK_DEG * TICKS_PER_DEG
+        driven = self.goal is not None and state.holding
+        self._stall.observe(state.position, self._gap() if pushing and driven else 0, now_s)
+        moved = abs(state.position - self._unchanged.position) > _NOISE_TICKS
+        if moved or state.goal != self._unchanged.goal or now_s < self._unchanged_since_s:
             self._unchanged, self._unchanged_since_s = state, now_s
-        elif now_s - self._unchanged_since_s >= _AT_REST_S and abs(self._gap()) <= self._widest_gap:
+        # Only the gripper should go on pushing.
+        elif now_s - self._unchanged_since_s >= _AT_REST_S and (not pushing or self._grips):
             self._resting_gap = self._gap()
 
+    def _observe_heat(self, now_s: float) -> None:
+        if not health.reads_hot(self._settings, self.state):
+            self._hot_since_s, self._hot = None, False
+            return
+        if self._hot_since_s is None:
+            self._hot_since_s = now_s
+        cut_out = self.should_hold and not self.state.holding
+        self._hot = cut_out or now_s - self._hot_since_s >= health.HOT_FOR_S
+
     def problem(self) -> str | None:
-        return health.state_problem(self.id, self._settings, self.state) or self.power_problem()
+        seized = health.seized_problem(self.joint) if self._stall.seized else None
+        return self._state_problem() or self.power_problem() or seized
+
+    def _state_problem(self) -> str | None:
+        return health.state_problem(self.id, self._settings, self.state, hot=self._hot)
 
     def power_problem(self) -> str | None:
         return (
@@ -70,9 +115,7 @@ class Servo:
 
     def can_be_caught(self) -> bool:
         """Whether it lost power, is well again, and could be powered where it now is without moving."""
-        restarted = self.state.speed_cap == 0 and not health.state_problem(
-            self.id, self._settings, self.state
-        )
+        restarted = self.state.speed_cap == 0 and not self._state_problem()
         return restarted and self._outside_ticks() == 0
 
     @property
@@ -86,18 +129,25 @@ class Servo:
         sag = sorted((0, gap, self._sag_under(torque_nm)))[1]
         if abs(gap - sag) > NEAR_TICKS:
             # Another program left it pushing, which only a gripper should go on doing.
-            grips = self.joint.name == "gripper" and self.state.goal > 0
+            grips = self._grips and self.state.goal > 0
             gap = round(math.copysign(NEAR_TICKS * 2 / 3, gap)) if grips else sag
         return self.joint.within_range(position + gap - sag), sag
 
     def aim_to_stay(self, torque_nm: float) -> None:
         (self.goal, self._sag), self._heading = self.held_goal(torque_nm), 0
         self._resting_gap = self.goal - self.joint.within_range(self.state.position)
+        self._stall = _StallWatch(self.state.position)
+        # A gripper that is found squeezing has turned before.
+        self._stall.has_turned = abs(self._resting_gap) > MAX_SLACK_DEG * TICKS_PER_DEG
         self._speed_cap = (
             min(CREEP_TICKS_S, self._full_speed_cap)
             if self._outside_ticks()
             else self._full_speed_cap
         )
+
+    @property
+    def stored_torque_limit(self) -> int:
+        return self._settings.torque_limit
 
     def drive_bytes(self) -> bytes:
         """Acceleration, goal, goal time and speed cap. Goal and cap each turn the torque on, so they go together."""

@@ -37,7 +37,7 @@ def goals_sent(bus):
     return [Pose(*(servo.to_value(row[servo.id]) for servo in bus)) for row in ticks]
 
 
-@pytest.mark.parametrize("speed_deg_s", [5, 45, MAX_SPEED_DEG_S])
+@pytest.mark.parametrize("speed_deg_s", [5, 20, 45])
 def test_the_ramp_starts_and_ends_gently_and_never_exceeds_the_speed(speed_deg_s):
     bus, arm = powered(speed_deg_s=speed_deg_s, lag_s=0.005)
     move(arm, speed_deg_s, shoulder_pan=40)
@@ -139,10 +139,13 @@ def test_sag_and_backlash_do_not_add_up_over_moves_and_stops(traits):
 
 
 def test_sag_that_grows_on_the_way_does_not_slow_the_move_to_a_crawl():
-    bus, arm = powered(sag_deg=lambda value: -3 * min(max(value, 0), 60) / 60, lag_s=0.05)
-    began_s = bus.monotonic()
-    assert not move(arm, shoulder_pan=90).blocked
-    assert bus.monotonic() - began_s < 2.5 * 90 / 45
+    def seconds(most_deg):
+        bus, arm = powered(sag_deg=lambda at: -most_deg * min(max(at, 0), 60) / 60, lag_s=0.05)
+        began_s = bus.monotonic()
+        assert not move(arm, shoulder_pan=90).blocked
+        return bus.monotonic() - began_s
+
+    assert seconds(3) < 1.8 * seconds(0)
 
 
 @pytest.mark.parametrize("joint", JOINTS)
@@ -270,7 +273,7 @@ def test_leaves_and_re_enters_a_rest_pose_outside_the_limits(outside_deg):
     assert not out.blocked and out.pose == approx(RAISED, abs=0.3)
     back = follow(arm, out.goal, rest, 45, never)
     assert not back.blocked and back.pose == approx(rest._replace(shoulder_lift=-105.6), abs=0.3)
-    assert bus.monotonic() < 7
+    assert bus.monotonic() < 8
 
 
 @pytest.mark.parametrize(

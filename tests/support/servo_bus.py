@@ -24,6 +24,8 @@ from tests.support.servo_bus_servo import Servo
 EXAMPLE_CALIBRATION = Path(__file__).parents[2] / "calibration" / "example.json"
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 1, 2, 3, 0x82, 0x83
 BROADCAST = 0xFE
+READ_TIMEOUT_S = 0.02
+TIOCGEXCL = 0x80045440
 
 
 class Packet(NamedTuple):
@@ -215,6 +217,7 @@ class ServoBus(Servos):
             if not select.select([self._master], [], [], 0.02)[0]:
                 if self._closing:
                     break
+                self._reopen_after_a_kill()
                 continue
             with self.lock:
                 replies = list(self._receive(os.read(self._master, 4096)))
@@ -223,12 +226,30 @@ class ServoBus(Servos):
                 os.write(self._master, reply)
         os.close(self._master)
 
+    @property
+    def exclusive(self):
+        """Whether Linux would refuse the port to another program, unless root runs it."""
+        import fcntl
+
+        return any(fcntl.ioctl(self._slave, TIOCGEXCL, bytes(4)))
+
+    def _reopen_after_a_kill(self):
+        """A real port stops being exclusive when its last user dies, but this one is still open."""
+        import fcntl
+        import termios
+
+        with suppress(OSError):
+            if self.exclusive:
+                fcntl.flock(self._slave, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.ioctl(self._slave, termios.TIOCNXCL)
+                fcntl.flock(self._slave, fcntl.LOCK_UN)
+
 
 class EmulatedTimeBus(Servos):
     """Both the serial line and the clock of a driver, so that a minute of motion takes milliseconds, repeatably."""
 
     def __init__(self, *args, latency_s=0.003, **options):
-        self._now_s, self._pending, self.timeout = 0.0, [], None
+        self._now_s, self._pending, self.timeout = 0.0, [], READ_TIMEOUT_S
         super().__init__(*args, latency_s=latency_s, **options)
 
     def connect(self, speed_deg_s=45):

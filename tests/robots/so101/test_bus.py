@@ -6,12 +6,13 @@ import time
 
 import pytest
 import scservo_sdk as sdk
+import serial
 from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
-from firstlaw.robots.so101.bus import PATIENT_S, Bus, open_bus
+from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, open_bus
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
 from firstlaw.robots.so101.roll_call import read_every_servo
 from tests.support.servo_bus import EmulatedTimeBus, ServoBus
@@ -133,6 +134,23 @@ def test_a_port_in_use_is_refused_until_it_is_closed():
             pass
         with open_bus(servos.port) as bus:
             assert bus.read([1], STATE, 5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")
+def test_the_port_is_closed_even_to_programs_that_take_no_lock():
+    with ServoBus() as servos:
+        with open_bus(servos.port):
+            time.sleep(0.05)
+            assert servos.exclusive
+        assert not servos.exclusive
+
+
+def test_an_open_port_is_never_reprogrammed(monkeypatch):
+    with ServoBus() as servos, open_bus(servos.port) as bus:
+        monkeypatch.setattr(serial.Serial, "_reconfigure_port", lambda *_: pytest.fail("it was"))
+        servos.late_by_s = [3 * PROMPT_S]
+        assert bus.read([1], STATE, 5)
+        bus.read([1], STATE, PROMPT_S)
 
 
 @pytest.mark.parametrize("exists", [False, True])

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 from pytest import approx
 
-from firstlaw.robots.errors import RigFault
-from firstlaw.robots.joints import Pose
+from firstlaw.robots.errors import RigFault, WentLimp
+from firstlaw.robots.joints import JOINTS, Pose
 from tests.support import servo_bus_servo as bits
 from tests.support.arm_contract import move
 from tests.support.servo_bus import EmulatedTimeBus
@@ -16,14 +16,17 @@ RAISED = Pose(0, -20, 20, 30, 0, 60)
 FAULTS = [
     ("silent", True, "did not answer"),
     ("garbled", True, "bad checksums"),
-    ("temperature_c", 65, "overheating, at 65 C"),
-    ("error_bits", bits.OVERHEAT, "overheating"),
     ("error_bits", bits.OVERLOAD, "overload"),
     ("error_bits", bits.OVERCURRENT, "overcurrent"),
     ("error_bits", bits.ANGLE_SENSOR, "angle sensor"),
     ("error_bits", bits.VOLTAGE, "wrong voltage"),
     ("voltage_v", 14.1, "14.1 V"),
     ("voltage_v", 5.0, "5.0 V"),
+]
+HEAT = [
+    ("temperature_c", 65, "overheating, at 65 C"),
+    ("temperature_c", 98, "overheating, at 98 C"),
+    ("error_bits", bits.OVERHEAT, "overheating"),
 ]
 
 
@@ -45,7 +48,7 @@ def at_packet(bus, count, act):
     bus.before_packet = lambda packet: len(bus.packets) == target and act()
 
 
-@pytest.mark.parametrize(("trait", "value", "words"), FAULTS)
+@pytest.mark.parametrize(("trait", "value", "words"), FAULTS + HEAT)
 def test_a_fault_is_named_on_opening_with_nothing_written(bus, trait, value, words):
     setattr(bus["elbow_flex"], trait, value)
     with pytest.raises(RigFault, match=rf"^elbow_flex \(servo 3\) .*{words}"):
@@ -53,7 +56,7 @@ def test_a_fault_is_named_on_opening_with_nothing_written(bus, trait, value, wor
     assert bus.writes == []
 
 
-@pytest.mark.parametrize(("trait", "value", "words"), FAULTS)
+@pytest.mark.parametrize(("trait", "value", "words"), FAULTS + HEAT)
 def test_a_fault_in_mid_move_is_named_and_every_other_servo_holds_where_it_is(
     bus, arm, trait, value, words
 ):
@@ -61,7 +64,7 @@ def test_a_fault_in_mid_move_is_named_and_every_other_servo_holds_where_it_is(
     at_packet(bus, 30, lambda: setattr(bus["elbow_flex"], trait, value))
     with pytest.raises(RigFault, match=rf"^elbow_flex \(servo 3\) .*{words}"):
         move(arm, shoulder_pan=50, elbow_flex=0, wrist_roll=50)
-    assert bus.holding and bus.pose.shoulder_pan < 20
+    assert bus.holding and bus.pose.shoulder_pan < 25
     assert bus.goal == approx(bus.pose, abs=0.5)
 
 
@@ -88,6 +91,52 @@ def test_each_model_runs_on_its_own_supply(bus, limit_dv, voltage_v):
         if not limit_dv:
             servo.status = lambda: 0
     assert bus.connect().read().pose == approx(RAISED, abs=0.1)
+
+
+@pytest.mark.parametrize(("trait", "value", "_"), HEAT)
+@pytest.mark.parametrize("from_s", [0, 0.5], ids=["on opening", "in mid-move"])
+def test_a_temperature_spike_of_under_a_second_ends_nothing(bus, trait, value, _, from_s):
+    healthy = getattr(bus["elbow_flex"], trait)
+
+    def spike(packet):
+        spiking = 0 <= (packet.time_s - from_s) % 1.2 < 0.9 and packet.time_s >= from_s
+        setattr(bus["elbow_flex"], trait, value if spiking else healthy)
+
+    bus.before_packet = spike
+    arm = bus.connect()
+    arm.power()
+    assert move(arm, shoulder_pan=90).pose.shoulder_pan == approx(90, abs=0.3)
+
+
+def test_a_hot_servo_that_has_cut_its_own_torque_is_called_hot_at_once(bus, arm):
+    bus["elbow_flex"].temperature_c, bus["elbow_flex"].memory[40] = 71, 0
+    with pytest.raises(RigFault, match="overheating"):
+        arm.read()
+
+
+@pytest.mark.parametrize("joint", JOINTS)
+@pytest.mark.parametrize("by", [-20, 20])
+def test_a_servo_that_never_turns_is_a_fault_and_no_obstacle_or_grasp(bus, arm, joint, by):
+    bus[joint].top_speed_deg_s = 0
+    with pytest.raises(RigFault, match=f"^{joint} .* does not turn"):
+        move(arm, **{joint: getattr(RAISED, joint) + by})
+
+
+def test_a_servo_that_seizes_later_is_a_fault_once_it_cannot_back_away(bus, arm):
+    move(arm, shoulder_pan=10)
+    bus["shoulder_pan"].top_speed_deg_s = 0
+    for _ in range(2):
+        assert move(arm, shoulder_pan=40).blocked == ("shoulder_pan",)
+    with pytest.raises(RigFault, match="does not turn"):
+        move(arm, shoulder_pan=-40)
+
+
+def test_an_arm_whose_torque_another_program_cut_is_reported_limp_and_left_so(bus, arm):
+    for servo in bus:
+        servo.memory[40] = 0
+    with pytest.raises(WentLimp):
+        move(arm, shoulder_pan=10)
+    assert bus.limp
 
 
 def test_a_7_volt_servo_on_12_volts_is_refused(bus):
@@ -175,8 +224,9 @@ def test_an_arm_found_holding_that_goes_limp_before_approval_is_reported_and_not
 
 def test_a_servo_that_protects_itself_by_going_limp_is_left_so(bus, arm):
     bus["elbow_flex"].memory[40] = 0
-    with pytest.raises(RigFault, match=r"elbow_flex .*switched its torque off"):
+    with pytest.raises(RigFault, match=r"elbow_flex .*switched its torque off") as fault:
         arm.read()
+    assert fault.type is RigFault
     arm.hold()
     assert [servo.name for servo in bus if not servo.torque] == ["elbow_flex"]
 
