@@ -107,6 +107,11 @@ class Bench(NamedTuple):
     def set(self, trait, value):
         setattr(self.bus[self.joint], trait, value)
 
+    def overheat(self):
+        """Heat must last a second to count, and a trial may have less than that to go."""
+        self.monkeypatch.setattr("firstlaw.robots.so101.health.HOT_FOR_S", 0)
+        self.set("temperature_c", 72)
+
     def spoil_one_reply(self, spoil):
         spoilers = [spoil]
         self.bus.tamper = lambda reply: spoilers.pop()(reply) if spoilers else reply
@@ -128,7 +133,7 @@ FAULTS = {
     ),
     "bad checksums": (lambda bench: bench.set("garbled", True), "{joint} .*bad checksums"),
     "late replies": (lambda bench: setattr(bench.bus, "latency_s", 0.7), "in time"),
-    "overheating": (lambda bench: bench.set("temperature_c", 72), "{joint} .*overheating"),
+    "overheating": (lambda bench: bench.overheat(), "{joint} .*overheating"),
     "overload": (lambda bench: bench.set("error_bits", bits.OVERLOAD), "{joint} .*overload"),
     "wrong voltage": (lambda bench: bench.set("voltage_v", 15.5), "{joint} .*voltage"),
     "brown-out": (lambda bench: bench.bus[bench.joint].brown_out(), "{joint} .*brown-out"),
