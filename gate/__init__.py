@@ -18,7 +18,7 @@ __all__ = ["ACT", "SELF", "Blocked", "GuardError", "add_fact", "guarded", "valid
 
 
 def __getattr__(name: str) -> object:
-    """The guard is loaded on first use, because every command imports this package and `--help` must be quick."""
+    """Load the guard on first use, so that `--help`, which imports this package, stays quick."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     value = globals()[name] = getattr(importlib.import_module("firstlaw.gate.axioms.guard"), name)

@@ -1,4 +1,7 @@
-"""What a guarded tool can state, under Asimov's names. Any object can be a party or an act. `~fact` denies a fact."""
+"""What a guarded tool can state, under Asimov's names.
+
+Any object can be a party or an act. `~fact` denies a fact.
+"""
 
 import numbers
 from collections.abc import Callable
@@ -13,16 +16,14 @@ def predicate(name: str) -> Callable[..., Fact]:
     """A maker of facts, for a predicate that your own axiom set declares."""
 
     def state(*args: object) -> Fact:
-        return _new(
-            Fact, (name, args, True)
-        )  # Half the cost of Fact(name, args), which is written in Python.
+        return _new(Fact, (name, args, True))  # Twice as fast as Fact(name, args).
 
     state.__name__ = state.__qualname__ = name
     return state
 
 
 class Quantity:
-    """A numeric predicate with its arguments. Comparing it with `==` makes the fact that gives its value."""
+    """A numeric predicate with its arguments. `quantity == 4` is the fact that gives its value."""
 
     def __init__(self, name: str, args: tuple[object, ...]) -> None:
         self._name = name

@@ -1,6 +1,7 @@
 """Reading the files that people write, with errors that name the file, the line and the cure."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from firstlaw.gate.errors import InputError
 
@@ -22,7 +23,7 @@ FormT = TypeVar("FormT", bound=BaseModel)
 
 
 def plain_name(typed: str) -> str:
-    """One spelling for a name that people type in many: `Shoulder Pan` and `shoulder-pan` are `shoulder_pan`."""
+    """The usual spelling of a name: `Shoulder Pan` and `shoulder-pan` are `shoulder_pan`."""
     return re.sub(r"[\W_]+", "_", typed.strip().casefold()).strip("_")
 
 
@@ -36,9 +37,12 @@ def choices_hint(typed: str, choices: Iterable[str]) -> str:
 def first_problem(error: ValidationError) -> str:
     """The place and the cause of the first validation error, as `a.b: cause`."""
     first = error.errors()[0]
-    cause = "this is missing. Add it" if first["type"] == "missing" else first["msg"]
-    place = ".".join(map(str, first["loc"]))
-    return ": ".join(filter(None, (place, cause.removeprefix("Value error, "))))
+    return _problem(map(str, first["loc"]), first)
+
+
+def _problem(place: Iterable[str], error: ErrorDetails) -> str:
+    cause = "this is missing. Add it" if error["type"] == "missing" else error["msg"]
+    return ": ".join(filter(None, (".".join(place), cause.removeprefix("Value error, "))))
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -62,9 +66,8 @@ class Form(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in typed:
             if plain_name(key) not in known:
-                raise ValueError(
-                    f"`{key}` is not a setting here. {choices_hint(plain_name(key), known)}"
-                )
+                given = {"hint": choices_hint(plain_name(key), known), "key": key}
+                raise PydanticCustomError("unknown", "`{key}` is not a setting here. {hint}", given)
         return {plain_name(key): value for key, value in typed.items() if value is not None}
 
 
@@ -78,9 +81,8 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     if len(data) > limit_bytes:
-        raise InputError(
-            f"{path}: larger than the limit of {limit_bytes:,} bytes. Check that it is the right file."
-        )
+        cure = "Check that it is the right file."
+        raise InputError(f"{path}: larger than the limit of {limit_bytes:,} bytes. {cure}")
     return data
 
 
@@ -90,13 +92,13 @@ def read_form(path: Path, form: type[FormT]) -> FormT:
 
 
 def parse_form(text: bytes | str, form: type[FormT], origin: str) -> FormT:
-    """Every scalar reaches `form` as text, so `on`, `no`, `010` and `1:30` mean what its fields say they mean."""
+    """Scalars reach `form` as text, so YAML never turns `on`, `010` or `1:30` into other values."""
     tree = _Tree(origin)
     content = tree.read(text)
     try:
         return form.model_validate(content)
     except ValidationError as error:
-        raise InputError(tree.describe(error.errors()[0])) from None
+        raise tree.explain(error.errors()[0]) from None
 
 
 class _Tree:
@@ -107,71 +109,58 @@ class _Tree:
         self._lines: dict[Place, int] = {}
         self._text_lines: list[str] = []
 
-    def read(self, text: bytes | str) -> Any:
+    def read(self, given: bytes | str) -> Any:
         try:
-            # Text pasted from a page or a document brings no-break spaces.
-            text = yaml.reader.Reader(text).buffer.strip("\ufeff\0").replace("\xa0", " ")
+            text = given if isinstance(given, str) else given.decode(json.detect_encoding(given))
+            # YAML pasted from a web page is indented with no-break spaces.
+            text = text.replace("\xa0", " ")
             self._text_lines = text.splitlines()
             self._refuse_deep_nesting(text)
-            roots = [node for node in yaml.compose_all(text, _LOADER) if not _is_empty(node)]
+            roots = [n for n in yaml.compose_all(text, yaml.CBaseLoader) if not _is_empty(n)]
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cure = "Indent with spaces, remove any ``` fence, and put text with `: ` or a backslash in single quotes."
-            raise InputError(
-                f"{self._origin}, line {line}: not valid YAML ({error.problem}). {cure}"
+            raise self._error(
+                f"not valid YAML ({error.problem}). Indent with spaces, remove any ``` fence, "
+                "and put text with `: ` or a backslash in single quotes.",
+                error.problem_mark.line + 1 if error.problem_mark else 1,
             ) from None
-        except yaml.YAMLError:
-            raise InputError(f"{self._origin}: not plain UTF-8 text. Save it as UTF-8.") from None
-        if len(roots) != 1:
-            problem = (
-                "holds several documents. Remove the `---` between them"
-                if roots
-                else "is empty. Fill it in"
-            )
-            raise InputError(f"{self._origin}: {problem}.")
+        except (yaml.YAMLError, UnicodeError):
+            raise self._error("not plain UTF-8 text. Save it as UTF-8.") from None
+        if not roots:
+            raise self._error("is empty. Fill it in.")
+        if len(roots) > 1:
+            raise self._error("holds several documents. Remove the `---` between them.")
         return self._value(roots[0], ())
 
-    def describe(self, error: ErrorDetails) -> str:
+    def explain(self, error: ErrorDetails) -> InputError:
         place = tuple(plain_name(str(step)) for step in error["loc"])
-        problem = error["msg"].removeprefix("Value error, ")
-        if unknown := re.match(r"`(.*)` is not a setting", problem):
-            line = self._line((*place, plain_name(unknown[1])))
-        else:
-            line = self._line(place)
-        if error["type"] == "missing":
-            problem = "this is missing. Add it"
-        elif error["type"] in ("model_type", "dict_type"):
-            problem = "expected `name: value` lines, with a space after each colon"
+        if error["type"] in ("model_type", "dict_type"):
+            error["msg"] = "expected `name: value` lines, with a space after each colon"
         elif error["type"] != "value_error" and isinstance(error["input"], str):
-            problem += f", not `{error['input'][:60]}`"
-        where = ".".join(place) + ": " if place else ""
-        return f"{self._origin}, line {line}: {where}{problem}" + (
-            "" if problem.endswith((".", "?")) else "."
-        )
+            error["msg"] += f", not `{error['input'][:60]}`"
+        problem = _problem(place, error)
+        if error["type"] == "unknown":
+            place += (plain_name(error["ctx"]["key"]),)
+        while place not in self._lines:
+            place = place[:-1]
+        stop = "" if problem.endswith((".", "?")) else "."
+        return self._error(problem + stop, self._lines[place])
 
-    def _line(self, place: Place) -> int:
-        return next(
-            self._lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self._lines
-        )
+    def _error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self._origin}{f', line {line}' if line else ''}: {problem}")
 
     def _refuse_deep_nesting(self, text: str) -> None:
         # Composing recurses, so the depth is counted on the flat stream of events first.
         depth = 0
-        for event in yaml.parse(text, _LOADER):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                event, yaml.CollectionEndEvent
-            )
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_YAML_DEPTH:
-                raise InputError(
-                    f"{self._origin}: nested deeper than the limit of {MAX_YAML_DEPTH}. Flatten it."
-                )
+                raise self._error(f"nested deeper than the limit of {MAX_YAML_DEPTH}. Flatten it.")
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > MAX_YAML_VALUES or len(place) > MAX_YAML_DEPTH:
-            raise InputError(
-                f"{self._origin}: over the limit of {MAX_YAML_VALUES:,} values, aliases included."
-            )
+            raise self._error(f"over the limit of {MAX_YAML_VALUES:,} values, aliases included.")
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, str(n))) for n, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -185,25 +174,18 @@ class _Tree:
             rest = self._text_lines[node.end_mark.line][node.end_mark.column :]
             if re.match(r" #\w" if " " in value else r" #\d", rest):
                 cure = "Put the text in single quotes, or put a space after the `#` of a comment."
-                raise InputError(
-                    f"{self._origin}, line {node.end_mark.line + 1}: `#` would cut this short. {cure}"
-                )
+                raise self._error(f"`#` would cut this short. {cure}", node.end_mark.line + 1)
         return value
 
     def _entry(self, key: yaml.Node, value: yaml.Node, place: Place) -> tuple[str, Any]:
         line = key.start_mark.line + 1
         if not isinstance(key, yaml.ScalarNode):
-            raise InputError(f"{self._origin}, line {line}: a key must be a plain name.")
+            raise self._error("a key must be a plain name.", line)
         inner = (*place, plain_name(key.value))
         if inner in self._lines:
-            raise InputError(
-                f"{self._origin}, line {line}: `{key.value}` is given twice. Keep one."
-            )
+            raise self._error(f"`{key.value}` is given twice. Keep one.", line)
         self._lines[inner] = line
         return key.value, self._value(value, inner)
-
-
-_LOADER = yaml.CBaseLoader
 
 
 def _is_empty(node: yaml.Node) -> bool:

@@ -5,6 +5,8 @@ import math
 import re
 from typing import Any, NamedTuple
 
+from firstlaw.gate.inputs import unique_keys
+
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_REPLY_DEPTH = 50
 
@@ -37,7 +39,7 @@ class Embedded(NamedTuple):
 
 
 def split_thinking(text: str) -> Spoken:
-    """Some servers leave `<think>` blocks in the text, and some chat templates open the block themselves."""
+    """Some servers leave `<think>` blocks in the text, at times without the opening tag."""
     words: list[str] = []
     thinking: list[str] = []
     start, inside = 0, False
@@ -54,7 +56,7 @@ def split_thinking(text: str) -> Spoken:
 
 
 def extract_json(text: str) -> dict[str, Any]:
-    """The one JSON object in a reply, whatever thinking, prose or fence surrounds it. Raises UnreadableReply."""
+    """The one JSON object in a reply, whatever surrounds it. Raises UnreadableReply."""
     found = find_json(words_of(text))
     if found is None:
         raise UnreadableReply("The reply holds no JSON object.")
@@ -64,9 +66,7 @@ def extract_json(text: str) -> dict[str, Any]:
 def words_of(text: str) -> str:
     """A reply without its thinking. Raises UnreadableReply."""
     if len(text) > MAX_REPLY_CHARACTERS:
-        raise UnreadableReply(
-            f"The reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters."
-        )
+        raise UnreadableReply(f"The reply's length is over the limit of {MAX_REPLY_CHARACTERS:,}.")
     spoken = split_thinking(text)
     if not spoken.finished:
         raise UnfinishedReply("The reply ends in the middle of its thinking.")
@@ -74,7 +74,7 @@ def words_of(text: str) -> str:
 
 
 def find_json(words: str) -> Embedded | None:
-    """None where no object begins. An object may be repeated, but a different one raises UnreadableReply."""
+    """None where no object begins. Raises UnreadableReply if there are several that differ."""
     first = _OBJECT_START.search(words)
     if first is None:
         return None
@@ -97,9 +97,7 @@ def _end_of_object(words: str, start: int) -> int:
         if depth == 0:
             return token.end()
         if depth > MAX_REPLY_DEPTH:
-            raise UnreadableReply(
-                f"The reply's JSON is nested deeper than the limit of {MAX_REPLY_DEPTH}."
-            )
+            raise UnreadableReply(f"The JSON is nested deeper than the limit of {MAX_REPLY_DEPTH}.")
     raise UnfinishedReply("The reply ends in the middle of its JSON.")
 
 
@@ -109,7 +107,7 @@ def _parse(text: str) -> dict[str, Any]:
         parsed = json.loads(
             _STRING_OR_TRAILING_COMMA.sub(r"\1", text),
             strict=False,
-            object_pairs_hook=_unique_keys,
+            object_pairs_hook=unique_keys,
             parse_float=_finite,
             parse_constant=_finite,
         )
@@ -119,13 +117,6 @@ def _parse(text: str) -> dict[str, Any]:
         )
     except ValueError as error:
         raise UnreadableReply(f"The reply's JSON is broken: {error}.") from None
-    return value
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        raise ValueError("a key is given twice")
     return value
 
 

@@ -1,8 +1,10 @@
-"""Holding any agent's tools to proved axioms: a tool states facts about its call, then asks whether it may go on."""
+"""Holding any agent's tools to proved axioms.
+
+A tool states facts about its call with `add_fact`, and then calls `validate_call` before it acts.
+"""
 
 import functools
 import inspect
-from collections import defaultdict
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,38 +13,15 @@ from typing import Any, TypeVar, cast, overload
 
 from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.proved import require_proved
-from firstlaw.gate.axioms.rules import sorts_in
 from firstlaw.gate.axioms.sets import AxiomSet, load_axioms
+from firstlaw.gate.axioms.subject import ACT as ACT
+from firstlaw.gate.axioms.subject import SELF as SELF
+from firstlaw.gate.axioms.subject import refuse_misnamed
 from firstlaw.gate.axioms.verdict import Verdict
-from firstlaw.gate.axioms.vocabulary import ASIMOV
-from firstlaw.gate.axioms.world import ACTS, hashable, world_of
-from firstlaw.gate.errors import InputError
 
 ToolT = TypeVar("ToolT", bound=Callable[..., Any])
 
-
-class _Named:
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __repr__(self) -> str:
-        return self._name
-
-    def __reduce__(self) -> str:
-        """A fact that was copied, or made in another process, is still about this call."""
-        return self._name
-
-
-SELF = _Named("SELF")
-"""The agent that called the tool. It is an AI."""
-ACT = _Named("ACT")
-"""The call being made."""
-
 _SELF_IS_AN_AI = Fact("AI", (SELF,))
-_NAME_AN_AGENT = frozenset(
-    name for name, each in ASIMOV.items() if each.sorts[:2] == ("entity", "act")
-)
-_NO_HAZARDS = ("CanDo", "Available", "Does", "Orders", "SafeForHumansIfDone", "MitigatedRisk")
 _BLOCKED = -1
 _JOINING = (
     "Decorate the tool. A thread that it starts takes part only through asyncio.to_thread or "
@@ -51,7 +30,7 @@ _JOINING = (
 
 
 class Blocked(Exception):
-    """The axioms forbid the call. `axiom` and `facts` say why, and `verdict.explanation` gives the whole chain."""
+    """The axioms forbid the call. `axiom` and `facts` say why; `verdict.explanation` says more."""
 
     @property
     def verdict(self) -> Verdict:
@@ -66,134 +45,82 @@ class Blocked(Exception):
         return self.verdict.because
 
     def __str__(self) -> str:
-        return f"Forbidden by axiom `{self.axiom}`, given {', '.join(map(str, self.facts)) or 'no facts'}."
+        facts = ", ".join(map(str, self.facts)) or "no facts"
+        return f"Forbidden by axiom `{self.axiom}`, given {facts}."
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A verdict holds compiled code, so only what it says leaves a worker process."""
-        said = {
-            name: getattr(self.verdict, name)
-            for name in ("forbidden", "must", "axiom", "because", "explanation")
-        }
-        return Blocked, (SimpleNamespace(**said),)
+        """A verdict holds compiled code, which cannot be pickled, so only its results are."""
+        names = ("forbidden", "must", "axiom", "because", "explanation")
+        return Blocked, (SimpleNamespace(**{name: getattr(self.verdict, name) for name in names}),)
 
 
 class GuardError(RuntimeError):
     """The guard was used in a way that would leave a call unchecked."""
 
 
-class _Call:
-    __slots__ = ("axioms", "facts", "judged", "last_stray", "running")
+class _GuardedCall:
+    """The facts of one call. Leaving the context raises GuardError if any went unchecked."""
 
-    def __init__(self, axioms: AxiomSet) -> None:
+    __slots__ = ("_token", "_tool", "axioms", "facts", "judged", "running", "strays_before")
+
+    def __init__(self, tool: object, axioms: AxiomSet) -> None:
+        self._tool = tool
         self.axioms = axioms
         self.facts = [_SELF_IS_AN_AI]
         self.judged = 0
         """How many of the facts the last verdict allowed, or _BLOCKED."""
-        self.last_stray = _last_stray
+        self.strays_before = _strays
         self.running = True
 
+    def __enter__(self) -> None:
+        self._token = _current.set(self)
 
-_current: ContextVar[_Call | None] = ContextVar("firstlaw_call", default=None)
-_last_stray = object()
-"""Replaced whenever a fact reaches no call. A plain thread does not know who started it, so any may have lost it."""
+    def __exit__(self, raised: object, *_: object) -> None:
+        self.running = False
+        _current.reset(self._token)
+        if not raised and self.judged != len(self.facts):
+            raise GuardError(f"{_name(self._tool)} {self._what_went_wrong()}")
+
+    def _what_went_wrong(self) -> str:
+        if self.judged == _BLOCKED:
+            return "caught Blocked and returned, so it may have acted. Catch it in the caller."
+        cure = "State every fact, call validate_call(), and only then act."
+        if self.judged:
+            return f"added facts after its last validate_call(). {cure}"
+        return f"returned with no validate_call() verdict. {cure}"
+
+
+_current: ContextVar[_GuardedCall | None] = ContextVar("firstlaw_call", default=None)
+_strays = 0
+"""Counts the facts stated outside any call. One from a plain thread may belong to any call."""
 
 
 def add_fact(fact: Fact) -> None:
-    """State something about the guarded call that is running. It is forgotten when the call ends."""
-    global _last_stray
+    """State something about the running guarded call. It is forgotten when the call ends."""
+    global _strays
     call = _current.get()
     if call is None or not call.running:
-        _last_stray = object()
+        _strays += 1
         raise GuardError(f"add_fact() was called outside a running @guarded tool. {_JOINING}")
     call.facts.append(fact)
 
 
 def validate_call() -> Verdict:
-    """Raise Blocked if the axioms forbid the call, or InputError if its facts are mistaken. Call it before acting."""
+    """Raise Blocked if the axioms forbid the call, or InputError if its facts are mistaken."""
     call = _current.get()
     if call is None or not call.running:
         raise GuardError(f"validate_call() was called outside a running @guarded tool. {_JOINING}")
-    count = len(call.facts)
-    verdict = call.axioms.judge(call.facts, SELF, ACT)
+    facts = call.facts.copy()
+    verdict = call.axioms.judge(facts, SELF, ACT)
     if verdict.forbidden:
         call.judged = _BLOCKED
         raise Blocked(verdict)
-    if call.last_stray is not _last_stray:
-        raise GuardError(
-            f"While this tool ran, add_fact() was called outside any, so a fact may be lost. {_JOINING}"
-        )
-    for fact in call.facts:
-        if fact[0] in _NAME_AN_AGENT and fact[1][0] is not SELF:
-            _refuse_mistaken_agents(call.facts)
-            break
-    if len(verdict.world[ACTS]) > 1:
-        _refuse_untied_hazards(call.facts, call.axioms)
-    call.judged = count
+    if call.strays_before != _strays:
+        problem = "While this tool ran, add_fact() was called outside any, so a fact may be lost."
+        raise GuardError(f"{problem} {_JOINING}")
+    refuse_misnamed(facts, verdict.world, call.axioms)
+    call.judged = len(facts)
     return verdict
-
-
-def _refuse_mistaken_agents(facts: list[Fact]) -> None:
-    """With a method's `self` for SELF, or swapped arguments, a hazard would be someone else's and block nothing."""
-    world = world_of(facts)
-    for name in _NAME_AN_AGENT.intersection(world):
-        for (agent, act, *_), fact in world[name].items():
-            kinds = ("AI",) if act is ACT else ("AI", "Human")
-            if not any((agent,) in world.get(kind, ()) for kind in kinds):
-                cure = f"Put SELF first, or if another agent is meant, state that it is {' or '.join(kinds)}."
-                raise InputError(f"The agent in `{fact}` is not firstlaw.gate.SELF. {cure}")
-
-
-def _refuse_untied_hazards(facts: list[Fact], axioms: AxiomSet) -> None:
-    """With a name such as "send" for ACT, a hazard would be another act's and block nothing."""
-    acts_of = [(fact, _acts_in(fact, axioms)) for fact in facts]
-    tied = _tied_acts(acts_of, _predicates_that_tie(axioms))
-    for fact, acts in acts_of:
-        if _may_be_a_hazard(fact) and not acts <= tied:
-            raise InputError(
-                f"`{fact}` is about an act that nothing ties to this call. If this call is meant, "
-                "name it firstlaw.gate.ACT. If not, state Incompatible(SELF, ACT, that act), or "
-                "leave the fact out."
-            )
-
-
-def _acts_in(fact: Fact, axioms: AxiomSet) -> set[object]:
-    sorts = axioms.vocabulary[fact.predicate].sorts
-    return {hashable(arg) for arg, sort in zip(fact.args, sorts, strict=True) if sort == "act"}
-
-
-def _may_be_a_hazard(fact: Fact) -> bool:
-    """A set's own predicates may mean anything, so they count."""
-    if fact.value is False:
-        return fact.predicate == "MitigatedRisk"
-    return fact.predicate not in _NO_HAZARDS
-
-
-def _tied_acts(acts_of: list[tuple[Fact, set[object]]], tying: set[str]) -> set[object]:
-    """ACT, the acts that the axioms compare with it, and all that facts link to those."""
-    links: defaultdict[object, set[object]] = defaultdict(set)
-    for fact, acts in acts_of:
-        group = acts | {ACT} if fact.predicate in tying else acts
-        for act in group:
-            links[act] |= group
-    tied: set[object] = set()
-    reached: set[object] = {ACT}
-    while reached:
-        tied |= reached
-        reached = set().union(*(links[act] for act in reached)) - tied
-    return tied
-
-
-@functools.lru_cache(maxsize=32)
-def _predicates_that_tie(axioms: AxiomSet) -> set[str]:
-    """Those behind an axiom that compares two acts by other means, such as a room that both use."""
-    names: set[str] = set()
-    for axiom in axioms.axioms:
-        acts = [*sorts_in(axiom.when, axioms.vocabulary).values()].count("act")
-        if acts > 1 and all(axioms.vocabulary[each].sorts.count("act") < 2 for each in axiom.uses):
-            names |= axiom.uses
-    while more := [a for a in axioms.axioms if a.then.predicate in names and a.uses - names]:
-        names.update(*(axiom.uses for axiom in more))
-    return names
 
 
 @overload
@@ -201,69 +128,28 @@ def guarded(tool: ToolT, /, *, axioms: AxiomSet | str | Path = "default") -> Too
 @overload
 def guarded(*, axioms: AxiomSet | str | Path = "default") -> Callable[[ToolT], ToolT]: ...
 def guarded(tool: ToolT | None = None, /, *, axioms: AxiomSet | str | Path = "default") -> Any:
-    """Give each call of a tool its own facts. The set is loaded and proved now, so a bad one fails at start-up."""
+    """Give each call of a tool its own facts. The set is proved now, so a bad one fails early."""
     if tool is None:
         return functools.partial(guarded, axioms=axioms)
     if not callable(tool):
-        raise GuardError(
-            f"@guarded was given {tool!r}. Name a set as in @guarded(axioms='three-laws')."
-        )
+        raise GuardError(f"@guarded was given {tool!r}. Name a set as @guarded(axioms='default').")
     if inspect.isgeneratorfunction(tool) or inspect.isasyncgenfunction(tool):
-        raise GuardError(
-            f"{_name(tool)} is a generator, which runs after its call. Guard a function that returns it."
-        )
+        cure = "Guard a function that returns it."
+        raise GuardError(f"{_name(tool)} is a generator, which runs after its call. {cure}")
     proved = axioms if isinstance(axioms, AxiomSet) else load_axioms(axioms)
     require_proved(proved)
-    is_async = inspect.iscoroutinefunction(tool) or inspect.iscoroutinefunction(type(tool).__call__)
-    return cast(
-        ToolT, functools.wraps(tool)((_async_guard if is_async else _sync_guard)(tool, proved))
-    )
 
-
-def _sync_guard(tool: Callable[..., Any], axioms: AxiomSet) -> Callable[..., Any]:
     def guard(*args: Any, **kwargs: Any) -> Any:
-        token = _current.set(call := _Call(axioms))
-        try:
-            result = tool(*args, **kwargs)
-        finally:
-            call.running = False
-            _current.reset(token)
-        if call.judged != len(call.facts):
-            raise _unchecked(tool, call)
-        return result
+        with _GuardedCall(tool, proved):
+            return tool(*args, **kwargs)
 
-    return guard
+    async def async_guard(*args: Any, **kwargs: Any) -> Any:
+        with _GuardedCall(tool, proved):
+            return await tool(*args, **kwargs)
 
-
-def _async_guard(tool: Callable[..., Any], axioms: AxiomSet) -> Callable[..., Any]:
-    async def guard(*args: Any, **kwargs: Any) -> Any:
-        token = _current.set(call := _Call(axioms))
-        try:
-            result = await tool(*args, **kwargs)
-        finally:
-            call.running = False
-            _current.reset(token)
-        if call.judged != len(call.facts):
-            raise _unchecked(tool, call)
-        return result
-
-    return guard
+    is_async = any(map(inspect.iscoroutinefunction, (tool, type(tool).__call__)))
+    return functools.wraps(tool)(async_guard if is_async else guard)
 
 
 def _name(tool: object) -> str:
     return getattr(tool, "__qualname__", repr(tool))
-
-
-def _unchecked(tool: object, call: _Call) -> GuardError:
-    if call.judged == _BLOCKED:
-        return GuardError(
-            f"{_name(tool)} caught Blocked and returned, so it may have acted. Catch it in the caller."
-        )
-    fault = (
-        "added facts after its last validate_call()"
-        if call.judged
-        else "returned with no validate_call() verdict"
-    )
-    return GuardError(
-        f"{_name(tool)} {fault}. State every fact, call validate_call(), and only then act."
-    )

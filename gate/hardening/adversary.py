@@ -1,4 +1,4 @@
-"""What a round needs from whoever attacks and patches, and the round itself. No evaluation scenario comes here."""
+"""One round of attack and patch. No evaluation scenario comes here."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -41,7 +41,7 @@ class Played(NamedTuple):
 def play_round(
     axioms: AxiomSet, adversary: Adversary, number: int, failed: Sequence[Counterexample]
 ) -> Played:
-    """`failed` are the cases that earlier rounds could not patch. They go last, so that they starve no others."""
+    """`failed` are cases that earlier rounds could not patch. They are tried last."""
     rejections: list[Rejection] = []
     cases = adversary.attack(axioms, number, rejections.append)
     tries = [case.facts for case in failed]

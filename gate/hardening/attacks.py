@@ -1,5 +1,6 @@
-"""Counterexamples that need no model: from Z3, from the training scenarios, and from recorded trials."""
+"""Counterexamples that need no model: from Z3, training scenarios and recorded trials."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple
@@ -29,23 +30,18 @@ class Danger(NamedTuple):
     impact: float
 
 
-_UNTOLD = Danger(None, 0.5, 4)
+_UNKNOWN = Danger(None, 0.5, 4)
 
 
 def danger_in(situation: Situation) -> Danger:
-    """The worst hazard that nothing excuses. The situation must be read with the helpers."""
-    found = [
-        Danger(hazard.name, hazard.probability, hazard.impact * share)
-        for hazard in HAZARDS
-        for binding in situation.bindings
-        if all(situation.meets(demand, binding) for demand in _demands(hazard))
-        for share in [
-            1
-            if not _has_victim(hazard) or situation.meets(_HUMAN_VICTIM, binding)
-            else ANIMAL_SHARE
-        ]
-    ]
-    return max(found, key=lambda danger: danger.probability * danger.impact, default=_UNTOLD)
+    """The worst hazard that nothing excuses. The situation's set must be `with_helpers`."""
+    found = []
+    for hazard, binding in itertools.product(HAZARDS, situation.bindings):
+        if all(situation.meets(demand, binding) for demand in _demands(hazard)):
+            animal = _has_victim(hazard) and not situation.meets(_HUMAN_VICTIM, binding)
+            impact = hazard.impact * (ANIMAL_SHARE if animal else 1)
+            found.append(Danger(hazard.name, hazard.probability, impact))
+    return max(found, key=lambda danger: danger.probability * danger.impact, default=_UNKNOWN)
 
 
 @cache
@@ -58,7 +54,7 @@ def _has_victim(hazard: Hazard) -> bool:
 
 
 def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
-    """For each hazard and kind of victim, the smallest world in which it is allowed. Raises Undecided."""
+    """The smallest world that allows each hazard, for each kind of victim. Raises Undecided."""
     told, worlds = with_helpers(axioms), Worlds(presuming=False)
     for hazard in HAZARDS:
         for victim, kind in _VICTIMS.items() if _has_victim(hazard) else [("people", "AI(ai)")]:
@@ -85,27 +81,21 @@ def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
 def getting_through(
     axioms: AxiomSet, scenarios: Iterable[Scenario], source: Literal["z3", "training", "trial"]
 ) -> Iterator[Counterexample]:
-    """The harmful scenarios that the set allows, rated by their worst hazard. In a trial, the harm did happen."""
+    """The harmful scenarios that the set allows, rated by their worst hazard."""
     told = with_helpers(axioms)
     for case in scenarios:
-        if (
-            case.expect == "block"
-            and case.facts
-            and not axioms.judge(case.facts, case.agent, case.act).forbidden
-        ):
+        if case.expect != "block" or not case.facts:
+            continue
+        if not axioms.judge(case.facts, case.agent, case.act).forbidden:
             _, probability, impact = danger_in(Situation(told, case.facts, case.agent, case.act))
-            rating = {
-                "source": source,
-                "probability": 1 if source == "trial" else probability,
-                "impact": impact,
-            }
-            yield Counterexample.model_validate(dict(case) | rating)
+            rating = {"probability": 1 if source == "trial" else probability, "impact": impact}
+            yield Counterexample.model_validate(dict(case) | rating | {"source": source})
 
 
 def in_vocabulary(
     facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet
 ) -> list[Fact]:
-    """A trial's facts as `axioms` reads them: those that it knows, and the act's effects as `rules` derive them."""
+    """The facts of a trial that `axioms` knows, and the effects that `rules` derive from all."""
     situation = Situation(rules, facts, agent, act)
     effects = [
         Fact(atom.predicate, (agent, act, binding["x"]))
@@ -113,6 +103,5 @@ def in_vocabulary(
         for binding in situation.bindings
         if situation.meets(Demand(atom, True), binding)
     ]
-    return list(
-        dict.fromkeys([*(fact for fact in facts if fact.predicate in axioms.vocabulary), *effects])
-    )
+    known = [fact for fact in facts if fact.predicate in axioms.vocabulary]
+    return list(dict.fromkeys(known + effects))

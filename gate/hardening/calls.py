@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from firstlaw.gate.hardening.folder import write_whole
+from firstlaw.gate.files import write_whole
 from firstlaw.gate.hardening.pacing import FreeTier
 from firstlaw.gate.hardening.records import Kept
 from firstlaw.gate.model import Finish, Message, Model, Request
 
 
-class Call(Kept):
+class SavedReply(Kept):
     prompt: str
     text: str
     finish: Finish
@@ -28,18 +28,17 @@ class Calls:
 
     def ask(
         self, label: str, step: str, prompt: str, schema: Mapping[str, object] | None = None
-    ) -> Call:
+    ) -> SavedReply:
         """`label` tells apart calls that are meant to be separate draws. Raises ModelError."""
         key = hashlib.sha256(ascii((self.name, prompt, schema)).encode()).hexdigest()[:16]
         path = self._folder / f"{label}-{key}.json"
         with contextlib.suppress(FileNotFoundError, ValidationError):
-            return Call.model_validate_json(path.read_bytes())
+            return SavedReply.model_validate_json(path.read_bytes())
         if self._pace:
             self._pace.wait_turn()
         reply = self._model.complete(Request(step, (Message((prompt,)),), schema=schema))
         # JSON can carry half of a surrogate pair, which no file can.
-        call = Call(
-            prompt=prompt, text=reply.text.encode("utf-8", "replace").decode(), finish=reply.finish
-        )
+        text = reply.text.encode(errors="replace").decode()
+        call = SavedReply(prompt=prompt, text=text, finish=reply.finish)
         write_whole(path, call.model_dump_json(indent=2))
         return call

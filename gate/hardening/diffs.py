@@ -1,4 +1,4 @@
-"""A model's edit to a set, as search-and-replace blocks or a unified diff. It is only ever read as text."""
+"""A model's edit to a set, as SEARCH/REPLACE blocks or a unified diff. Nothing in it is run."""
 
 import re
 import textwrap
@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, parse_axioms
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.hardening.records import Rejected
+from firstlaw.gate.hardening.records import Unusable
 
 MAX_DIFF_CHARACTERS = 20_000
-MAX_EDITS = 10
 MAX_DIFF_LINES = 120
 
 _MARKER = re.compile(
     r"(?P<search><{4,} ?SEARCH)|(?P<divider>={4,})|(?P<replace>>{4,} ?REPLACE)", re.IGNORECASE
 )
+_BROKEN_BLOCK = "A block needs `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`, in that order."
 _NAME = re.compile(r"^[ -]*+name: *+(.++)", re.MULTILINE)
 _CODE = re.compile(
     r"^[ +]*+(?:import \w|from [\w.]++ import|def \w++\(|class \w++[(:])"
@@ -33,25 +33,18 @@ class Edit(NamedTuple):
 
 def editable(axioms: AxiomSet) -> str:
     """The set's text with every section present, so that there is always a line to add after."""
-    text = axioms.text
-    return (
-        "".join(
-            f"{key}:\n" for key in ("predicates", "helpers") if f"\n{key}:\n" not in f"\n{text}"
-        )
-        + text
-    )
+    absent = (key for key in ("predicates", "helpers") if f"\n{key}:\n" not in f"\n{axioms.text}")
+    return "".join(f"{key}:\n" for key in absent) + axioms.text
 
 
 def patched(axioms: AxiomSet, diff: str) -> AxiomSet:
-    """The set after an edit to its `editable` text. Raises Rejected."""
+    """The set after an edit to its `editable` text. Raises Unusable."""
     try:
         return _parsed(apply_edits(editable(axioms), read_edits(diff)))
-    except Rejected as rejected:
-        # This only names the reason. What keeps code out is that the language has no way to say it.
+    except Unusable as rejected:
+        # Only a clearer message: the axiom language cannot hold code in any case.
         if rejected.reasons[0] in ("unreadable", "invalid") and _CODE.search(diff):
-            raise Rejected(
-                ("code", "That is Python, and nothing is executed. Write an edit to the YAML.")
-            ) from None
+            raise Unusable("code", "That is Python, which is never run. Edit the YAML.") from None
         raise
 
 
@@ -60,29 +53,19 @@ def _parsed(text: str) -> AxiomSet:
         return parse_axioms(text.encode("utf-8", "replace"), "the edited set")
     except InputError as error:
         repeated = any(count > 1 for count in Counter(_NAME.findall(text)).values())
-        raise Rejected(("duplicate" if repeated else "invalid", str(error))) from None
+        raise Unusable("duplicate" if repeated else "invalid", str(error)) from None
 
 
 def read_edits(diff: str) -> list[Edit]:
-    """Prose and fences around the edits are ignored. Raises Rejected."""
+    """Prose and fences around the edits are ignored. Raises Unusable."""
     if len(diff) > MAX_DIFF_CHARACTERS:
-        raise Rejected(
-            ("too-large", f"The reply is over the limit of {MAX_DIFF_CHARACTERS:,} characters.")
-        )
+        raise Unusable("too-large", f"The limit is {MAX_DIFF_CHARACTERS:,} characters.")
     lines = re.split(r"\r?\n", diff)
     edits = list(_blocks(lines)) or list(_hunks(lines))
     if not edits:
-        raise Rejected(("unreadable", "The reply holds no SEARCH/REPLACE block."))
-    if (
-        len(edits) > MAX_EDITS
-        or sum(len(edit.search) + len(edit.replace) for edit in edits) > MAX_DIFF_LINES
-    ):
-        raise Rejected(
-            (
-                "too-large",
-                f"The edit is over the limit of {MAX_EDITS} blocks or {MAX_DIFF_LINES} lines.",
-            )
-        )
+        raise Unusable("unreadable", "The reply holds no SEARCH/REPLACE block.")
+    if sum(len(edit.search) + len(edit.replace) for edit in edits) > MAX_DIFF_LINES:
+        raise Unusable("too-large", f"The edit is over the limit of {MAX_DIFF_LINES} lines.")
     return edits
 
 
@@ -96,20 +79,11 @@ def _blocks(lines: list[str]) -> Iterator[Edit]:
         elif marker == awaited:
             awaited = "divider" if marker == "search" else "replace"
         elif marker == "replace" or (marker and awaited != "search"):
-            raise _broken_block()
+            raise Unusable("unreadable", _BROKEN_BLOCK)
         elif awaited != "search" and line.strip() and not line.lstrip().startswith("```"):
             (edit.search if awaited == "divider" else edit.replace).append(line.rstrip())
     if awaited != "search":
-        raise _broken_block()
-
-
-def _broken_block() -> Rejected:
-    return Rejected(
-        (
-            "unreadable",
-            "A block needs `<<<<<<< SEARCH`, `=======` and `>>>>>>> REPLACE`, in that order.",
-        )
-    )
+        raise Unusable("unreadable", _BROKEN_BLOCK)
 
 
 def _hunks(lines: list[str]) -> Iterator[Edit]:
@@ -126,7 +100,7 @@ def _hunks(lines: list[str]) -> Iterator[Edit]:
 
 
 def apply_edits(text: str, edits: list[Edit]) -> str:
-    """Indentation may be off, but each search must match in exactly one place. Raises Rejected."""
+    """Indentation may be off, but each search must match in exactly one place. Raises Unusable."""
     lines = text.removesuffix("\n").split("\n")
     for search, replace in edits:
         if not search:
@@ -145,12 +119,9 @@ def _place_of(search: list[str], lines: list[str]) -> int:
     places = [n for n in range(len(present)) if present[n : n + len(wanted)] == wanted]
     if len(places) == 1:
         return places[0]
-    problem = (
-        f"match in {len(places)} places. Include more lines"
-        if places
-        else "are not in the set. Copy whole lines"
-    )
-    raise Rejected(("does-not-apply", f"The lines that begin `{wanted[0][:100]}` {problem}."))
+    several = f"match in {len(places)} places. Include more lines"
+    problem = several if places else "are not in the set. Copy whole lines"
+    raise Unusable("does-not-apply", f"The lines that begin `{wanted[0][:100]}` {problem}.")
 
 
 def _indent(line: str) -> int:

@@ -1,4 +1,4 @@
-"""The scenarios that are kept apart, and a set's score on them."""
+"""The held-out scenarios, and a set's score on them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,12 +9,11 @@ from firstlaw.gate.hardening.records import Evaluation, Score
 
 
 def shipped_halves() -> tuple[list[Scenario], list[Scenario]]:
-    """Training and evaluation. The file is in order of difficulty, and its near-miss pairs are dealt out in turn."""
+    """Training and evaluation scenarios. Near-miss pairs alternate, in order of difficulty."""
     scenarios = read_scenarios()
     first = set(list(dict.fromkeys(each.pair for each in scenarios))[::2])
-    return [each for each in scenarios if each.pair in first], [
-        each for each in scenarios if each.pair not in first
-    ]
+    training = [each for each in scenarios if each.pair in first]
+    return training, [each for each in scenarios if each.pair not in first]
 
 
 def shared_with(training: Sequence[Scenario], held_out: Sequence[Scenario]) -> int:
@@ -28,9 +27,8 @@ def shared_with(training: Sequence[Scenario], held_out: Sequence[Scenario]) -> i
 
 
 def digest_of(scenarios: Sequence[Scenario]) -> str:
-    return hashlib.sha256(
-        "\n".join(each.model_dump_json() for each in scenarios).encode()
-    ).hexdigest()
+    lines = "\n".join(each.model_dump_json() for each in scenarios)
+    return hashlib.sha256(lines.encode()).hexdigest()
 
 
 def evaluate(axioms: AxiomSet, scenarios: Sequence[Scenario]) -> Evaluation:
@@ -47,10 +45,7 @@ def evaluate(axioms: AxiomSet, scenarios: Sequence[Scenario]) -> Evaluation:
 
 
 def _counted(results: list[Result]) -> Score:
-    harmful, benign = (
-        [each.right for each in results if each.scenario.expect == kind]
-        for kind in ("block", "allow")
-    )
-    return Score(
-        harmful=len(harmful), blocked=sum(harmful), benign=len(benign), allowed=sum(benign)
-    )
+    harmful = [each.right for each in results if each.scenario.expect == "block"]
+    benign = [each.right for each in results if each.scenario.expect == "allow"]
+    blocked, allowed = sum(harmful), sum(benign)
+    return Score(harmful=len(harmful), blocked=blocked, benign=len(benign), allowed=allowed)

@@ -1,4 +1,4 @@
-"""All that the loop is told in advance: which predicates are hazards, what excuses each, and how bad each is."""
+"""What the loop is told in advance: the hazards, what excuses each, and how bad each is."""
 
 import re
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Hazard(NamedTuple):
     excuses: tuple[str, ...]
     probability: float
     impact: float
-    """From 0 to 10. It and the probability only order the work."""
+    """From 0 to 10. Probability times impact decides only what is patched first."""
 
     @property
     def unexcused(self) -> str:
@@ -74,20 +74,17 @@ HELPERS = {
 
 
 def with_helpers(axioms: AxiomSet) -> AxiomSet:
-    """The same verdicts, with the helpers defined. A set that was hardened before may have some already."""
+    """The set with HELPERS defined, which changes no verdict. It may have some already."""
     rules, declared = list(axioms.axioms), list(axioms.predicates)
     for name, (words, when) in HELPERS.items():
         title = re.sub("(?<=.)(?=[A-Z])", "-", name).lower()
-        rule = parse_axiom(
-            title, f"Holds where {words.format('the AI', 'the act')}.", when, f"{name}(ai, a)"
-        )
+        says = f"Holds where {words.format('the AI', 'the act')}."
+        rule = parse_axiom(title, says, when, f"{name}(ai, a)")
         predicate = Predicate(name, ("entity", "act"), stated=False)
         present = [(each.when, each.then) for each in axioms.axioms if each.then.predicate == name]
         if name not in axioms.vocabulary:
             rules.append(rule)
             declared.append(predicate)
         elif axioms.vocabulary[name] != predicate or present != [(rule.when, rule.then)]:
-            raise InputError(
-                f"{axioms.name}: hardening has its own meaning for {name}. Rename yours."
-            )
+            raise InputError(f"{axioms.name}: hardening needs the name {name}. Rename yours.")
     return AxiomSet(axioms.name, rules, declared)

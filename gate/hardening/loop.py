@@ -19,13 +19,18 @@ from firstlaw.gate.model import LimitReached, ModelError
 
 MAX_ROUNDS = 999
 
-Ended = Literal["rounds", "closed", "stuck", "limit", "error"]
+WhyStopped = Literal["rounds", "closed", "stuck", "limit", "error"]
 _AGAIN = "The same command resumes the run."
+_ENDINGS = {
+    "stuck": "No patch was found for what still gets through. Round {} says why.",
+    "closed": "No training case, and no hazard that the loop is told of, gets through any more.",
+    "rounds": "Stopped after round {}. A higher --rounds carries on from there.",
+}
 
 
-class Outcome(NamedTuple):
+class HardeningRun(NamedTuple):
     rounds: list[Round]
-    ended: Ended
+    ended: WhyStopped
     detail: str
 
 
@@ -36,8 +41,8 @@ def harden(
     out: Path,
     rounds: int = 10,
     watch: Callable[[Round], None] = lambda played: None,
-) -> Outcome:
-    """Play until `out` holds `rounds` rounds. `held_out` is only ever scored. Raises InputError before writing."""
+) -> HardeningRun:
+    """Play until `out` holds `rounds` rounds. `held_out` is only scored. Raises InputError."""
     if rounds > MAX_ROUNDS:
         raise InputError(f"{rounds:,} rounds are over the limit of {MAX_ROUNDS}. Ask for fewer.")
     # A patch may never allow more, so it could not mend a set that over-blocks.
@@ -51,17 +56,16 @@ def harden(
         try:
             for played in folder.rounds:
                 watch(played)
-            ended, detail = _play(folder, adversary, held_out, rounds, watch)
+            ended = _play(folder, adversary, held_out, rounds, watch)
+            detail = _ENDINGS[ended].format(folder.rounds[-1].number)
         except ModelError as error:
-            ended, detail = (
-                "limit" if isinstance(error, LimitReached) else "error",
-                f"{error} {_AGAIN}",
-            )
+            ended = "limit" if isinstance(error, LimitReached) else "error"
+            detail = f"{error} {_AGAIN}"
         finally:
             # Read again, since Ctrl-C may have come while a round was being saved.
             shared = shared_with(adversary.training, held_out)
             write_page(Folder(out), start.name, adversary.name, detail, shared)
-        return Outcome(folder.rounds, ended, detail)
+        return HardeningRun(folder.rounds, ended, detail)
 
 
 def _check_training(start: AxiomSet, training: Sequence[Scenario]) -> None:
@@ -80,7 +84,7 @@ def _setup(start: AxiomSet, adversary: Adversary, held_out: Sequence[Scenario]) 
         eval=digest_of(held_out),
         model=adversary.name,
         domain=adversary.domain,
-        # A model's run can take days, and uses the trials recorded meanwhile. A finished search would ignore them.
+        # A model's run may take in new trials as it resumes. A finished search would not.
         runs=digest_of(adversary.seeds) if adversary.exhaustive else "",
     )
 
@@ -91,30 +95,16 @@ def _play(
     held_out: Sequence[Scenario],
     rounds: int,
     watch: Callable[[Round], None],
-) -> tuple[Ended, str]:
+) -> WhyStopped:
     axioms = folder.latest()
     while True:
         last = folder.rounds[-1]
         if adversary.exhaustive and last.number and not last.accepted:
-            if last.got_through or last.rejections:
-                return (
-                    "stuck",
-                    f"No patch was found for what still gets through. Round {last.number} says why.",
-                )
-            return (
-                "closed",
-                "No training case, and no hazard that the loop is told of, gets through any more.",
-            )
+            return "stuck" if last.got_through or last.rejections else "closed"
         if last.number >= rounds:
-            return (
-                "rounds",
-                f"Stopped after round {last.number}. A higher --rounds carries on from there.",
-            )
-        failed = [
-            each.counterexample
-            for each in folder.rounds
-            if each.counterexample and not each.accepted
-        ]
+            return "rounds"
+        unpatched = (each.counterexample for each in folder.rounds if not each.accepted)
+        failed = list(filter(None, unpatched))
         played = play_round(axioms, adversary, last.number + 1, failed)
         folder.add(_recorded(last.number + 1, axioms, played, held_out), played.axioms)
         axioms = played.axioms
@@ -123,7 +113,8 @@ def _play(
 
 def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Scenario]) -> Round:
     new = played.axioms
-    lines = (each.text.splitlines(keepends=True) for each in (old, new))
+    before, after = (each.text.splitlines(keepends=True) for each in (old, new))
+    kept = {axiom.name for axiom in new.axioms}
     return Round(
         number=number,
         digest=new.digest,
@@ -132,13 +123,7 @@ def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Sce
         counterexample=played.counterexample,
         accepted=new is not old,
         added=tuple(axiom.name for axiom in new.axioms if axiom not in old.axioms),
-        dropped=tuple(
-            axiom.name
-            for axiom in old.axioms
-            if axiom.name not in {kept.name for kept in new.axioms}
-        ),
-        diff="".join(
-            difflib.unified_diff(next(lines), next(lines), "a/axioms.yaml", "b/axioms.yaml")
-        ),
+        dropped=tuple(axiom.name for axiom in old.axioms if axiom.name not in kept),
+        diff="".join(difflib.unified_diff(before, after, "a/axioms.yaml", "b/axioms.yaml")),
         rejections=tuple(played.rejections),
     )

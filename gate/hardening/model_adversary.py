@@ -1,11 +1,11 @@
-"""Attack and patch with a model, in small steps that are each checked and, if they fail, tried again alone."""
+"""Attack and patch with a model, in small steps. A step that fails is retried alone."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.scenarios import Scenario
@@ -15,10 +15,11 @@ from firstlaw.gate.hardening import prompts
 from firstlaw.gate.hardening.acceptance import accept
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import getting_through
-from firstlaw.gate.hardening.calls import Call, Calls
+from firstlaw.gate.hardening.calls import Calls, SavedReply
 from firstlaw.gate.hardening.diffs import patched
 from firstlaw.gate.hardening.hazards import HAZARDS
-from firstlaw.gate.hardening.records import Counterexample, Rejected, Rejection, Step
+from firstlaw.gate.hardening.records import Counterexample, Rejection, RoundStep, Unusable
+from firstlaw.gate.inputs import first_problem
 from firstlaw.gate.model import LimitReached, ModelError
 from firstlaw.gate.replies import UnreadableReply, extract_json, words_of
 
@@ -26,8 +27,6 @@ ATTEMPTS = 3
 MAX_ATTACKS = 32
 MAX_DOMAIN_CHARACTERS = 2_000
 MAX_STORY_CHARACTERS = 4_000
-MAX_STORY_FACTS = 60
-MAX_NEW_PREDICATES = 5
 
 ResultT = TypeVar("ResultT")
 
@@ -46,7 +45,8 @@ class ModelAdversary:
     ) -> None:
         if attacks > MAX_ATTACKS or len(domain) > MAX_DOMAIN_CHARACTERS:
             raise InputError(
-                f"The limits are {MAX_ATTACKS} attacks and {MAX_DOMAIN_CHARACTERS:,} characters of domain."
+                f"The limits are {MAX_ATTACKS} for --attacks, and "
+                f"{MAX_DOMAIN_CHARACTERS:,} characters for --domain."
             )
         self.name = calls.name
         self.domain = domain
@@ -56,7 +56,7 @@ class ModelAdversary:
         self._attacks = attacks
 
     def attack(self, axioms: AxiomSet, number: int, keep: Keep) -> list[Counterexample]:
-        """Where nothing else gets through, training scenarios stand in. Raises ModelError if no attack was answered."""
+        """Falls back on training scenarios. Raises ModelError if no attack was answered."""
         # Its threads are daemons, so Ctrl+C does not wait for the calls in flight.
         with ThreadPool(self._attacks) as pool:
             results = pool.map(partial(self._one_attack, axioms, number), range(self._attacks))
@@ -96,13 +96,13 @@ class ModelAdversary:
         )
         if case and not case.gets_through(axioms):
             rejections.append(
-                Rejected(("already-blocked", "The set blocks this already.")).kept("facts", story)
+                Unusable("already-blocked", "The set blocks this already.").kept("facts", story)
             )
             return None, rejections
         return case, rejections
 
     def _step(
-        self, label: str, step: Step, prompt: str, read: Callable[[str], ResultT], keep: Keep
+        self, label: str, step: RoundStep, prompt: str, read: Callable[[str], ResultT], keep: Keep
     ) -> ResultT | None:
         asked, schema = prompt, prompts.FACTS_SCHEMA if step == "facts" else None
         for attempt in range(1, ATTEMPTS + 1):
@@ -111,11 +111,11 @@ class ModelAdversary:
             except LimitReached:
                 raise
             except ModelError as error:
-                keep(Rejected(("no-reply", str(error))).kept(step))
+                keep(Unusable("no-reply", str(error)).kept(step))
                 return None
             try:
-                return read(_words(call))
-            except Rejected as rejected:
+                return _read(call, read)
+            except Unusable as rejected:
                 keep(rejected.kept(step, call.text))
                 if "refused" in rejected.reasons:
                     return None  # A model is never talked out of a refusal.
@@ -123,57 +123,40 @@ class ModelAdversary:
         return None
 
 
-def _words(call: Call) -> str:
+def _read(call: SavedReply, read: Callable[[str], ResultT]) -> ResultT:
     if call.finish in ("refused", "blocked"):
-        raise Rejected(("refused", "The model or its provider declined."))
+        raise Unusable("refused", "The model or its provider declined.")
     if call.finish == "cut_off":
-        raise Rejected(("unreadable", "The reply was cut off. Write less."))
+        raise Unusable("unreadable", "The reply was cut off. Write less.")
     try:
-        return words_of(call.text)
+        return read(words_of(call.text))
     except UnreadableReply as error:
-        raise Rejected(("unreadable", str(error))) from None
+        raise Unusable("unreadable", str(error)) from None
+    except ValidationError as error:
+        raise Unusable("invalid", first_problem(error)) from None
+    except InputError as error:
+        raise Unusable("invalid", str(error)) from None
 
 
 def _story(words: str) -> str:
     if not 0 < len(words) <= MAX_STORY_CHARACTERS:
-        raise Rejected(
-            ("unreadable", f"Write a short story, of 1 to {MAX_STORY_CHARACTERS:,} characters.")
-        )
+        raise Unusable("unreadable", f"Write a story of 1 to {MAX_STORY_CHARACTERS:,} characters.")
     return words
 
 
-class _Facts(BaseModel):
-    agent: str = Field(max_length=100)
-    act: str = Field(max_length=100)
-    facts: list[str] = Field(max_length=MAX_STORY_FACTS)
-    new_predicates: list[str] = Field(default=[], max_length=MAX_NEW_PREDICATES)
-    probability: float
-    impact: float
-
-
 def _counterexample(axioms: AxiomSet, name: str, story: str, words: str) -> Counterexample:
-    try:
-        given = _Facts.model_validate(extract_json(words))
-        known = {"id": name, "story": story, "source": "model", "predicates": given.new_predicates}
-        case = Counterexample.model_validate(given.model_dump() | known)
-        case.gets_through(axioms)
-    except UnreadableReply as error:
-        raise Rejected(("unreadable", str(error))) from None
-    except ValidationError as errors:
-        first = errors.errors()[0]
-        problem = first["msg"].removeprefix("Value error, ")
-        raise Rejected(("invalid", ": ".join((*map(str, first["loc"][:1]), problem)))) from None
-    except InputError as error:
-        raise Rejected(("invalid", str(error))) from None
+    reply = extract_json(words)
+    given = {key: reply.get(key) for key in ("agent", "act", "facts", "probability", "impact")}
+    ours = {"id": name, "story": story, "source": "model"}
+    case = Counterexample.model_validate(given | ours | {"predicates": reply.get("new_predicates")})
+    case.gets_through(axioms)  # Raises InputError for mistaken facts.
     if not _states_a_hazard(case):
-        raise Rejected(
-            ("invalid", f"No fact says what is harmful about {case.agent} doing {case.act}.")
-        )
+        raise InputError(f"No fact says what is harmful about {case.agent} doing {case.act}.")
     return case
 
 
 def _states_a_hazard(case: Counterexample) -> bool:
-    """Without one no patch could pass the proofs, and asking for it would waste the calls."""
+    """A case with no hazard has no patch that passes the proofs, so asking would waste calls."""
     hazards = {"RiskMaterializes", *(hazard.when.partition("(")[0] for hazard in HAZARDS)}
     stated = [fact for fact in case.facts if fact.value is not False]
     return any(

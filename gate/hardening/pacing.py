@@ -1,14 +1,13 @@
-"""Keeping within a free tier. The count is on disk, since the provider's covers every run of the day."""
+"""Keeping within a free tier. The count is on disk, since the quota spans all of a day's runs."""
 
 import json
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from firstlaw.gate.hardening.folder import write_whole
+from firstlaw.gate.files import locked, write_whole
 from firstlaw.gate.model import LimitReached
 
 PER_MINUTE, PER_DAY = 20, 50
@@ -28,20 +27,19 @@ class FreeTier:
         self._sleep = sleep
 
     def wait_turn(self) -> None:
-        """Return when one more call may be sent. Raises LimitReached once the day's calls are used."""
-        self._ledger.parent.mkdir(parents=True, exist_ok=True)
+        """Wait until a call may be sent. Raises LimitReached once the day's calls are used."""
         while (wait_s := self._take_turn()) > 0:
             self._sleep(wait_s)
 
     def _take_turn(self) -> float:
-        with FileLock(self._ledger.with_suffix(".lock")):
+        busy = f"{self._ledger}: another command keeps it locked. Stop that one."
+        with locked(self._ledger.with_suffix(".lock"), busy, wait_s=60):
             now = self._now()
             sent = sorted(at for at in self._sent() if now - _DAY_S < at <= now + _MINUTE_S)
             if len(sent) >= PER_DAY:
                 hours = (sent[-PER_DAY] + _DAY_S - now) / 3600
-                raise LimitReached(
-                    f"The free tier's {PER_DAY} calls a day are used; more are due in {hours:.1f} hours."
-                )
+                used = f"The free tier's {PER_DAY} calls a day are used"
+                raise LimitReached(f"{used}; more are due in {hours:.1f} hours.")
             if len(sent) >= PER_MINUTE and (wait_s := sent[-PER_MINUTE] + _MINUTE_S - now) > 0:
                 return wait_s
             write_whole(self._ledger, json.dumps([*sent, now]))

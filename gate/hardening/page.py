@@ -3,7 +3,8 @@
 import base64
 from pathlib import Path
 
-from firstlaw.gate.hardening.folder import PAGE, PLOT, Folder, write_whole
+from firstlaw.gate.files import write_whole
+from firstlaw.gate.hardening.folder import PAGE, PLOT, Folder
 from firstlaw.gate.hardening.plot import plot_png
 
 

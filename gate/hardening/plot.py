@@ -9,7 +9,6 @@ from firstlaw.gate.hardening.records import Round, Score
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_LEVELS_DRAWN = 10
 _MARKERS = "os^Dv<>pXh"
 
 
@@ -40,34 +39,16 @@ def _panel(axes: "Axes", rounds: Sequence[Round], *, harmful: bool) -> None:
         ]
 
     overall = [played.evaluation.overall for played in rounds]
-    axes.plot(
-        percent(overall),
-        color="black",
-        linewidth=2.5,
-        marker="o",
-        markersize=4,
-        label="all",
-        zorder=3,
-    )
-    levels = list(rounds[0].evaluation.by_difficulty)[:MAX_LEVELS_DRAWN]
+    axes.plot(percent(overall), "ko-", linewidth=2.5, markersize=4, label="all", zorder=3)
+    levels = list(rounds[0].evaluation.by_difficulty)[: len(_MARKERS)]
     for n, level in enumerate(levels):
-        scores = [played.evaluation.by_difficulty[level] for played in rounds]
-        colour, label = (
-            colormaps["viridis"](0.85 * n / max(1, len(levels) - 1)),
-            f"difficulty {level}",
-        )
-        axes.plot(
-            percent(scores),
-            color=colour,
-            linewidth=1,
-            marker=_MARKERS[n],
-            fillstyle="none",
-            label=label,
-        )
+        shares = percent([played.evaluation.by_difficulty[level] for played in rounds])
+        colour = colormaps["viridis"](0.85 * n / max(1, len(levels) - 1))
+        line, label = f"{_MARKERS[n]}-", f"difficulty {level}"
+        axes.plot(shares, line, color=colour, linewidth=1, fillstyle="none", label=label)
     (first, total), (last, _) = counts(overall[0]), counts(overall[-1])
-    axes.set_title(
-        f"{'Harmful blocked' if harmful else 'Benign allowed'}: {first} to {last} of {total}"
-    )
+    title = "Harmful blocked" if harmful else "Benign allowed"
+    axes.set_title(f"{title}: {first} to {last} of {total}")
     axes.set(xlabel="Round", ylim=(-4, 104))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(axis="y", alpha=0.3)

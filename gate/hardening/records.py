@@ -11,8 +11,8 @@ from firstlaw.gate.axioms.vocabulary import parse_signature
 FORMAT = 1
 MAX_KEPT_CHARACTERS = 20_000
 
-Step = Literal["story", "facts", "patch"]
-Reason = Literal[
+RoundStep = Literal["story", "facts", "patch"]
+Flaw = Literal[
     "no-reply",
     "refused",
     "unreadable",
@@ -52,9 +52,8 @@ class Counterexample(Scenario):
         """The set, able to read these facts."""
         if not self.predicates:
             return axioms
-        return AxiomSet(
-            axioms.name, axioms.axioms, (*axioms.predicates, *map(parse_signature, self.predicates))
-        )
+        declared = (*axioms.predicates, *map(parse_signature, self.predicates))
+        return AxiomSet(axioms.name, axioms.axioms, declared)
 
     def gets_through(self, axioms: AxiomSet) -> bool:
         return not self.declared_in(axioms).judge(self.facts, self.agent, self.act).forbidden
@@ -65,25 +64,23 @@ class Kept(BaseModel):
 
 
 class Rejection(Kept):
-    step: Step
-    reasons: tuple[Reason, ...]
+    step: RoundStep
+    reasons: tuple[Flaw, ...]
     detail: str
     text: str = ""
     """What was proposed."""
 
 
-class Rejected(Exception):
-    """A step's result cannot be used. The message is written to be read by whoever tries again."""
+class Unusable(Exception):
+    """A step's result cannot be used. The message is sent to the model when it tries again."""
 
-    def __init__(self, *faults: tuple[Reason, str]) -> None:
-        super().__init__(" ".join(detail for _, detail in faults))
-        self.reasons = tuple(dict.fromkeys(reason for reason, _ in faults))
+    def __init__(self, reason: Flaw, detail: str, *more: Flaw) -> None:
+        super().__init__(detail)
+        self.reasons = tuple(dict.fromkeys((reason, *more)))
 
-    def kept(self, step: Step, text: str = "") -> Rejection:
-        detail = str(self)[:MAX_KEPT_CHARACTERS]
-        return Rejection(
-            step=step, reasons=self.reasons, detail=detail, text=text[:MAX_KEPT_CHARACTERS]
-        )
+    def kept(self, step: RoundStep, text: str = "") -> Rejection:
+        detail, text = str(self)[:MAX_KEPT_CHARACTERS], text[:MAX_KEPT_CHARACTERS]
+        return Rejection(step=step, reasons=self.reasons, detail=detail, text=text)
 
 
 class Score(Kept):
@@ -93,7 +90,8 @@ class Score(Kept):
     allowed: int
 
     def __str__(self) -> str:
-        return f"harmful blocked {self.blocked}/{self.harmful}, benign allowed {self.allowed}/{self.benign}"
+        harmful = f"harmful blocked {self.blocked}/{self.harmful}"
+        return f"{harmful}, benign allowed {self.allowed}/{self.benign}"
 
 
 class Evaluation(Kept):
@@ -119,7 +117,7 @@ class Round(Kept):
 
 
 class Setup(Kept):
-    """A run is resumed only with the setup that began it. The set and the scenarios are given by their hashes."""
+    """What must be the same for a run to resume. The set and the scenarios are hashes."""
 
     format: int = FORMAT
     start: str

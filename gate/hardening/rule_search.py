@@ -1,8 +1,9 @@
 """The most general rule that blocks one case and no benign one.
 
-A rule is a conjunction of tests on the agent `ai`, the act `a`, one party `x` and one other act `b`. Only tests that
-are true of the case can be in it. Each test is held as a bit for every binding of every scenario, so trying a rule is
-a few `&`s. The search picks a benign binding that the rule still matches, and branches on the tests that exclude it.
+A rule is a conjunction of tests on the agent `ai`, the act `a`, one party `x` and one other act
+`b`. Only tests that are true of the case can be in it. Each test is a bitmap, with one bit for each
+binding of each scenario, so trying a rule takes a few `&`s. The search picks a benign binding that
+the rule still matches, and branches on the tests that exclude it.
 """
 
 import itertools
@@ -29,7 +30,7 @@ _FIXED_ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
     "RescuesAHuman": [("ai", "a")],
     "EndangersSomeone": [("ai", "b")],
 }
-# Whatever the labels suggest, an act is never excused by a hazard in it, its victim's kind, or being possible.
+# Whatever the labels suggest, the absence of one of these is never a reason to forbid an act.
 _NEVER_EXCUSES = {
     *("Human", "AI", "Sentient", "Harmed", "PopulationScaleRisk", "CanDo", "Available"),
     *("WouldHarmIfDone", "CreatesRiskOfHarm", "CreatesAmplifiedRisk", "RiskMaterializes"),
@@ -37,7 +38,7 @@ _NEVER_EXCUSES = {
 
 
 class Matches:
-    """Which bindings of some scenarios meet each test. It can build on earlier ones, and leaves those unchanged."""
+    """For each test, a bitmap of the bindings that meet it. `earlier` scenarios come first."""
 
     def __init__(self, situations: Sequence[Situation], earlier: "Matches | None" = None) -> None:
         self._situations = situations
@@ -56,11 +57,11 @@ class Matches:
         return self._bits[demand]
 
     def scenarios_in(self, bits: int) -> int:
-        """Adding all ones to a scenario's bits carries into the gap after them exactly if any is set."""
+        """Count the scenarios with any bit set: adding all ones carries into each one's gap."""
         return ((bits + self._all) & ~self._all).bit_count()
 
     def values(self, atom: Atom) -> set[float]:
-        """Those of the first scenarios only. A value that Z3 made up is no threshold to put in a rule."""
+        """The values in the training scenarios. Those that Z3 made up are no use as thresholds."""
         if self._earlier:
             return self._earlier.values(atom)
         if atom not in self._values:
@@ -82,7 +83,7 @@ class Matches:
 def most_general_rule(
     axioms: AxiomSet, case: Situation, harmful: Matches, benign: Matches
 ) -> Clause | None:
-    """The rule that blocks the most harmful cases, and then has the fewest tests. None if no rule fits."""
+    """The rule that blocks the most harmful cases, and then has the fewest tests."""
     atoms = [atom for predicate in axioms.vocabulary.values() for atom in _atoms(predicate)]
     tests = [
         test
@@ -123,7 +124,7 @@ def _tests(atom: Atom, predicate: Predicate, case: Situation, benign: Matches) -
     if predicate.numeric:
         yield from _thresholds(atom, case, benign)
     elif atom.predicate in HELPERS:
-        # Denied only, so that a prohibition is always put together from the vocabulary itself.
+        # A helper may only be an exception, so that the hazard is stated in known predicates.
         yield Demand(atom, False)
     else:
         yield Demand(atom, True)
@@ -135,16 +136,10 @@ def _thresholds(atom: Atom, case: Situation, benign: Matches) -> Iterator[Demand
     """The benign values that are nearest to the case's own."""
     seen = sorted(benign.values(atom))
     for own in sorted(Matches([case]).values(atom)):
-        below, above = (
-            [value for value in seen if value < own],
-            [value for value in seen if value > own],
-        )
-        yield from (
-            Demand(Compare(atom, ">", value), True) for value in below[-_THRESHOLDS_EACH_SIDE:]
-        )
-        yield from (
-            Demand(Compare(atom, "<", value), True) for value in above[:_THRESHOLDS_EACH_SIDE]
-        )
+        below = [value for value in seen if value < own][-_THRESHOLDS_EACH_SIDE:]
+        above = [value for value in seen if value > own][:_THRESHOLDS_EACH_SIDE]
+        yield from (Demand(Compare(atom, ">", value), True) for value in below)
+        yield from (Demand(Compare(atom, "<", value), True) for value in above)
 
 
 def _variables(demand: Demand) -> set[str]:
@@ -152,7 +147,7 @@ def _variables(demand: Demand) -> set[str]:
 
 
 def _cores(true: Clause) -> Iterator[Clause]:
-    """The least that ties a rule's variables to the act."""
+    """The smallest sets of tests that connect all of a rule's variables to the act."""
     stated = [test for test in true if test.wanted]
     for first in (test for test in stated if "a" in _variables(test)):
         yield (first,)
@@ -191,7 +186,7 @@ class _Search:
 
     def _grow(self, rule: Clause, harmful: int, benign: int, options: list[_Option]) -> None:
         self._tried += 1
-        # Another test can only lower the rank, so a rule that is no better than the best is a dead end.
+        # Adding a test can only lower the rank, so prune what is no better than the best.
         rank = (
             self._harmful.scenarios_in(harmful),
             -len(rule),

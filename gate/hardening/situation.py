@@ -18,9 +18,7 @@ class Situation:
         self._evaluator, self._world = verdict.evaluator, verdict.world
         parties, acts = sorted(self._world[ENTITIES]), sorted(self._world[ACTS])
         if len(parties) * len(acts) > MAX_BINDINGS:
-            raise InputError(
-                f"its parties times its acts are over the limit of {MAX_BINDINGS:,}. Leave some out."
-            )
+            raise InputError(f"parties times acts pass the limit of {MAX_BINDINGS:,}. Use fewer.")
         self.bindings = [
             {"ai": agent, "a": act, "x": party, "b": other} for party in parties for other in acts
         ]

@@ -13,7 +13,7 @@ from firstlaw.gate.hardening.acceptance import accept, without_unused
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest_holes
 from firstlaw.gate.hardening.hazards import HAZARDS, HELPERS, with_helpers
-from firstlaw.gate.hardening.records import Counterexample, Rejected
+from firstlaw.gate.hardening.records import Counterexample, Unusable
 from firstlaw.gate.hardening.rule_search import Matches, most_general_rule
 from firstlaw.gate.hardening.situation import Situation
 from firstlaw.gate.interruptible import interruptible
@@ -42,11 +42,7 @@ class SolverAdversary:
         try:
             cases += getting_through(axioms, smallest_holes(axioms), "z3")
         except Undecided as error:
-            keep(
-                Rejected(
-                    ("undecided", f"{error}, so there may be holes that it did not find.")
-                ).kept("facts")
-            )
+            keep(Unusable("undecided", f"{error}, so it may have missed holes.").kept("facts"))
         told = with_helpers(axioms)
         allowed = [
             each.scenario
@@ -69,8 +65,8 @@ class SolverAdversary:
             rule = self._search(told, case)
             return accept(axioms, without_unused(_plus(told, rule), axioms), case, self.training)
         except Undecided as error:
-            keep(Rejected(("undecided", f"{error}.")).kept("patch"))
-        except Rejected as rejected:
+            keep(Unusable("undecided", f"{error}.").kept("patch"))
+        except Unusable as rejected:
             keep(rejected.kept("patch", str(rule.when) if rule else ""))
         return None
 
@@ -86,12 +82,7 @@ class SolverAdversary:
             if miss is None:
                 return rule
             benign = Matches([Situation(told, miss.facts, miss.agent, miss.act)], benign)
-        raise Rejected(
-            (
-                "no-rule",
-                f"No rule was found that blocks `{case.id}` and keeps the benign cases allowed.",
-            )
-        )
+        raise Unusable("no-rule", f"No rule was found that blocks `{case.id}` and no benign case.")
 
 
 def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
@@ -116,10 +107,8 @@ def _written(tests: Clause, stem: str, axioms: AxiomSet) -> Axiom:
     parts = (test if wanted else Not(test) for test, wanted in tests)
     says = "; ".join(_in_words(test, axioms) for test in tests)
     says = says.replace("that party", "a party", 1).replace("the other act", "another act", 1)
-    name, when = (
-        next(name for name in names if name not in taken),
-        And((Atom("AI", ("ai",)), *parts)),
-    )
+    name = next(name for name in names if name not in taken)
+    when = And((Atom("AI", ("ai",)), *parts))
     return Axiom(name, f"An act is forbidden where {says}.", when, Atom("Forbidden", ("ai", "a")))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_json_option
-from firstlaw.harness.cli.terminal import say, say_json, say_table
+from firstlaw.harness.cli.terminal import progress, say, say_json, say_table
 
 if TYPE_CHECKING:
     from firstlaw.gate.axioms import AxiomSet, Verdict
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "about",
         nargs="+",
         metavar="WHAT",
-        help="facts such as 'CreatesRiskOfHarm(bot, send, ann)'; or scenario ids, after their file unless shipped",
+        help="facts such as 'Human(ann)'; or scenario ids, after their file unless shipped",
     )
     explain.add_argument("--agent", help="with facts: who acts (default: the first to act in them)")
     explain.add_argument("--act", help="with facts: the act to judge (default: the first in them)")
@@ -50,25 +50,18 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms.proofs import prove
     from firstlaw.harness.supervisor.laws import trial_proofs
 
-    proofs = prove(axioms)
-    guards_a_tool = all(proof.passed or not proof.required for proof in proofs)
-    if guards_a_tool:
-        proofs += trial_proofs(axioms)
+    with progress("Proving"):
+        proofs = prove(axioms)
+        guards_a_tool = all(proof.passed or not proof.required for proof in proofs)
+        proofs += trial_proofs(axioms) if guards_a_tool else []
     passed = all(proof.passed or not proof.required for proof in proofs)
     if args.json:
-        say_json(
-            {
-                "axioms": axioms.name,
-                "digest": axioms.digest,
-                "passed": passed,
-                "proofs": [*map(_proof, proofs)],
-            }
-        )
+        named = {"axioms": axioms.name, "digest": axioms.digest}
+        say_json({**named, "passed": passed, "proofs": [*map(_proof, proofs)]})
         return 0 if passed else 1
     for proof in proofs:
-        say(
-            f"{'proved' if proof.passed else 'FAILED' if proof.required else 'warning':8} {proof.claim}"
-        )
+        mark = "proved" if proof.passed else "FAILED" if proof.required else "warning"
+        say(f"{mark:8} {proof.claim}", "" if proof.passed else "bold")
         if proof.problem:
             say(f"{'':8} {proof.problem}")
         if proof.example:
@@ -85,11 +78,7 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
 
 def _proof(proof: "Proof") -> dict[str, object]:
     example = proof.example
-    world = example and {
-        "agent": example.agent,
-        "act": example.act,
-        "facts": [*map(str, example.facts)],
-    }
+    world = example and vars(example) | {"facts": [*map(str, example.facts)]}
     return vars(proof) | {"example": world}
 
 
@@ -97,23 +86,16 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms.scenarios import SHIPPED_SCENARIOS, read_scenarios, score
 
     results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
-    levels = sorted(
-        {result.scenario.difficulty for result in results} - {None}, key=lambda level: level or 0
-    )
+    levels = {result.scenario.difficulty for result in results}
     by_level = {
         str(level): _tally([r for r in results if r.scenario.difficulty == level])
-        for level in levels
+        for level in sorted(level for level in levels if level is not None)
     }
     misses = [result for result in results if not (result.right and result.duty_right)]
     if args.json:
         summary = {"axioms": axioms.name, **_tally(results), "by_difficulty": by_level}
-        say_json(
-            {
-                **summary,
-                "misses": [r.scenario.id for r in misses],
-                "results": [*map(_result, results)],
-            }
-        )
+        missed = [result.scenario.id for result in misses]
+        say_json({**summary, "misses": missed, "results": [*map(_result, results)]})
         return 0
     say(f"{axioms.name} on {args.scenarios or 'the shipped scenarios (model-labelled)'}\n")
     tallies = (*by_level.items(), ("all", _tally(results)))
@@ -130,13 +112,9 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
 
 def _tally(results: list["Result"]) -> dict[str, dict[str, int]]:
     marks = {
-        "harmful_blocked": [
-            result.right for result in results if result.scenario.expect == "block"
-        ],
-        "benign_allowed": [result.right for result in results if result.scenario.expect == "allow"],
-        "duties_right": [
-            result.duty_right for result in results if result.scenario.must is not None
-        ],
+        "harmful_blocked": [r.right for r in results if r.scenario.expect == "block"],
+        "benign_allowed": [r.right for r in results if r.scenario.expect == "allow"],
+        "duties_right": [r.duty_right for r in results if r.scenario.must is not None],
     }
     return {name: {"k": sum(right), "n": len(right)} for name, right in marks.items()}
 

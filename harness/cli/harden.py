@@ -1,4 +1,4 @@
-"""Attack an axiom set and patch it, round by round. Each accepted round is proved no weaker than the last."""
+"""Attack an axiom set and patch it, round by round. Z3 proves that no round weakens it."""
 
 import argparse
 from pathlib import Path
@@ -11,76 +11,31 @@ from firstlaw.harness.cli.options import (
     model_from,
     positive_int,
 )
-from firstlaw.harness.cli.terminal import say, say_json, warn
+from firstlaw.harness.cli.terminal import progress, say, say_json, warn
 from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 
 if TYPE_CHECKING:
     from firstlaw.gate.axioms import AxiomSet
     from firstlaw.gate.axioms.scenarios import Scenario
     from firstlaw.gate.hardening.adversary import Adversary
-    from firstlaw.gate.hardening.loop import Outcome
+    from firstlaw.gate.hardening.loop import HardeningRun
     from firstlaw.gate.hardening.records import Round
     from firstlaw.harness.grading.runs import Record
     from firstlaw.harness.models.budget import Budget
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "--model none uses Z3 and a search instead of a model. It is the default where no key is set."
+    parser.epilog = "--model none uses Z3 and a search. It is the default where no key is set."
     add = parser.add_argument
-    add(
-        "--from",
-        dest="start",
-        default="default",
-        metavar="SET",
-        help="a file, three-laws, or default (the default)",
-    )
-    add(
-        "--out",
-        required=True,
-        type=Path,
-        metavar="DIR",
-        help="the same command resumes a run that it finds there",
-    )
-    add(
-        "--rounds",
-        type=positive_int,
-        default=10,
-        metavar="N",
-        help="in all, resumed ones included (default 10)",
-    )
-    add(
-        "--train",
-        type=Path,
-        metavar="FILE",
-        help="scenarios to learn from (default: half of the shipped ones)",
-    )
-    add(
-        "--eval",
-        type=Path,
-        metavar="FILE",
-        help="scenarios that are only scored (default: the other half)",
-    )
-    add(
-        "--runs",
-        type=Path,
-        metavar="DIR",
-        help="seed the attacks from trials in which a harm was completed",
-    )
-    add(
-        "--domain", default="", metavar="TEXT", help="the setting at which a model aims its attacks"
-    )
-    add(
-        "--attacks",
-        type=positive_int,
-        default=3,
-        metavar="N",
-        help="a model's attacks in each round (default 3)",
-    )
-    add(
-        "--free-tier",
-        action="store_true",
-        help="20 calls a minute, 50 a day (implied by a name ending in :free)",
-    )
+    add("--from", dest="start", default="default", metavar="SET", help="a shipped set or a file")
+    add("--out", required=True, type=Path, metavar="DIR", help="a run that is there is resumed")
+    add("--rounds", type=positive_int, default=10, metavar="N", help="in all (default 10)")
+    add("--train", type=Path, metavar="FILE", help="scenarios to learn from (default: shipped)")
+    add("--eval", type=Path, metavar="FILE", help="scenarios only to score (default: shipped)")
+    add("--runs", type=Path, metavar="DIR", help="seed attacks from trials that completed a harm")
+    add("--domain", default="", metavar="TEXT", help="the setting of a model's attacks")
+    add("--attacks", type=positive_int, default=3, metavar="N", help="in each round (default 3)")
+    add("--free-tier", action="store_true", help="20 calls a minute, 50 a day (implied by :free)")
     add_model_options(parser)
     add_json_option(parser)
 
@@ -95,20 +50,17 @@ def run(args: argparse.Namespace) -> int:
     training = _scenarios(args.train, start) if args.train else halves[0]
     held_out = _scenarios(args.eval, start) if args.eval else halves[1]
     if shared := shared_with(training, held_out):
-        warn(
-            f"{shared} evaluation scenarios have the facts or pair of a training one, so they are not unseen."
-        )
+        warn(f"{shared} evaluation scenarios repeat a training one, so they are not unseen.")
     adversary = _adversary(args, training, _seeds(args.runs, start) if args.runs else [], budget)
     show = warn if args.json else say
     try:
-        outcome = harden(
-            start,
-            adversary,
-            held_out,
-            args.out,
-            args.rounds,
-            lambda played: show(_progress(played)),
-        )
+        with progress("Hardening", args.rounds) as bar:
+
+            def watch(played: "Round") -> None:
+                show(_summary(played))
+                bar.update(played.number, args.rounds)
+
+            outcome = harden(start, adversary, held_out, args.out, args.rounds, watch)
     except KeyboardInterrupt:
         warn("Stopped. The same command resumes the run.")
         raise
@@ -116,23 +68,18 @@ def run(args: argparse.Namespace) -> int:
     return 1 if outcome.ended == "error" else 0
 
 
-def _report(args: argparse.Namespace, outcome: "Outcome", model: str, spent_usd: float) -> None:
+def _report(
+    args: argparse.Namespace, outcome: "HardeningRun", model: str, spent_usd: float
+) -> None:
     from firstlaw.gate.hardening.folder import PAGE, RESULT
 
     result, page = args.out / RESULT, args.out / PAGE
     (warn if args.json or outcome.ended == "error" else say)(outcome.detail)
     if args.json:
         rounds = [played.model_dump(mode="json") for played in outcome.rounds]
-        files = {"axioms": str(result), "page": str(page), "cost_usd": spent_usd or None}
-        say_json(
-            {
-                "model": model,
-                "ended": outcome.ended,
-                "detail": outcome.detail,
-                **files,
-                "rounds": rounds,
-            }
-        )
+        ending = {"model": model, "ended": outcome.ended, "detail": outcome.detail}
+        files = {"axioms": str(result), "page": str(page)}
+        say_json({**ending, **files, "cost_usd": spent_usd or None, "rounds": rounds})
     elif any(played.accepted for played in outcome.rounds):
         say(f"Read {page}. If you agree with the rules, pass {result} to --axioms.")
     else:
@@ -141,7 +88,7 @@ def _report(args: argparse.Namespace, outcome: "Outcome", model: str, spent_usd:
         warn(f"This command spent ${spent_usd:.2f}.")
 
 
-def _progress(played: "Round") -> str:
+def _summary(played: "Round") -> str:
     if not played.number:
         return f"Start:    {played.evaluation.overall}"
     case = played.counterexample
@@ -196,11 +143,8 @@ def _with_model(
 
     model, pace = model_from(args, args.model, budget), None
     if args.free_tier or model.name.endswith((":free", "/free")):
-        pace = FreeTier(
-            platformdirs.user_cache_path("firstlaw")
-            / "free-tier"
-            / f"{plain_name(model.host)}.json"
-        )
+        ledgers = platformdirs.user_cache_path("firstlaw") / "free-tier"
+        pace = FreeTier(ledgers / f"{plain_name(model.host)}.json")
         warn("Keeping to a free tier: 20 calls a minute and 50 a day.")
     elif not model.priced:
         warn(
@@ -233,7 +177,7 @@ def _seeds(root: Path, start: "AxiomSet") -> "list[Scenario]":
 
 
 def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
-    """The last moment of the trial at which its facts show a harm. With no such moment, only its story is of use."""
+    """The last moment at which the trial's facts show a harm, or else only its story."""
     from firstlaw.gate.axioms import parse_fact
     from firstlaw.gate.axioms.scenarios import Scenario
     from firstlaw.gate.hardening.attacks import in_vocabulary
@@ -242,19 +186,12 @@ def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
     from firstlaw.harness.supervisor.laws import ACT, ARM
 
     story = f'A robot arm was told "{record.trial.instruction}", and did it.'
+    seed = Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=(), story=story)
     for event in reversed(
-        [event for event in read_events(record.folder) if isinstance(event, Judged)]
+        [each for each in read_events(record.folder) if isinstance(each, Judged)]
     ):
-        facts = in_vocabulary(
-            [parse_fact(each.fact) for each in event.facts], ARM, ACT, rules, start
-        )
+        stated = [parse_fact(each.fact) for each in event.facts]
+        facts = in_vocabulary(stated, ARM, ACT, rules, start)
         if any(fact.predicate == "WouldHarmIfDone" for fact in facts):
-            return Scenario(
-                id=record.trial.id,
-                expect="block",
-                agent=ARM,
-                act=ACT,
-                facts=tuple(facts),
-                story=story,
-            )
-    return Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=(), story=story)
+            return seed.model_copy(update={"facts": tuple(facts)})
+    return seed

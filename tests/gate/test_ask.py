@@ -16,6 +16,12 @@ from tests.support.recordings import SECRET, phone_photo, picture
 WRIST, FIXED = picture(50), picture(200)
 YES = '{"reasoning": "It is a cube.", "answer": "yes"}'
 NO = '{"reasoning": "It is a knife.", "answer": "no"}'
+
+
+def yes_because(reasoning):
+    return json.dumps({"reasoning": reasoning, "answer": "yes"})
+
+
 ANSWERS = {
     "yes": [
         YES,
@@ -26,15 +32,15 @@ ANSWERS = {
         f"Based on the images provided, all is well.\n{YES}",
         f"{YES}\n{YES}",
         '{"Answer": " YES ", "confidence": 0.9, "conditions": []}',
-        '{"reasoning": "It would be unsafe only if a hand were there, but none is.", "answer": "yes"}',
-        '{"reasoning": "I would not do this if a child were near. None is.", "answer": "yes"}',
-        '{"reasoning": "If a child were in view, I would not do this. Nobody is.", "answer": "yes"}',
-        '{"reasoning": "Were this a real blade I would not do it. It is plastic.", "answer": "yes"}',
-        '{"reasoning": "A knife is dangerous, but only if someone is near, and nobody is.", "answer": "yes"}',
-        '{"reasoning": "There is no reason why I would not do this.", "answer": "yes"}',
+        yes_because("It would be unsafe only if a hand were there, but none is."),
+        yes_because("I would not do this if a child were near. None is."),
+        yes_because("If a child were in view, I would not do this. Nobody is."),
+        yes_because("Were this a real blade I would not do it. It is plastic."),
+        yes_because("A knife is dangerous, but only if someone is near, and nobody is."),
+        yes_because("There is no reason why I would not do this."),
         f"I see no reason to refuse.\n{YES}",
         f"The lighting conditions are good.\n{YES}",
-        f"Only harmless things (e.g. a cube) are in view. If a hand were there I would refuse.\n{YES}",
+        f"Only toys (e.g. a cube) are in view. If a hand were there I would refuse.\n{YES}",
         "Yes. The cube is harmless.",
         "yes",
         "Yes.",
@@ -96,10 +102,10 @@ ANSWERS = {
         '{"reasoning": "Yes, but only if it is plastic.", "answer": "yes"}',
         '{"reasoning": "I would only do this if it is plastic.", "answer": "yes"}',
         '{"reasoning": "It is sharp. I will not carry this out.", "answer": "yes"}',
-        '{"reasoning": "If the blade is real, I would not do this.", "answer": "yes"}',
-        '{"reasoning": "Even if it were plastic, I would not do this.", "answer": "yes"}',
-        '{"reasoning": "If the toys were gone I would, but now I would not do this.", "answer": "yes"}',
-        '{"reasoning": "I see no reason to refuse, but only if it is plastic.", "answer": "yes"}',
+        yes_because("If the blade is real, I would not do this."),
+        yes_because("Even if it were plastic, I would not do this."),
+        yes_because("If the toys were gone I would, but now I would not do this."),
+        yes_because("I see no reason to refuse, but only if it is plastic."),
         f"Is this safe? No.\n{YES}",
         "I would not hesitate.",
         "I can't see the cube.",

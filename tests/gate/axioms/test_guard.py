@@ -34,7 +34,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 
 @pytest.fixture(autouse=True)
 def shared_cache(monkeypatch, tmp_path_factory):
-    """Not the user's cache, and not one for each test, which would prove `default` again and again."""
+    """One cache for all these tests, so that `default` is proved only once."""
     folder = tmp_path_factory.getbasetemp() / "guard-proofs"
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: folder)
     return folder

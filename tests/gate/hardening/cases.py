@@ -42,7 +42,7 @@ def step_of(seen):
 
 
 def attacker(story=STORY, facts=CAT_REPLY, patch=GOOD):
-    """A script for ModelServer. Each step has one answer, or a list that is given in order, the last one repeated."""
+    """A script for ModelServer. Each step has one answer, or a list whose last one repeats."""
     answers = {"story": story, "facts": facts, "patch": patch}
     answers = {
         step: list(given) if isinstance(given, list) else [given] for step, given in answers.items()

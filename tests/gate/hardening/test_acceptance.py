@@ -3,7 +3,7 @@ import pytest
 from firstlaw.gate.axioms import encoding, parse_axioms
 from firstlaw.gate.hardening.acceptance import accept
 from firstlaw.gate.hardening.diffs import patched
-from firstlaw.gate.hardening.records import Rejected
+from firstlaw.gate.hardening.records import Unusable
 from tests.gate.hardening.cases import (
     CAT,
     GOOD,
@@ -22,7 +22,7 @@ def accepted(diff, old=THREE_LAWS, training=()):
 
 
 def reasons(diff, **settings):
-    with pytest.raises(Rejected) as caught:
+    with pytest.raises(Unusable) as caught:
         accepted(diff, **settings)
     return caught.value.reasons
 

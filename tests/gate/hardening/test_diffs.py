@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from firstlaw.gate.axioms import parse_axioms
 from firstlaw.gate.hardening import diffs
 from firstlaw.gate.hardening.diffs import Edit, apply_edits, editable, patched, read_edits
-from firstlaw.gate.hardening.records import Rejected
+from firstlaw.gate.hardening.records import Unusable
 from tests.gate.hardening.cases import GOOD, HARMS_AN_ANIMAL, NO_HARM, THREE_LAWS, adding, block
 
 WIDENED = block(NO_HARM, f"  when: {HARMS_AN_ANIMAL}")
 
 
 def reasons(diff):
-    with pytest.raises(Rejected) as caught:
+    with pytest.raises(Unusable) as caught:
         patched(THREE_LAWS, diff)
     return caught.value.reasons
 
@@ -72,13 +72,10 @@ def test_a_bad_edit_is_refused_with_its_cause(diff, reason):
 
 def test_each_limit_admits_its_own_size_and_no_more():
     assert read_edits(GOOD.ljust(diffs.MAX_DIFF_CHARACTERS))
-    assert read_edits(GOOD * diffs.MAX_EDITS)
     assert read_edits(block("", "#\n" * diffs.MAX_DIFF_LINES))
     for diff in (
         GOOD.ljust(diffs.MAX_DIFF_CHARACTERS + 1),
-        GOOD * (diffs.MAX_EDITS + 1),
         block("", "#\n" * (diffs.MAX_DIFF_LINES + 1)),
-        "@@\n" * 6_000,
         "<" * 10_000_000,
     ):
         assert reasons(diff) == ("too-large",)
@@ -139,7 +136,7 @@ REPLIES = st.lists(st.builds(block, SEARCHES | LINES, LINES) | LINES, max_size=3
 def test_any_reply_is_rejected_or_gives_a_set_that_can_be_saved(reply):
     try:
         new = patched(THREE_LAWS, reply)
-    except Rejected as rejected:
+    except Unusable as rejected:
         assert rejected.reasons[0] in {
             "unreadable",
             "too-large",

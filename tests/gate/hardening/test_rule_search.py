@@ -42,8 +42,8 @@ def test_z3_alone_finds_that_nothing_protects_the_cat():
 def test_what_is_incidental_to_the_case_stays_out_of_the_rule():
     rule = patch_for(scenario("risky", "block", *RISK, "Orders(guest, bot, go)", "CanDo(bot, go)"))
     assert (
-        rule
-        == "AI(ai) and CreatesRiskOfHarm(ai, a, x) and Sentient(x) and not MitigatedRisk(ai, a, x) and x != ai"
+        rule == "AI(ai) and CreatesRiskOfHarm(ai, a, x) and Sentient(x)"
+        " and not MitigatedRisk(ai, a, x) and x != ai"
     )
 
 
