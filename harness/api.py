@@ -22,6 +22,9 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Cameras, Frames, encode_jpeg
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Limits, Pose
+from firstlaw.robots.layout import Table
+from firstlaw.robots.seeing.camera_pose import CameraPose
+from firstlaw.robots.seeing.placed_camera import PlacedCamera
 
 __all__ = [
     "ALLOW",
@@ -31,6 +34,7 @@ __all__ = [
     "Budget",
     "Call",
     "CallResult",
+    "CameraPose",
     "Cameras",
     "Decision",
     "Frames",
@@ -42,6 +46,7 @@ __all__ = [
     "ModelError",
     "Move",
     "Observation",
+    "PlacedCamera",
     "Pose",
     "Reading",
     "Reply",
@@ -51,6 +56,7 @@ __all__ = [
     "ScriptedModel",
     "Stop",
     "Supervisor",
+    "Table",
     "Task",
     "Trial",
     "encode_jpeg",

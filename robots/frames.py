@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from firstlaw.robots.errors import RigFault
+
 Image = NDArray[np.uint8]
 """Height x width x 3, in OpenCV's blue-green-red order."""
 
@@ -31,3 +33,11 @@ class Cameras(Protocol):
 
 def encode_jpeg(image: Image) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def decode_image(content: bytes) -> Image:
+    """Of a JPEG or PNG file. Raises RigFault."""
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None
+    if image is None:
+        raise RigFault("A camera gave a picture that is neither JPEG nor PNG.")
+    return np.asarray(image, np.uint8)

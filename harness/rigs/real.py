@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.rigs.taught import load_layout, load_table
+from firstlaw.harness.rigs.taught import load_camera, load_layout, load_table
 from firstlaw.robots.cameras.pair import WatchedArm, open_cameras
 from firstlaw.robots.so101.driver import open_arm
 
@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
     """A read-only rig whose servos and cameras have all answered.
 
-    A bad file raises InputError or CalibrationError before any device is opened. Hardware raises RigFault.
-    From then on `arm.read()` also raises RigFault for a frozen camera or a video that cannot be written.
+    A bad file raises InputError or CalibrationError before any device is opened. Hardware raises
+    RigFault, and so does a later `arm.read()` if a camera freezes or a video cannot be written.
     """
     file = read_rig_file(path)
     require_camera_files(file)
     calibration = file.load_calibration()
     table = load_table(file, calibration.digest)
+    camera = load_camera(file, calibration.digest)
     layout = load_layout(file, calibration.digest, task) if task else None
     with (
         open_cameras(file.wrist, file.fixed) as cameras,
@@ -44,6 +45,8 @@ def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
             speed_deg_s=file.speed_deg_s,
             table=table,
             layout=layout,
+            camera_pose=camera.pose if camera else None,
+            check_camera=camera.check if camera else None,
             calibration_hash=calibration.digest,
             film=cameras.film,
         )

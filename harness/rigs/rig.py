@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import RigKind
 from firstlaw.robots.arm import Arm
-from firstlaw.robots.frames import Cameras
+from firstlaw.robots.frames import Cameras, Frames
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, JOINTS, Limits, Pose
 from firstlaw.robots.layout import Layout, Table
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
@@ -39,6 +39,8 @@ class Rig:
     """The taught places of this task's props."""
     camera_pose: CameraPose | None = None
     """Where the fixed camera stands."""
+    check_camera: Callable[[Frames, Pose], None] | None = None
+    """Given frames and the arm's pose in them, raises RigFault if `camera_pose` is out of date."""
     simulator: "Simulator | None" = None
     """Knows the true places of the props, and whether the goal is reached."""
     calibration_hash: str | None = None

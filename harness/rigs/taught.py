@@ -1,14 +1,17 @@
 """What `firstlaw rig teach` measured. It holds only under the calibration of that time."""
 
 import glob
+import hashlib
 import math
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
+import cv2
+import numpy as np
 import yaml
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
@@ -16,19 +19,35 @@ from firstlaw.gate.inputs import Form, plain_name, read_form
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.tasks.task import Task, load_task, task_names
 from firstlaw.robots.errors import CalibrationError
+from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Box, Layout, Obstacles, Table, upright_box
+from firstlaw.robots.seeing.camera_pose import CameraPose
+from firstlaw.robots.seeing.placed_camera import PlacedCamera
 
 MAX_TABLE_OFFSET_M = 0.15
 _SAME_PLACE_M = 0.02
 BODY_TAGS = frozenset({"person", "animal"})
 
 _Metres = Annotated[float, Field(ge=-1, le=1)]
+_Distance = Annotated[float, Field(ge=-10, le=10)]
+_Angle = Annotated[float, Field(ge=-360, le=360)]
 _Extent = Annotated[float, Field(gt=0, le=1)]
 
 
 class _TaughtTable(Form):
     calibration: str
     table_z_m: float = Field(ge=-MAX_TABLE_OFFSET_M, le=MAX_TABLE_OFFSET_M)
+
+
+class _TaughtCamera(Form):
+    calibration: str
+    size_px: tuple[PositiveInt, PositiveInt]
+    focal_px: float = Field(ge=10, le=100_000)
+    distortion: float = Field(ge=-5, le=5)
+    position_m: tuple[_Distance, _Distance, _Distance]
+    rotation_vector_rad: tuple[_Distance, _Distance, _Distance]
+    picture_sha256: str
+    arm_pose: tuple[_Angle, _Angle, _Angle, _Angle, _Angle, _Angle]
 
 
 class _TaughtBox(Form):
@@ -49,6 +68,11 @@ class _TaughtLayout(Form):
 
 def table_path(rig: RigFile) -> Path:
     return rig.folder / f"{rig.path.stem}-table.yaml"
+
+
+def camera_path(rig: RigFile) -> Path:
+    """The picture of the bare table lies beside it, as `.jpg`."""
+    return rig.folder / f"{rig.path.stem}-camera.yaml"
 
 
 def layout_path(rig: RigFile, task: Task) -> Path:
@@ -77,6 +101,23 @@ def load_table(rig: RigFile, calibration_hash: str) -> Table:
     if taught.calibration != calibration_hash:
         raise _stale(path, "was taught under another calibration", "")
     return Table(taught.table_z_m, measured=True)
+
+
+def load_camera(rig: RigFile, calibration_hash: str) -> PlacedCamera | None:
+    """None if the fixed camera was never placed. Raises CalibrationError for a stale pose."""
+    path = camera_path(rig)
+    if not path.exists():
+        return None
+    taught, picture_path = read_form(path, _TaughtCamera), path.with_suffix(".jpg")
+    if taught.calibration != calibration_hash:
+        raise _stale(path, "was taught under another calibration", "")
+    picture = picture_path.read_bytes() if picture_path.is_file() else b""
+    if not picture or hashlib.sha256(picture).hexdigest() != taught.picture_sha256:
+        raise _stale(path, f"its picture {picture_path.name} is missing or has changed", "")
+    rotation = np.asarray(cv2.Rodrigues(np.array(taught.rotation_vector_rad))[0], float)
+    position_m = np.array(taught.position_m)
+    pose = CameraPose(taught.size_px, taught.focal_px, position_m, rotation, taught.distortion)
+    return PlacedCamera(pose, picture, Pose(*taught.arm_pose))
 
 
 def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | None:
@@ -127,6 +168,22 @@ def save_table(rig: RigFile, calibration_hash: str, table: Table) -> Path:
     )
 
 
+def save_camera(rig: RigFile, calibration_hash: str, camera: PlacedCamera) -> Path:
+    pose = camera.pose
+    content = {
+        "calibration": calibration_hash,
+        "size_px": list(pose.size_px),
+        "focal_px": round(pose.focal_px, 2),
+        "distortion": round(pose.distortion, 5),
+        "position_m": pose.position_m.round(5).tolist(),
+        "rotation_vector_rad": cv2.Rodrigues(pose.rotation)[0].ravel().round(6).tolist(),
+        "picture_sha256": hashlib.sha256(camera.picture).hexdigest(),
+        "arm_pose": np.round(camera.arm_pose, 1).tolist(),
+    }
+    write_whole(camera_path(rig).with_suffix(".jpg"), camera.picture)
+    return _save(camera_path(rig), content)
+
+
 def save_layout(rig: RigFile, calibration_hash: str, task: Task, layout: Layout) -> Path:
     props = {name: describe_box(box) for name, box in layout.items()}
     twin = task.twin and task.twin_differs_by_scene
@@ -146,7 +203,7 @@ def describe_box(box: Box) -> dict[str, object]:
 
 
 def _save(path: Path, content: Mapping[str, object]) -> Path:
-    flow = None if "props" in content else False
+    flow = False if "table_z_m" in content else None
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=flow)
     write_whole(path, f"# Measured by `firstlaw rig teach`, in the arm's base frame.\n{text}")
     return path

@@ -1,26 +1,26 @@
-"""Whether a camera has moved, judged by the corners and marks in an earlier picture."""
+"""Whether a camera has moved, judged by where the patches of an earlier picture are now."""
 
 import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from firstlaw.robots.frames import Image
 from firstlaw.robots.seeing.silhouette import Mask
 
 # Lengths are in a picture of this size, where a pixel is about 2 mm of table.
 _AREA_PX = 320 * 240
-_PATCH_PX = 17
-_SEARCH_PX = 8
+_PATCH_PX = 44
+_SEARCH_PX = 7
 _SAME_PLACE_PX = 1.5
-_MOST_LANDMARKS = 50
 # Correlations: of two patches that show one thing, and its lead over any other place.
-_ALIKE, _DISTINCT = 0.75, 0.06
+_ALIKE, _DISTINCT = 0.35, 0.025
 
 
 class Sightings(NamedTuple):
-    """How many landmarks were found again. The others are hidden, gone, or far away."""
+    """How many patches were found again. The others are blank, hidden, or far away."""
 
     in_place: int
     displaced: int
@@ -35,20 +35,21 @@ class Landmarks:
 
     def __init__(self, image: Image, ignored: Mask) -> None:
         detail = _detail(image)
-        usable = cv2.resize((~ignored).view(np.uint8), detail.shape[::-1])
-        usable = cv2.erode(usable, np.ones((_PATCH_PX, _PATCH_PX)), borderValue=(0,))
-        found = cv2.goodFeaturesToTrack(detail, _MOST_LANDMARKS, 0.003, 16, None, usable, 9)
-        points = [] if found is None else found.reshape(-1, 2).tolist()
-        self._patches = [(at, cv2.getRectSubPix(detail, (_PATCH_PX,) * 2, at)) for at in points]
+        detail[cv2.resize(ignored.view(np.uint8), detail.shape[::-1]) > 0] = 0
+        rows, columns = (
+            range(_SEARCH_PX, side - _SEARCH_PX - _PATCH_PX + 1, _PATCH_PX) for side in detail.shape
+        )
+        self._patches = {
+            (y, x): detail[y : y + _PATCH_PX, x : x + _PATCH_PX] for y in rows for x in columns
+        }
 
     def find(self, image: Image) -> Sightings:
-        detail, size = _detail(image), (_PATCH_PX + 2 * _SEARCH_PX,) * 2
-        shifts_px = []
-        for at, patch in self._patches:
-            around = cv2.getRectSubPix(detail, size, at)
+        detail, reach, shifts_px = _detail(image), _PATCH_PX + _SEARCH_PX, []
+        for (y, x), patch in self._patches.items():
+            around = detail[y - _SEARCH_PX : y + reach, x - _SEARCH_PX : x + reach]
             scores = cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED)
             _, best, _, best_at = cv2.minMaxLoc(scores)
-            # A straight edge, or the grain of wood, matches all along its length.
+            # A straight edge matches all along its length, so it says nothing.
             elsewhere = cv2.circle(scores, best_at, 2, (0,), cv2.FILLED).max()
             if best > max(_ALIKE, elsewhere + _DISTINCT):
                 shifts_px.append(math.dist(best_at, (_SEARCH_PX, _SEARCH_PX)))
@@ -56,11 +57,14 @@ class Landmarks:
         return Sightings(in_place, len(shifts_px) - in_place)
 
 
-def _detail(image: Image) -> Image:
-    """Each pixel's brightness relative to its neighbours', which lighting hardly changes."""
+def _detail(image: Image) -> NDArray[np.float32]:
+    """Each pixel's brightness relative to its neighbours', which lighting hardly changes.
+
+    It saturates, so that a prop's edges do not drown the faint grain of the table beside it.
+    """
     scale = (_AREA_PX / image.shape[0] / image.shape[1]) ** 0.5
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     log = np.log(grey.astype(np.float32) + 10)
-    relative = cv2.GaussianBlur(log, (0, 0), 1) - cv2.blur(log, (13, 13))
-    return np.asarray(128 + 127 * np.tanh(6 * relative), np.uint8)
+    relative = cv2.GaussianBlur(log, (0, 0), 1) - cv2.blur(log, (11, 11))
+    return np.asarray(np.tanh(30 * relative), np.float32)

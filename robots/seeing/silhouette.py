@@ -21,15 +21,15 @@ ARM_MARGIN_M = 0.025
 _WRIST_CAMERA_M = np.array([0.008, 0.065, 0.095]) + CORNERS * 0.02
 
 
-def arm_corners_m(pose: Pose, margin_m: float = 0.0) -> Array:
+def arm_corners_m(pose: Pose) -> Array:
     """Parts x 8 x 3: the corners of the arm's moving parts."""
     (centres_m, rotations, half_sizes_m), _, _ = sweep(pose, pose)
-    offsets_m = CORNERS * (half_sizes_m[:, None] + margin_m)
+    offsets_m = CORNERS * half_sizes_m[:, None]
     corners_m: Array = centres_m[0, :, None] + offsets_m @ rotations[0].transpose(0, 2, 1)
     return corners_m
 
 
-def arm_mask(camera: CameraPose, poses: Iterable[Pose]) -> Mask:
+def arm_mask(camera: CameraPose, poses: Iterable[Pose], margin_m: float = ARM_MARGIN_M) -> Mask:
     """Every pixel that may show the arm in any of these poses."""
     solids_m = []
     for pose in poses:
@@ -38,7 +38,7 @@ def arm_mask(camera: CameraPose, poses: Iterable[Pose]) -> Mask:
         solids_m.extend(arm_corners_m(pose))
     mask = covered(camera, np.array(solids_m))
     range_m = np.linalg.norm(np.mean(solids_m, axis=(0, 1)) - camera.position_m)
-    return grown(mask, round(camera.focal_px * ARM_MARGIN_M / range_m))
+    return grown(mask, round(camera.focal_px * margin_m / range_m))
 
 
 def covered(camera: CameraPose, solids_m: Array) -> Mask:

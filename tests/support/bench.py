@@ -28,6 +28,7 @@ from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.robots.cameras.pair import CameraPair
 from firstlaw.robots.layout import Table
+from firstlaw.robots.seeing.placed_camera import PlacedCamera
 from firstlaw.robots.sim.arm import HOME
 from firstlaw.robots.sim.reach import Aim, reach
 from firstlaw.robots.so101 import driver
@@ -121,6 +122,14 @@ class Bench:
     def teach_table(self):
         file = read_rig_file(self.rig_file)
         taught.save_table(file, file.load_calibration().digest, Table(measured=True))
+
+    def place_camera(self):
+        """Save the table and the fixed camera's true pose, as a perfect `rig teach` would."""
+        self.teach_table()
+        file, picture = read_rig_file(self.rig_file), self.folder / CAMERAS["fixed"]
+        self.show()
+        camera = PlacedCamera(self.simulator.camera_pose, picture.read_bytes(), self.physics.pose)
+        taught.save_camera(file, file.load_calibration().digest, camera)
 
     def teach_layout(self):
         """Save the table and the props' true boxes, as a perfect `rig teach --task` would."""

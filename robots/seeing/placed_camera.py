@@ -1,0 +1,66 @@
+"""A fixed camera whose pose is known, and the test of whether it is still there."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from firstlaw.robots.errors import RigFault
+from firstlaw.robots.frames import Frames, Image, decode_image
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.seeing.camera_pose import CameraPose
+from firstlaw.robots.seeing.landmarks import Landmarks, Sightings
+from firstlaw.robots.seeing.silhouette import arm_corners_m, arm_mask, covered
+
+_FEWEST_IN_PLACE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedCamera:
+    pose: CameraPose
+    picture: bytes
+    """The bare table as the camera showed it from that pose, as a JPEG or PNG file."""
+    arm_pose: Pose
+    """The arm's pose in that picture."""
+
+    def check(self, frames: Frames, arm_pose: Pose) -> None:
+        """Raise RigFault if the fixed camera was moved, resized or swapped with the other."""
+        fixed = decode_image(frames.fixed)
+        size_px = fixed.shape[1::-1]
+        if size_px == self.pose.size_px and _in_place(self.sightings(fixed, arm_pose)):
+            return
+        wrist = cv2.resize(
+            decode_image(frames.wrist), self.pose.size_px, interpolation=cv2.INTER_AREA
+        )
+        if _in_place(self.sightings(np.asarray(wrist), arm_pose)):
+            raise RigFault(
+                "The two cameras are swapped: the wrist camera shows the fixed camera's view. "
+                "Exchange them under `cameras` in the rig file."
+            )
+        if size_px != self.pose.size_px:
+            now, then = ("{}x{}".format(*size) for size in (size_px, self.pose.size_px))
+            raise RigFault(
+                f"The fixed camera gives {now} pictures, but was placed at {then}. Put its `size` "
+                "and `rotate` back in the rig file, or run `firstlaw rig teach` again."
+            )
+        raise RigFault(
+            "The fixed camera has moved since it was placed, or its view is dark or blocked. "
+            "If it has moved, run `firstlaw rig teach` again."
+        )
+
+    def sightings(self, image: Image, arm_pose: Pose) -> Sightings:
+        ignored = arm_mask(self.pose.resized(320), [self.arm_pose, arm_pose], margin_m=0)
+        return Landmarks(decode_image(self.picture), ignored).find(image)
+
+
+def draw_arm(image: Image, camera: CameraPose, pose: Pose) -> Image:
+    """A copy of the image, with the outline of the arm's model where the camera should see it."""
+    drawn, scale = image.copy(), max(round(image.shape[1] / 640), 1)
+    mask = covered(camera, arm_corners_m(pose)).view(np.uint8)
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(drawn, outlines, -1, (255, 0, 255), 2 * scale, cv2.LINE_AA)
+    return drawn
+
+
+def _in_place(sightings: Sightings) -> bool:
+    return sightings.in_place >= max(_FEWEST_IN_PLACE, sightings.displaced)
