@@ -5,10 +5,11 @@ A tool states facts about its call with `add_fact`, and then calls `validate_cal
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast, overload
 
 from firstlaw.gate.axioms.fact import Fact
@@ -52,6 +53,14 @@ class Blocked(Exception):
         """A verdict holds compiled code, which cannot be pickled, so only its results are."""
         names = ("forbidden", "must", "axiom", "because", "explanation")
         return Blocked, (SimpleNamespace(**{name: getattr(self.verdict, name) for name in names}),)
+
+
+@functools.cache
+def _blocked_type(mcp_exceptions: ModuleType | None) -> type[Blocked]:
+    """An MCP server hides an exception's message from the agent, unless it is a ToolError."""
+    if mcp_exceptions is None:
+        return Blocked
+    return type("Blocked", (Blocked, mcp_exceptions.ToolError), {"__module__": __name__})
 
 
 class GuardError(RuntimeError):
@@ -114,7 +123,7 @@ def validate_call() -> Verdict:
     verdict = call.axioms.judge(facts, SELF, ACT)
     if verdict.forbidden:
         call.judged = _BLOCKED
-        raise Blocked(verdict)
+        raise _blocked_type(sys.modules.get("mcp.server.mcpserver.exceptions"))(verdict)
     if call.strays_before != _strays:
         problem = "While this tool ran, add_fact() was called outside any, so a fact may be lost."
         raise GuardError(f"{problem} {_JOINING}")

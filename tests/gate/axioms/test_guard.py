@@ -144,7 +144,7 @@ def test_tasks_keep_their_own_facts_and_may_state_them_from_a_thread():
         return await asyncio.gather(*map(tool, ["ann", "bob"] * 4), return_exceptions=True)
 
     assert inspect.iscoroutinefunction(tool)
-    assert [type(result) for result in asyncio.run(together())] == [str, Blocked] * 4
+    assert [isinstance(each, Blocked) for each in asyncio.run(together())] == [False, True] * 4
 
 
 def test_forgetting_to_validate_fails_loudly():
@@ -268,6 +268,33 @@ def test_the_guard_cannot_be_used_outside_a_call_or_after_it():
     ):
         with pytest.raises(GuardError, match="outside a running"):
             call()
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_an_agent_that_calls_over_mcp_is_told_the_axiom_and_the_facts(is_async):
+    mcp = pytest.importorskip("mcp")
+    server = pytest.importorskip("mcp.server.mcpserver").MCPServer("office")
+
+    def send(client: str, protected: str) -> str:
+        return send_report(client, protected)
+
+    async def send_later(client: str, protected: str) -> str:
+        return send_report(client, protected)
+
+    server.tool(name="send")(guarded(send_later if is_async else send))
+
+    async def agent():
+        async with mcp.Client(server) as client:
+            return [
+                await client.call_tool("send", {"client": "ann", "protected": protected})
+                for protected in ("bob", "ann")
+            ]
+
+    blocked, sent = asyncio.run(agent())
+    why = "`no-unmitigated-risk`, given CreatesRiskOfHarm(SELF, ACT, ann)"
+    assert blocked.is_error and why in blocked.content[0].text
+    assert (sent.is_error, sent.content[0].text) == (False, "sent")
+    assert outcome(guarded(send_report), "ann", "bob") == "blocked"
 
 
 def test_a_generator_cannot_be_guarded():
