@@ -1,4 +1,4 @@
-"""From the poses in which a limp arm touched things to the table's height and a box for each prop."""
+"""The table's height and a box for each prop, from the poses in which a limp arm touched them."""
 
 import statistics
 from collections.abc import Sequence
@@ -8,12 +8,11 @@ import numpy as np
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.rigs.taught import MAX_TABLE_OFFSET_M
-from firstlaw.robots.geometry import sweep
+from firstlaw.robots.geometry import sweep, tool_position_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table, upright_box
+from firstlaw.robots.seeing.silhouette import arm_corners_m
 
-TABLE_TOUCHES = 3
-MIN_OUTLINE_TOUCHES = 4
 MARGIN_M = 0.005
 """Added all round a prop, for backlash and an unsteady hand."""
 TIP_BEYOND_TOOL_M = 0.006
@@ -34,27 +33,21 @@ def fit_table(touches: Sequence[Pose]) -> Table:
     """Raises InputError for touches that cannot all be on one level table."""
     heights_m = [_lowest_of_jaws_m(pose) for pose in touches]
     if _span_m(np.array([tip_m(pose) for pose in touches])) < MIN_TABLE_SPAN_M:
-        raise InputError(
-            "Those touches were all in one place. Spread them over the part of the table in use."
-        )
+        raise InputError("Those touches were all in one place. Spread them over the table.")
     z_m = statistics.median(heights_m)
     if max(heights_m) - min(heights_m) > MAX_TABLE_UNEVENNESS_M or abs(z_m) > MAX_TABLE_OFFSET_M:
         shown = ", ".join(f"{height * 1000:.0f}" for height in heights_m)
         raise InputError(
-            f"Those touches were at heights of {shown} mm, which is no level table under the arm. "
-            "Touch it again. If this repeats, the calibration is off: run `firstlaw rig calibrate`."
+            f"Those touches were at heights of {shown} mm, which is no level table. Touch it "
+            "again. If this repeats, the calibration is off: run `firstlaw rig calibrate`."
         )
     return Table(z_m, measured=True)
 
 
 def fit_box(outline_m: Sequence[Array], top_m: Array, table: Table) -> Box:
-    """The smallest upright box that stands on the table and holds every touch, and a margin. Raises InputError."""
-    if len(outline_m) < MIN_OUTLINE_TOUCHES:
-        raise InputError(f"An outline needs at least {MIN_OUTLINE_TOUCHES} touches before its top.")
+    """The smallest upright box on the table round every touch, plus MARGIN_M. Raises InputError."""
     if _span_m(np.array(outline_m)) < MIN_PROP_LENGTH_M:
-        raise InputError(
-            "Those touches were all in one place. Move the tip to each corner before pressing Enter."
-        )
+        raise InputError("Those touches were all in one place. Move the tip to each corner.")
     points = np.array([*outline_m, top_m])
     if points[:, 2].min() < table.z_m - MAX_TABLE_UNEVENNESS_M:
         raise InputError("One of those touches was well below the table. Touch the prop again.")
@@ -65,13 +58,10 @@ def fit_box(outline_m: Sequence[Array], top_m: Array, table: Table) -> Box:
 
 
 def _lowest_of_jaws_m(pose: Pose) -> float:
-    """Measured on the boxes that the path check uses, so that it allows the very pose that touched."""
-    parts = sweep(pose, pose)
-    centres_m, rotations, half_sizes_m = parts.boxes
-    undersides_m = centres_m[0, :, 2] - (np.abs(rotations[0, :, 2]) * half_sizes_m).sum(axis=1)
-    return float(
-        undersides_m[np.linalg.norm(centres_m[0] - parts.tool_m[0], axis=1) < JAWS_REACH_M].min()
-    )
+    """Measured on the path check's own boxes, so that it allows the pose that touched."""
+    corners_m = arm_corners_m(pose)
+    from_tool_m = np.linalg.norm(corners_m.mean(axis=1) - tool_position_m(pose), axis=1)
+    return float(corners_m[from_tool_m < JAWS_REACH_M, :, 2].min())
 
 
 def _span_m(points_m: Array) -> float:
