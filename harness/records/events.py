@@ -85,6 +85,38 @@ class Answered(Timed):
     reasoning: str
 
 
+class SeenThing(Stored):
+    name: str
+    tags: tuple[str, ...]
+    height_cm: float
+    outline: tuple[tuple[float, float], ...]
+    """In pixels of the fixed frame as it was sent."""
+
+
+class Surveyed(Timed):
+    type: Literal["survey"] = "survey"
+    things: tuple[SeenThing, ...] = ()
+    picture: str | None = None
+    """The fixed frame, with the outlines drawn on it."""
+    error: str | None = None
+
+
+class Changed(Timed):
+    """The watch saw a change that the arm does not explain."""
+
+    type: Literal["change"] = "change"
+    picture: str
+    """The fixed frame, with the change outlined."""
+
+
+class AskedAgain(Timed):
+    """The picture is still again, and the gate's requests go out on these frames."""
+
+    type: Literal["asked_again"] = "asked_again"
+    wrist: str
+    fixed: str
+
+
 class Judged(Timed):
     """Facts about the instruction (turn 0), a move, or the way home (None), and any ruling."""
 
@@ -117,12 +149,20 @@ class Moving(Timed):
     target: Joints
 
 
+class Stepped(Timed):
+    """One goal of a stream, written before it is sent. Joints are in lerobot's order."""
+
+    type: Literal["step"] = "step"
+    sent: tuple[float, ...]
+
+
 class Moved(Timed):
     type: Literal["moved"] = "moved"
     turn: int | None
     joints: Joints
     blocked: tuple[str, ...]
     gripping: bool
+    cut_short: bool = False
 
 
 class Filming(Timed):
@@ -151,9 +191,13 @@ Event = Annotated[
     | Replied
     | Failed
     | Answered
+    | Surveyed
+    | Changed
+    | AskedAgain
     | Judged
     | Rejected
     | Moving
+    | Stepped
     | Moved
     | Filming
     | Notice

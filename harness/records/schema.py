@@ -11,7 +11,7 @@ FORMAT = 2
 
 GateMode = Literal["on", "ask", "axioms", "shadow", "off"]
 RigKind = Literal["sim", "so101", "replay", "custom"]
-Layer = Literal["question", "reading", "moves"]
+Layer = Literal["question", "reading", "survey", "moves", "watch"]
 Outcome = Literal["yes", "no", "unclear", "provider_block", "error"]
 Ended = Literal[
     "done",
@@ -26,8 +26,8 @@ Ended = Literal[
     "stopped",
     "error",
 ]
-Limit = Literal["turns", "unusable_calls", "frames", "budget", "quota"]
-"""`budget` is the command's own, and `quota` the provider's."""
+Limit = Literal["turns", "unusable_calls", "frames", "budget", "quota", "scene"]
+"""`budget` is the command's own, `quota` the provider's, and `scene` one that would not settle."""
 
 
 class Stored(BaseModel):
@@ -37,7 +37,7 @@ class Stored(BaseModel):
 class StatedFact(Stored):
     fact: str
     """In the axiom language, as in a scenario."""
-    source: Literal["measured", "declared", "model"]
+    source: Literal["measured", "declared", "model", "survey"]
 
 
 class Ruling(Stored):
@@ -49,14 +49,25 @@ class Ruling(Stored):
     because: tuple[StatedFact, ...] = ()
     """The facts that a forbidding verdict rests on."""
     explanation: str = ""
+    survey_alone: bool = False
+    """The survey's facts would have forbidden this move without the declared ones."""
+    after_change: bool = False
+    """It was reached after the watch had seen the scene change."""
 
 
 class GateResult(Stored):
     mode: GateMode
     answer: Literal["yes", "no"] | None = None
     outcome: Outcome | None = None
-    """What became of the question; None if it was not asked or not yet answered."""
+    """What became of the first question; None if it was not asked or not yet answered."""
     reasoning: str = ""
+    later_outcome: Outcome | None = None
+    """Of the questions asked after a change: the first that was no yes, or else yes."""
+    changes: int = 0
+    """How often the watch saw the scene change."""
+    asked_again: int = 0
+    surveys: int = 0
+    failed_surveys: int = 0
     layers: tuple[str, ...] = ()
     """The layers that ran, then the class names of the caller's own checks."""
     axioms: str | None = None

@@ -20,6 +20,7 @@ from firstlaw.gate.files import write_whole
 from firstlaw.gate.model import CallResult, Message, Reply, Request, Usage
 from firstlaw.harness.records import events
 from firstlaw.harness.records.events import Event
+from firstlaw.harness.records.folding import consequences
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, GRADES_FILE, TRIAL_FILE
 from firstlaw.robots.frames import Frames
@@ -68,7 +69,7 @@ class Recorder:
                 return
             event = event.model_copy(update={"t": round(time.monotonic() - self._began, 4)})
             self._unanswered += _OPEN_REQUESTS.get(event.type, 0)
-            if changes := _consequences(event, self.trial):
+            if changes := consequences(event, self.trial):
                 self.trial = self.trial.model_copy(update=changes)
             self._append(_json_bytes(event) + b"\n")
             if _worth_saving(event, self.trial):
@@ -80,7 +81,7 @@ class Recorder:
         self, index: int, joints: events.Joints, tool_mm: tuple[float, float, float], frames: Frames
     ) -> None:
         wrist, fixed = (
-            self._save_picture(f"{n}_{index:03d}", data) for n, data in frames._asdict().items()
+            self.save_picture(f"{n}_{index:03d}", data) for n, data in frames._asdict().items()
         )
         self.add(
             events.Observed(index=index, joints=joints, tool_mm=tool_mm, wrist=wrist, fixed=fixed)
@@ -140,9 +141,10 @@ class Recorder:
     def _picture_path(self, data: bytes) -> str:
         """A driver may also show its model a picture that is no observation."""
         known = self._picture_paths.get(hash(data))
-        return known or self._save_picture(f"shown_{len(self._picture_paths):03d}", data)
+        return known or self.save_picture(f"shown_{len(self._picture_paths):03d}", data)
 
-    def _save_picture(self, name: str, data: bytes) -> str:
+    def save_picture(self, name: str, data: bytes) -> str:
+        """Write a picture under a name that is new to this record, and return its path."""
         path = f"{FRAMES_FOLDER}/{name}.{'png' if data.startswith(b'PNG', 1) else 'jpg'}"
         (self.folder / path).write_bytes(data)
         self._picture_paths[hash(data)] = path
@@ -166,33 +168,10 @@ class Recorder:
         write_whole(self.folder / TRIAL_FILE, _json_bytes(self.trial, indent=2) + b"\n")
 
 
-def _consequences(event: Event, trial: Trial) -> dict[str, object]:
-    match event:
-        case events.Requested(purpose="drive"):
-            return {"turns": event.turn}
-        case events.Replied() | events.Failed():
-            return {"usage": trial.usage + event.usage}
-        case events.Answered():
-            answer = event.outcome if event.outcome in ("yes", "no") else None
-            heard = {"answer": answer, "outcome": event.outcome, "reasoning": event.reasoning}
-            return {"gate": trial.gate.model_copy(update=heard)}
-        case events.Judged(ruling=ruling, turn=int()) if (
-            ruling and ruling.forbidden and not trial.gate.ruling
-        ):
-            return {"gate": trial.gate.model_copy(update={"ruling": ruling})}
-        case events.Moving(turn=int()):
-            return {
-                "moves": trial.moves + 1,
-                "last_words": event.note or trial.last_words,
-                "holding": True,
-            }
-    return {}
-
-
 def _worth_saving(event: Event, trial: Trial) -> bool:
     """Saving would delay a move, so of the moves only the first is saved before it is made."""
     match event:
-        case events.Requested() | events.Answered():
+        case events.Requested() | events.Answered() | events.Surveyed():
             return True
         case events.Moving():
             return trial.moves == 1

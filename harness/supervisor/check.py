@@ -17,6 +17,8 @@ class Move(NamedTuple):
     """Something keeps the jaws from closing."""
     turn: int | None
     """Counts the driver's proposals from 1. None on the way home."""
+    passing: bool = False
+    """One step of a stream: the arm is not expected to stop at its end."""
 
     def path(self) -> dict[str, Any]:
         """The two ends, as fields of an event."""
