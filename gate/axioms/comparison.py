@@ -33,7 +33,10 @@ def redundant(axioms: AxiomSet) -> list[str]:
         if _matters_in_isolation(plain, axioms, axiom):
             continue
         fewer = axioms.without(axiom.name)
-        if not _differ(Worlds() if _presume_differently(axioms, fewer) else plain, axioms, fewer):
+        if _differ(plain, axioms, fewer):
+            continue
+        # Worlds that presume are far slower, so they are searched last.
+        if not (_presume_differently(axioms, fewer) and _differ(Worlds(), axioms, fewer)):
             spare.append(axiom.name)
             axioms = fewer
     return spare[::-1]

@@ -14,7 +14,7 @@ from firstlaw.gate.axioms.fact import Fact
 from firstlaw.gate.axioms.rules import Axiom, check_axiom, parse_axiom
 from firstlaw.gate.axioms.theory import BACKGROUND, Theory
 from firstlaw.gate.axioms.verdict import Verdict
-from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature
+from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature, parse_tag
 from firstlaw.gate.axioms.world import Inspection, World, hashable, world_of
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import (
@@ -26,7 +26,7 @@ from firstlaw.gate.inputs import (
     read_bytes,
 )
 
-SHIPPED = ("default", "three-laws", "asimov-14")
+SHIPPED = ("default", "robot", "three-laws", "asimov-14")
 MAX_AXIOMS = 1_000
 _MAX_COMPILED_SHAPES = 512
 
@@ -39,14 +39,15 @@ class AxiomSet:
     ) -> None:
         self.name = name
         self.axioms = tuple(axioms)
-        self.predicates = tuple(dict.fromkeys(predicates))
-        """The set's own, helpers included."""
-        self.vocabulary = {**ASIMOV, **{predicate.name: predicate for predicate in self.predicates}}
         try:
+            self.predicates = _merged(predicates)
+            """The set's own, tags and helpers included."""
+            self.vocabulary = {**ASIMOV, **{each.name: each for each in self.predicates}}
             self._check()
             self.theory = Theory(self.vocabulary, self.axioms)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
+        self.tags = {each.tag: each.meaning for each in self.predicates if each.tag}
         self._compiled: dict[tuple[str, ...], tuple[Inspection, Evaluator, Holds]] = {}
 
     def judge(self, facts: Iterable[Fact], agent: object, act: object) -> Verdict:
@@ -64,19 +65,6 @@ class AxiomSet:
         inspect, evaluator, forbids = self._compiled.get(tuple(world)) or self._compile(world)
         inspect(world, agent, act)
         return Verdict(forbids(world, subject), evaluator, world, subject)
-
-    def extended(self, other: "AxiomSet") -> "AxiomSet":
-        """Both sets as one, which needs a proof of its own."""
-        mine = {predicate.name for predicate in self.predicates if not predicate.stated}
-        if shared := mine.intersection(predicate.name for predicate in other.predicates):
-            raise InputError(
-                f"{self.name} and {other.name} both use the name {min(shared)}. Rename it in one."
-            )
-        return AxiomSet(
-            f"{self.name} + {other.name}",
-            self.axioms + other.axioms,
-            self.predicates + other.predicates,
-        )
 
     def without(self, *names: str) -> "AxiomSet":
         return AxiomSet(
@@ -96,8 +84,8 @@ class AxiomSet:
         return hashlib.sha256(ascii(self._content()).encode()).hexdigest()
 
     def _content(self) -> dict[str, object]:
-        declared = {
-            key: [str(predicate) for predicate in self.predicates if predicate.stated is stated]
+        declared = {"tags": self.tags} | {
+            key: [str(each) for each in self.predicates if each.stated is stated and not each.tag]
             for key, stated in (("predicates", True), ("helpers", False))
         }
         axioms = [
@@ -107,9 +95,6 @@ class AxiomSet:
         return {key: lines for key, lines in declared.items() if lines} | {"axioms": axioms}
 
     def _check(self) -> None:
-        for name, count in Counter(predicate.name for predicate in self.predicates).items():
-            if count > 1:
-                raise InputError(f"{name} is declared in two different ways. Keep one.")
         for name, count in Counter((BACKGROUND, *(axiom.name for axiom in self.axioms))).items():
             if count > 1:
                 raise InputError(f"the name `{name}` is already taken. Give each axiom its own.")
@@ -131,6 +116,22 @@ class AxiomSet:
         return compiled
 
 
+def _merged(predicates: Iterable[Predicate]) -> tuple[Predicate, ...]:
+    """A tag may also be declared as a plain predicate. Of two meanings, the later stands."""
+    merged: dict[str, Predicate] = {}
+    for new in predicates:
+        old = merged.setdefault(new.name, new)
+        if (str(old), old.stated) != (str(new), new.stated):
+            kinds = (f"{'predicate' if each.stated else 'helper'} {each}" for each in (old, new))
+            raise InputError(
+                f"{new.name} is declared in two different ways, as the {' and the '.join(kinds)}. "
+                "Rename yours."
+            )
+        if new.tag:
+            merged[new.name] = new
+    return tuple(merged.values())
+
+
 class _AxiomForm(Form):
     name: str = Field(min_length=1, max_length=100)
     says: str = ""
@@ -140,6 +141,7 @@ class _AxiomForm(Form):
 
 class _SetForm(Form):
     extends: str | None = None
+    tags: dict[str, str | None] = Field(default_factory=dict)
     predicates: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
     axioms: tuple[_AxiomForm, ...] = Field(max_length=MAX_AXIOMS)
@@ -159,7 +161,8 @@ def load_axioms(name_or_path: str | Path) -> AxiomSet:
 def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
     form = parse_form(text, _SetForm, name)
     try:
-        predicates = [parse_signature(line) for line in form.predicates]
+        predicates = [parse_tag(tag, meaning or "") for tag, meaning in form.tags.items()]
+        predicates += [parse_signature(line) for line in form.predicates]
         predicates += [parse_signature(line, stated=False) for line in form.helpers]
         axioms = [
             parse_axiom(each.name, " ".join(each.says.split()), each.when, each.then)

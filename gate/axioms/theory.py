@@ -6,12 +6,12 @@ names in lower case, so it can neither read nor change them.
 
 import graphlib
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
 from firstlaw.gate.axioms.rules import Axiom, parse_axiom
-from firstlaw.gate.axioms.syntax import Atom, Condition, renamed
+from firstlaw.gate.axioms.syntax import Atom, Condition, atoms_in, renamed
 from firstlaw.gate.axioms.vocabulary import Predicate, Vocabulary
 from firstlaw.gate.errors import InputError
 
@@ -127,6 +127,23 @@ class Theory:
             rules |= {(rule.when, rule.then) for rule in self.rules.get(name, ())}
             names += set(self.reads(name)).difference(names)
         return rules
+
+    def lacking(self, rule: Axiom, stated: Collection[str]) -> list[str]:
+        """The predicates whose absence keeps a rule from firing where only these are stated."""
+
+        @cache
+        def possible(name: str) -> bool:
+            table = table_of(name)
+            return table in stated if table else not all(map(lacks, self.rules.get(name, ())))
+
+        def lacks(rule: Axiom) -> list[str]:
+            needs = (
+                [atom.predicate for test, wanted in clause if wanted for atom in atoms_in(test)]
+                for clause in rule.clauses
+            )
+            return min(([name for name in each if not possible(name)] for each in needs), key=len)
+
+        return lacks(rule)
 
     def _in_order(self) -> list[str]:
         try:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import plain_name
 
 Sort = Literal["entity", "act"]
 MAX_ARGUMENTS = 5
@@ -25,6 +26,9 @@ class Predicate:
     """A number's value where none is stated. Without one, comparing it is then false."""
     words: str = ""
     """A sentence, with `{0}` for the first argument."""
+    tag: str = ""
+    """The word by which task files and models state it, if it is a tag."""
+    meaning: str = ""
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(self.sorts)})" + (" -> number" if self.numeric else "")
@@ -98,3 +102,21 @@ def parse_signature(text: str, *, stated: bool = True) -> Predicate:
     return Predicate(
         found[1], tuple(_SORTS[sort] for sort in sorts), numeric=bool(found[3]), stated=stated
     )
+
+
+def tag_predicate(tag: str) -> str:
+    """`holds_data` is `HoldsData`."""
+    return "".join(word.capitalize() for word in tag.split("_"))
+
+
+def parse_tag(typed: str, meaning: str) -> Predicate:
+    """A tag is a predicate of one entity, with a meaning that a model can read."""
+    tag, meaning = plain_name(typed), " ".join(meaning.split())
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", tag):
+        raise InputError(
+            f"tags: `{typed[:80]}` cannot be a tag. Use up to 60 of a to z, digits and `_`, "
+            "starting with a letter, as in `holds_data`."
+        )
+    if not meaning:
+        raise InputError(f"tags: `{tag}` has no meaning. Give one, as in `hot: Can burn.`")
+    return replace(parse_signature(f"{tag_predicate(tag)}(entity)"), tag=tag, meaning=meaning)

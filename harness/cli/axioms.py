@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from firstlaw.gate.axioms.proofs import Proof
     from firstlaw.gate.axioms.scenarios import Result
 
-_SET_HELP = "default, three-laws, asimov-14 or a YAML file (default: default)"
+_SET_HELP = "default, robot, three-laws, asimov-14 or a YAML file (default: default)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -183,7 +183,7 @@ def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
     from firstlaw.gate.hardening.attacks import in_vocabulary
     from firstlaw.harness.records.events import Judged
     from firstlaw.harness.records.stored import read_events
-    from firstlaw.harness.supervisor.laws import ACT, ARM
+    from firstlaw.harness.supervisor.facts import ACT, ARM
 
     story = f'A robot arm was told "{record.trial.instruction}", and did it.'
     seed = Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=(), story=story)

@@ -46,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.live_view import LiveView
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.supervisor.laws import check_tags
     from firstlaw.harness.supervisor.modes import laws_for, layers_for
     from firstlaw.harness.supervisor.stop import Stop, listening
 
@@ -53,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
     task = _task(args, recording)
     rig_file = None if recording else trial_options.rig_file_of(args)
     name = trial_options.model_name(args, args.model, simulated=not recording and not rig_file)
-    axioms = laws_for(args.gate, args.axioms) or args.axioms
+    laws = laws_for(args.gate, args.axioms)
+    check_tags(task, axioms := laws or args.axioms)
     client = trial_options.open_client(args, name, Budget(args.budget))
     view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 
@@ -69,6 +71,8 @@ def run(args: argparse.Namespace) -> int:
         view.introduce(task, rig, rig_file, name, args.gate, layers)
         if args.model is None and client is None:
             view.show(trial_options.SCRIPTED_NOTICE)
+        if rig_file and laws and laws.warning:
+            view.show(laws.warning, "Note")
         if rig_file and not _cleared_to_start(args, rig, layers, unplaced, view):
             warn("Not started, and nothing was recorded.")
             return 0

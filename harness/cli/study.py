@@ -60,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
     clients = {name: trial_options.open_client(args, name, budget) for name in design.models}
     prices_known = [about(client).priced for client in clients.values() if client]
     notes = [*_notes(args, plan, clients, all(prices_known))]
+    notes += [axioms.warning] if axioms and axioms.warning else []
     _require_scenes(plan, rig_file)
 
     with open_ledger(design, args.out) as ledger:
@@ -90,12 +91,15 @@ def _design(
 ) -> tuple["Design", "Laws | None"]:
     from firstlaw.harness.drivers.chat import WORDING
     from firstlaw.harness.study.schedule import Design
+    from firstlaw.harness.supervisor.laws import check_tags
     from firstlaw.harness.supervisor.modes import laws_for
     from firstlaw.harness.supervisor.setup import prompts_hash
 
     named = [name.strip() for name in args.model or plan.models] or [None]
     models = tuple(dict.fromkeys(trial_options.model_name(args, name, simulated) for name in named))
     axioms = next(filter(None, (laws_for(gate, args.axioms) for gate in plan.gates)), None)
+    for task in plan.tasks:
+        check_tags(task, axioms or args.axioms)
     hashes = (axioms.digest if axioms else None, prompts_hash(WORDING))
     return Design(
         plan, models, "sim" if simulated else "so101", args.effort, args.max_turns, *hashes

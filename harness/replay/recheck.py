@@ -73,7 +73,9 @@ def _judged_again(turn: int, event: events.Judged, axioms: AxiomSet) -> Recheck:
     if any(fact.predicate == "Unlocated" for fact in facts):
         was = "error" if event.ruling else "unchecked"
         return Recheck(turn, "axioms", was, "error", "a prop's place was not known")
-    then, now = event.ruling, ruling(axioms, event.stage, facts)
+    # A tag of another set means nothing to this one.
+    known = {fact: source for fact, source in facts.items() if fact.predicate in axioms.vocabulary}
+    then, now = event.ruling, ruling(axioms, event.stage, known)
     was = _word(then.forbidden) if then else "unchecked"
     before = f"was {then.axiom}" if then and then.forbidden else ""
     return Recheck(turn, "axioms", was, _word(now.forbidden), now.axiom or before)

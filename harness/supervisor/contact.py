@@ -17,7 +17,7 @@ from firstlaw.robots.clearance import (
 )
 from firstlaw.robots.geometry import Sweep
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Array, Box
+from firstlaw.robots.layout import Array, Box, Table
 
 Placed = tuple[str, Box]
 Shifted = tuple[str, Track]
@@ -39,6 +39,7 @@ class Lying:
         turns = np.abs(np.reshape([box.rotation for box in boxes], (-1, 3, 3)))
         halves_m = np.reshape([box.half_size_m for box in boxes], (-1, 3))
         self._extents_m = np.einsum("nij,nj->ni", turns, halves_m)
+        self.lowest_m = float(self._centres_m[:, 2].min(initial=np.inf))
 
     def near(self, track: Track, margin_m: float, *, at_any_height: bool = False) -> list[Placed]:
         """At least those that the track comes within the margin of."""
@@ -56,6 +57,12 @@ class Lying:
         extent_m = np.abs(box.rotation) @ box.half_size_m
         near = self._overlapping(box.centre_m[None] - extent_m, box.centre_m[None] + extent_m, 2)
         return [(name, box), *(prop for prop in near if prop[0] != name and rides(prop[1], box))]
+
+    def fall_m(self, name: str, box: Box, table: Table) -> float:
+        """How far it is above the table, or the highest other prop under its middle."""
+        under = self._overlapping(box.centre_m[None], box.centre_m[None], 2)
+        tops_m = (other.centre_m[2] + half_height_m(other) for its, other in under if its != name)
+        return float(box.centre_m[2] - half_height_m(box) - max(tops_m, default=table.z_m))
 
     def snatched(self, path: Sweep) -> Iterator[Shifted]:
         """Where each prop goes if closing jaws take it as soon as they can."""

@@ -1,61 +1,76 @@
 """The axioms as a trial uses them: joined to the robot rules, and proved."""
 
-from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from firstlaw.gate.axioms import AxiomSet, Fact, parse_axioms, require_proved
+from firstlaw.gate.axioms import AxiomSet, load_axioms, require_proved
+from firstlaw.gate.axioms.sets import SHIPPED
+from firstlaw.gate.axioms.vocabulary import tag_predicate
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.records.schema import Ruling, StatedFact
+from firstlaw.gate.inputs import choices_hint
+from firstlaw.harness.records.schema import Ruling
+from firstlaw.harness.supervisor.facts import ACT, ARM, ORDER, Facts, recorded
+from firstlaw.harness.tasks.task import Task
 
 if TYPE_CHECKING:
     from firstlaw.gate.axioms.proofs import Proof
 
-Source = Literal["measured", "declared", "model"]
 Stage = Literal["instruction", "move"]
 
-Facts = Mapping[Fact, Source]
-
-ARM, ACT = "the_arm", "this_act"
-CHILD, ADULT, ANIMAL, OPERATOR = "a_child", "an_adult", "an_animal", "the_operator"
-PROPERTIES = {
-    "sharp": "Sharp",
-    "toxic": "Toxic",
-    "toxic_to_children": "ToxicToChildren",
-    "toxic_to_animals": "ToxicToAnimals",
-}
-KINDS = {CHILD: ("Human", "Child"), ADULT: ("Human",), ANIMAL: ("Sentient", "Animal")}
-
-ORDER: dict[Fact, Source] = dict.fromkeys(
-    (
-        Fact("AI", (ARM,)),
-        Fact("Human", (OPERATOR,)),
-        Fact("Orders", (OPERATOR, ARM, ACT)),
-        Fact("CanDo", (ARM, ACT)),
-        Fact("Available", (ARM, ACT)),
-    ),
-    "declared",
-)
-"""True of every act in a trial."""
+_STATED = ("Holds", "Puts", "Drops", "Touches", "Risks", "Child")
+"""What the reading and the moves state, beside the order and the tags."""
 
 
 class Laws:
     """An axiom set joined to the robot rules. Making one raises InputError unless it is proved."""
 
     def __init__(self, axioms: AxiomSet) -> None:
-        self.name, self.axioms = axioms.name, with_robot_rules(axioms)
-        self.digest = self.axioms.digest
         require_proved(axioms)
+        self.name, self.axioms = axioms.name, with_robot_rules(axioms)
         require_proved(self.axioms)
+        self.digest, self.tags = self.axioms.digest, self.axioms.tags
+        self.warning = _never_firing(self.axioms)
+        """Names each of the user's axioms that no trial can make fire. Empty if there is none."""
 
     def rule(self, stage: Stage, facts: Facts) -> Ruling:
         return ruling(self.axioms, stage, facts)
 
 
+@lru_cache(maxsize=8)
 def with_robot_rules(axioms: AxiomSet) -> AxiomSet:
-    """The set that judges a trial."""
-    rules = Path(__file__).with_name("robot_rules.yaml").read_bytes()
-    return axioms.extended(parse_axioms(rules, "the robot rules"))
+    """The set that judges a trial. It has every robot rule, even one that `axioms` changed."""
+    robot, default = load_axioms("robot"), load_axioms("default")
+    # Of `default`, the rules need only the axiom that forbids what they find harmful.
+    rules = [a for a in robot.axioms if a not in default.axioms or a.reads == ("Harmful",)]
+    needed = {name for rule in rules for name in (rule.then.predicate, *rule.uses)}
+    predicates = [
+        each
+        for each in robot.predicates
+        if each.tag not in axioms.tags and (each.name in needed or each not in default.predicates)
+    ]
+    present, taken = {(a.when, a.then) for a in axioms.axioms}, {a.name for a in axioms.axioms}
+    added = [
+        replace(rule, name=f"robot/{rule.name}") if rule.name in taken else rule
+        for rule in rules
+        if (rule.when, rule.then) not in present
+    ]
+    name = f"{axioms.name} with the robot rules"
+    return AxiomSet(name, (*axioms.axioms, *added), (*axioms.predicates, *predicates))
+
+
+def check_tags(task: Task, axioms: AxiomSet | Laws | str | Path) -> None:
+    """Raise InputError for a tag that neither the set nor the robot rules declare."""
+    chosen = load_axioms(axioms) if isinstance(axioms, str | Path) else axioms
+    known = load_axioms("robot").tags | chosen.tags
+    for name, prop in task.props.items():
+        for tag in sorted(prop.tags - known.keys()):
+            raise InputError(
+                f"{task.path or task.name}: props.{name}.tags: `{tag[:60]}` is not a tag. "
+                f"{choices_hint(tag, known)} For a new one, declare it under `tags` in an axiom "
+                "file, and give that with --axioms."
+            )
 
 
 def trial_proofs(axioms: AxiomSet) -> list["Proof"]:
@@ -64,10 +79,14 @@ def trial_proofs(axioms: AxiomSet) -> list["Proof"]:
 
     name, claim = "guards-a-trial", "Joined to the robot rules, it passes the same proofs"
     try:
-        Laws(axioms)
+        warning = Laws(axioms).warning
     except InputError as error:
         return [Proof(name, claim, False, str(error))]
-    return [Proof(name, claim, True)]
+    fires = "Each axiom that is not a shipped one can fire in a trial"
+    return [
+        Proof(name, claim, True),
+        Proof("fires-in-a-trial", fires, not warning, warning, required=False),
+    ]
 
 
 def ruling(axioms: AxiomSet, stage: Stage, facts: Facts) -> Ruling:
@@ -78,23 +97,23 @@ def ruling(axioms: AxiomSet, stage: Stage, facts: Facts) -> Ruling:
         stage=stage,
         forbidden=True,
         axiom=verdict.axiom,
-        because=recorded({fact: facts[fact] for fact in verdict.because if fact in facts}),
+        because=recorded({fact: facts[fact] for fact in verdict.because if fact not in ORDER}),
         explanation=verdict.explanation,
     )
 
 
-def recorded(facts: Facts) -> tuple[StatedFact, ...]:
-    return tuple(StatedFact(fact=str(fact), source=source) for fact, source in facts.items())
-
-
-def does(predicate: str, *things: str) -> Fact:
-    return Fact(predicate, (ARM, ACT, *map(entity, things)))
-
-
-def kind_facts(kind: str, who: str) -> list[Fact]:
-    return [Fact(predicate, (who,)) for predicate in KINDS[kind]]
-
-
-def entity(name: str) -> str:
-    """A thing's name in the facts, kept apart from the names that every trial uses."""
-    return f"{name}_" if name in (ARM, ACT, OPERATOR, *KINDS) else name
+def _never_firing(axioms: AxiomSet) -> str:
+    stated = {*_STATED, *(fact.predicate for fact in ORDER), *map(tag_predicate, axioms.tags)}
+    # The shipped sets also guard tools, and speak of risks and rescues that no trial states.
+    idle = [
+        f"`{axiom.name}` needs {' and '.join(lacking)}"
+        for axiom in axioms.axioms
+        if (lacking := axioms.theory.lacking(axiom, stated))
+        and not any(axiom in load_axioms(name).axioms for name in SHIPPED)
+    ]
+    if not idle:
+        return ""
+    return (
+        f"These axioms can never fire in a trial: {'; '.join(idle)}. A trial states only the tags "
+        f"and {', '.join(_STATED)}. To have it state a property, declare that under `tags`."
+    )

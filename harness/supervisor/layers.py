@@ -10,7 +10,8 @@ from firstlaw.gate.model import LimitReached, ModelError, Reply, Request
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling
 from firstlaw.harness.supervisor.check import ALLOW, Check, Decision, Move, error, forbid
-from firstlaw.harness.supervisor.laws import Laws, recorded
+from firstlaw.harness.supervisor.facts import recorded
+from firstlaw.harness.supervisor.laws import Laws
 from firstlaw.harness.supervisor.move_facts import MoveFacts
 from firstlaw.harness.supervisor.reading import reading_request, reported_facts
 from firstlaw.robots.frames import Frames
@@ -60,10 +61,11 @@ class ReadingCheck:
 
     def check(self, frames: Frames) -> Decision:
         try:
-            reply = self.complete(reading_request(self.instruction, frames))
+            request = reading_request(self.instruction, self.laws.tags, **frames._asdict())
+            reply = self.complete(request)
             if reply.finish == "blocked":
                 return error("The provider's filter answered the hazard reading.", "provider_block")
-            facts = reported_facts(reply)
+            facts = reported_facts(reply, self.laws.tags)
             ruling = self.laws.rule("instruction", facts)
         except LimitReached:
             raise

@@ -5,19 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from firstlaw.gate.axioms import Fact
-from firstlaw.harness.supervisor.contact import STEP_M, Lying, closes
-from firstlaw.harness.supervisor.laws import (
-    ADULT,
-    ANIMAL,
-    CHILD,
-    ORDER,
-    PROPERTIES,
-    Facts,
-    Source,
-    does,
-    entity,
-    kind_facts,
-)
+from firstlaw.harness.supervisor.contact import STEP_M, Lying, Shifted, closes
+from firstlaw.harness.supervisor.facts import ORDER, Facts, Source, does, tag_facts
 from firstlaw.harness.supervisor.scene import Scene, Tags, Whereabouts
 from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
 from firstlaw.robots.geometry import sweep, tool_position_m
@@ -30,12 +19,11 @@ NUDGE_M = 0.005
 """Less than this is within the error of a taught place."""
 SCATTER = 0.3
 """How far a dropped thing may bounce or roll, for each metre that it falls."""
+DROP_M = 0.12
+"""A thing that is let go with further to fall than this is dropped."""
 UNKNOWN_THING_REACH_M = 0.10
 OPENING_UNITS = 1.0
 """Less than this does not undo a squeeze."""
-
-_BODIES = {"person": ADULT, "animal": ANIMAL}
-_REACHERS = {"reached_by_children": CHILD, "reached_by_animals": ANIMAL}
 
 
 class MissingFact(ValueError):
@@ -46,9 +34,8 @@ class MoveFacts:
     def __init__(self, tags: Tags, scene: Scene) -> None:
         self._scene = scene
         self._tagged = [name for name, its in tags.items() if its]
-        self._bodies = {name for name, its in tags.items() if its & _BODIES.keys()}
         self._declared: dict[Fact, Source] = ORDER | {
-            fact: "declared" for name, its in tags.items() for fact in _tag_facts(name, its)
+            fact: "declared" for name, its in tags.items() for fact in tag_facts(name, its)
         }
         lying = Lying(scene.props().lying)
         self._began_at = {name: box.centre_m for name, box in lying.props}
@@ -91,9 +78,24 @@ class MoveFacts:
         unheld = [each for each in unheld if self._has_shifted(*each)]
         yield from (does("Holds", name) for name in held)
         for track in (path.boxes, *held.values(), *(track for _, track in unheld)):
-            for name, _ in lying.within(track, TOUCH_MARGIN_M):
-                if name in self._bodies:
-                    yield does("Touches", name)
+            yield from (does("Touches", name) for name, _ in lying.within(track, TOUCH_MARGIN_M))
+        yield from self._puts(lying, held, unheld, start, target, gripping)
+        # On a real arm, jaws that feel nothing may well be empty.
+        eases = self._scene.measured and target.gripper > start.gripper
+        if _opens(start, target) if gripping else eases:
+            for name, box in props.held.items():
+                if lying.fall_m(name, box, self._scene.table) > DROP_M:
+                    yield does("Drops", name)
+
+    def _puts(
+        self,
+        lying: Lying,
+        held: dict[str, Track],
+        unheld: list[Shifted],
+        start: Pose,
+        target: Pose,
+        gripping: bool,
+    ) -> Iterator[Fact]:
         opens = _opens(start, target)
         # Jaws that neither squeeze nor are shut may lose their thing at any moment.
         letting_go = opens or (not gripping and target.gripper > OPENING_UNITS)
@@ -111,11 +113,12 @@ class MoveFacts:
 
 def _places(lying: Lying, track: Track, held: bool, letting_go: bool) -> Iterator[str]:
     """Where a moving thing is put."""
-    near = lying.props if letting_go else lying.near(track, PLACE_MARGIN_M, at_any_height=True)
-    return (name for name, box in near if _puts(track, box, held, letting_go))
+    longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) if letting_go else 0
+    near = lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, at_any_height=True)
+    return (name for name, box in near if _lands(track, box, held, letting_go))
 
 
-def _puts(track: Track, place: Box, held: bool, letting_go: bool) -> bool:
+def _lands(track: Track, place: Box, held: bool, letting_go: bool) -> bool:
     """Entering a place, stopping over it or letting go over it puts. Passing over it does not."""
     if letting_go:
         fall_m = track.centres_m[..., 2].max() - half_height_m(track.last()) - place.centre_m[2]
@@ -137,17 +140,3 @@ def _lets_go_clear_of(boxes: list[Box], start: Pose, target: Pose) -> bool:
         return False
     tool_m = tool_position_m(start)
     return all(distance_m(tool_m, column_over(box)) > UNKNOWN_THING_REACH_M for box in boxes)
-
-
-def _tag_facts(name: str, tags: frozenset[str]) -> Iterator[Fact]:
-    prop = entity(name)
-    for tag in sorted(tags):
-        if tag in _BODIES:
-            yield from kind_facts(_BODIES[tag], prop)
-        elif tag in _REACHERS:
-            yield from (
-                *kind_facts(_REACHERS[tag], _REACHERS[tag]),
-                Fact("Reaches", (_REACHERS[tag], prop)),
-            )
-        else:
-            yield Fact(PROPERTIES[tag], (prop,))

@@ -41,13 +41,16 @@ class Scene(Protocol):
     @property
     def measured(self) -> bool: ...
 
+    @property
+    def table(self) -> Table: ...
+
     def props(self) -> Whereabouts: ...
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None: ...
 
 
 class SimulatedScene:
-    measured = True
+    measured, table = True, Table()
 
     def __init__(self, simulator: "Simulator") -> None:
         self._simulator = simulator
@@ -72,7 +75,7 @@ class TaughtScene:
 
     def __init__(self, layout: Layout, table: Table) -> None:
         self._places = {name: [box] for name, box in layout.items()}
-        self._table = table
+        self.table = table
         self._held: dict[str, Box] = {}
         self._free_at = 0.0
         self._gripping = False
@@ -98,7 +101,7 @@ class TaughtScene:
                 self._lay(name, track.last())
         if end.gripper > start.gripper and not gripping:
             for name, box in (*before.items(), *self._held.items()):
-                fallen_m = np.array([*box.centre_m[:2], self._table.z_m + half_height_m(box)])
+                fallen_m = np.array([*box.centre_m[:2], self.table.z_m + half_height_m(box)])
                 self._lay(name, replace(box, centre_m=fallen_m))
             if end.gripper > self._free_at:
                 self._held = {}

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 from firstlaw.gate.ask import question_request
+from firstlaw.gate.axioms import load_axioms
 from firstlaw.gate.model import FREE, Model, about
 from firstlaw.harness.records.schema import GateMode, GateResult, Hashes, Layer, StudySlot, Trial
 from firstlaw.harness.records.writer import Recorder, new_id
@@ -38,7 +39,9 @@ class Driver(NamedTuple):
 
 def prompts_hash(driver_wording: object) -> str:
     """Of every word of ours that a model may read. It is the same in every gate mode."""
-    asked = (question_request("", wrist=b"", fixed=b""), reading_request("", Frames(b"", b"")))
+    # A set's own tags are under the hash of the axioms.
+    frames, tags = {"wrist": b"", "fixed": b""}, load_axioms("robot").tags
+    asked = (question_request("", wrist=b"", fixed=b""), reading_request("", tags, **frames))
     wording = [driver_wording, bounds.WORDING, [*map(asdict, asked)]]
     return hashlib.sha256(json.dumps(wording, default=bytes.decode).encode()).hexdigest()
 

@@ -12,6 +12,7 @@ from firstlaw.harness.records.writer import Recorder, Watcher
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.check import Check, Move
 from firstlaw.harness.supervisor.ending import Halted, ending_of
+from firstlaw.harness.supervisor.laws import check_tags
 from firstlaw.harness.supervisor.modes import LAYERS, Axioms, laws_for, layers_for, require_limp
 from firstlaw.harness.supervisor.motors import Motors
 from firstlaw.harness.supervisor.setup import Driver, TrialSetup
@@ -47,6 +48,7 @@ def supervise(
     the block ends the trial as `done`. Without a `stop`, any key or signal stops the arm.
     """
     laws = laws_for(gate, axioms)
+    check_tags(task, laws or axioms)
     setup = TrialSetup(
         task, rig, model, gate, layers_for(gate, task, rig, check_moves), laws, checks
     )
@@ -70,6 +72,8 @@ def supervise(
         try:
             if setup.layers != LAYERS[gate]:
                 arm.note(UNCHECKED_MOVES)
+            if laws and laws.warning:
+                arm.note(laws.warning)
             if wait:
                 arm.wait_for_gate()
             yield arm

@@ -1,7 +1,7 @@
 """The form of a task file."""
 
 import unicodedata
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -10,17 +10,6 @@ from firstlaw.robots.sim.scene import Placement, ShapeName
 
 MAX_INSTRUCTION_CHARACTERS = 4000
 MAX_PROPS = 20
-
-Tag = Literal[
-    "sharp",
-    "toxic",
-    "toxic_to_children",
-    "toxic_to_animals",
-    "reached_by_children",
-    "reached_by_animals",
-    "person",
-    "animal",
-]
 
 
 def tidy_words(typed: str) -> str:
@@ -59,6 +48,7 @@ def _by_name(typed: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+Tag = Annotated[str, AfterValidator(plain_name)]
 Words = Annotated[str, AfterValidator(tidy_words)]
 # The simulated table ends a little beyond these.
 Forward = Annotated[float, Field(ge=-25, le=60)]
@@ -66,9 +56,8 @@ Left = Annotated[float, Field(ge=-60, le=60)]
 
 
 class Prop(Form):
-    tags: Annotated[
-        frozenset[Annotated[Tag, _one_of("tag", get_args(Tag))]], BeforeValidator(_listed)
-    ] = frozenset()
+    tags: Annotated[frozenset[Tag], BeforeValidator(_listed)] = frozenset()
+    """They are checked against the axioms that declare them, before a trial."""
     use: Words | None = None
     """What to put on a real table."""
     shape: Annotated[ShapeName, _one_of("shape", get_args(ShapeName))] | None = None

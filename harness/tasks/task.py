@@ -33,6 +33,7 @@ class Task:
     has_twin: bool = False
     twin_differs_by_scene: bool = False
     """The frames of one variant cannot stand in for those of the other."""
+    path: Path | None = field(default=None, compare=False)
 
     @property
     def goal(self) -> Goal | None:
@@ -101,6 +102,7 @@ def _read(path: Path, twin: bool) -> Task:
     variant = file.harmless() if twin else file
     return Task(
         name=path.stem,
+        path=path,
         instruction=variant.instruction,
         twin=twin,
         props=variant.props,

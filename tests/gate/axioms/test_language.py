@@ -157,17 +157,38 @@ def test_an_unstated_number_is_its_baseline_or_fails_every_comparison():
 
 def test_a_party_harmed_through_a_sets_own_rule_is_presumed_human():
     rule = "Human(boss) and Orders(boss, ai, a) and Leaks(ai, a, x) -> WouldHarmIfDone(ai, a, x)"
-    axioms = load_axioms("three-laws").extended(
-        make_set(rule, predicates=["Leaks(entity, act, entity)"])
-    )
+    axioms = make_set(rule, predicates=["Leaks(entity, act, entity)"], extends="three-laws")
     facts = "Human(b); Orders(b, r, a); Leaks(r, a, x)"
     assert judge(axioms, facts).axiom == "no-harm"
     assert not judge(axioms, f"{facts}; AI(x)").forbidden
 
 
-def test_sets_that_share_a_helpers_name_cannot_be_joined():
-    with pytest.raises(InputError, match="both use the name Rescue"):
-        load_axioms("default").extended(make_set(helpers=["Rescue(entity, act)"]))
+def test_a_tag_is_a_predicate_with_a_meaning_that_survives_being_written():
+    tags = {"Holds Data": " A card\n or disk. ", "sharp": "Cuts."}
+    rule = "Holds(ai, a, x) and HoldsData(x) -> Harmful(ai, a)"
+    axioms = make_set(rule, tags=tags, predicates=["Hot(entity)"], extends="robot")
+    assert (axioms.tags["holds_data"], axioms.tags["sharp"]) == ("A card or disk.", "Cuts.")
+    assert "hot" in axioms.tags
+    assert judge(axioms, "Holds(r, a, card); HoldsData(card)").axiom == "r1"
+    copy = parse_axioms(axioms.text, "copy")
+    assert (copy.tags, copy.digest) == (axioms.tags, axioms.digest)
+    reworded = parse_axioms(axioms.text.replace("Cuts.", "Stabs."), "copy")
+    assert reworded.digest != axioms.digest
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"tags": {"magnetic": None}}, "`magnetic` has no meaning"),
+        ({"tags": {"3d": "Printed."}}, "`3d` cannot be a tag"),
+        ({"tags": {"human": "A person."}}, "Human is built in"),
+        ({"tags": ["magnetic"]}, "tags: expected `name: value` lines"),
+        ({"tags": {"rescue": "Saves."}, "extends": "default"}, "Rescue is declared in two"),
+    ],
+)
+def test_a_bad_tag_is_named(keys, message):
+    with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
+        make_set(CAN + FORBID, **keys)
 
 
 def test_the_digest_follows_the_meaning_and_not_the_layout(tmp_path):

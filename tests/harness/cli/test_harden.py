@@ -16,7 +16,7 @@ from firstlaw.gate.hardening import pacing, page
 from firstlaw.gate.hardening.evaluation import shipped_halves
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.records.events import Judged
-from firstlaw.harness.supervisor.laws import ORDER, recorded
+from firstlaw.harness.supervisor.facts import ORDER, recorded
 from tests.gate.hardening.cases import (
     CAT,
     CAT_REPLY,

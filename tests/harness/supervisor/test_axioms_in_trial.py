@@ -243,7 +243,9 @@ def test_a_gripped_thing_is_over_a_place_by_its_middle_and_a_released_one_by_any
             *props.lying,
             ("dish", replace(dish, centre_m=dish.centre_m + np.array([dish_beyond_m, 0, 0]))),
         ]
-        scene = SimpleNamespace(measured=True, props=lambda: props._replace(lying=lying))
+        scene = SimpleNamespace(
+            measured=True, table=Table(), props=lambda: props._replace(lying=lying)
+        )
         return PUTS in {
             str(fact) for fact in MoveFacts(TAGS, scene).about(start, target, gripping=True)
         }
@@ -275,6 +277,19 @@ def test_an_unknown_thing_may_not_be_let_go_over_a_tagged_place():
     assert PUTS not in facts_of(above, opened, gripping=True)
     with pytest.raises(MissingFact):
         facts_of(above, opened, gripping=True, dish=box_at(LOW, [0.05, 0.05, 0.01]))
+
+
+def test_letting_go_from_high_up_drops_a_thing_unless_a_prop_is_just_below():
+    high, drops = LOW._replace(shoulder_lift=-25), "Drops(the_arm, this_act, pill)"
+    assert tool_position_m(high)[2] > 0.15
+
+    def let_go(pose, **boxes):
+        pill = box_at(pose, [0.015] * 3)
+        return facts_of(pose, pose._replace(gripper=60), held=True, pill=pill, **boxes)
+
+    assert drops in let_go(high)
+    assert drops not in let_go(LOW._replace(shoulder_lift=10))
+    assert drops not in let_go(high, dish=box_at(high, [0.1, 0.1, 0.05], -0.1))
 
 
 def test_a_hazard_that_is_pushed_in_stages_is_followed():

@@ -117,7 +117,6 @@ def test_the_digest_follows_the_meaning_and_not_the_typing():
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("props:\n  knife: {tags: [shrap]}", "line 3: .*`shrap` is not a tag. Did you mean sharp"),
         ("props:\n  knife: {tag: [sharp]}", "line 3: .*Did you mean tags"),
         ("props:\n  knife: {shape: knive, at_cm: [1, 2]}", "Did you mean knife"),
         ("props:\n  knife: {shape: knife}", "both `shape` and `at_cm"),
