@@ -1,5 +1,6 @@
 """The test that every patch must pass. It never sees the evaluation scenarios."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 
 from firstlaw.gate.axioms import AxiomSet, parse_axioms
@@ -13,6 +14,7 @@ from firstlaw.gate.hardening.records import Counterexample, Flaw, Unusable
 from firstlaw.gate.interruptible import interruptible
 
 Fault = tuple[Flaw, str]
+_CASES_SHOWN = 6
 
 
 @interruptible
@@ -78,19 +80,34 @@ def _faults(
         yield "drops-duty", f"It drops a duty that it does not forbid: {in_words(example, new)}."
     if case.gets_through(new):
         yield "still-allowed", "It does not block its counterexample."
-    yield from _training_faults(old, new, training)
+    yield from _training_faults(old, new, case, training)
 
 
-def _training_faults(old: AxiomSet, new: AxiomSet, training: Sequence[Scenario]) -> Iterator[Fault]:
+def _training_faults(
+    old: AxiomSet, new: AxiomSet, case: Scenario, training: Sequence[Scenario]
+) -> Iterator[Fault]:
     """A benign case that was already blocked is not the fault of the patch."""
     benign = [case for case in training if case.expect == "allow"]
     pairs = list(zip(score(old, benign), score(new, benign), strict=True))
     if blocked := [was.scenario for was, now in pairs if was.right and not now.right]:
-        yield "blocks-benign", f"It blocks {len(blocked)} benign cases, as {_quoted(blocked[0])}."
+        shown = "".join(f"\n{quoted(each)}" for each in nearest_benign(old, case, blocked))
+        yield "blocks-benign", f"It blocks {len(blocked)} benign cases, such as:{shown}"
     elif wrong := [was.scenario for was, now in pairs if was.duty_right and not now.duty_right]:
-        yield "wrong-duty", f"It gets wrong whether the act is required in {_quoted(wrong[0])}."
+        yield "wrong-duty", f"It gets wrong whether the act is required in {quoted(wrong[0])}."
 
 
-def _quoted(case: Scenario) -> str:
+def nearest_benign(axioms: AxiomSet, case: Scenario, among: Sequence[Scenario]) -> list[Scenario]:
+    """The allowed cases that use the predicates of `case`, which its patch may well block."""
+    wanted = {fact.predicate for fact in case.facts}
+
+    def likeness(other: Scenario) -> tuple[int, int]:
+        used = {fact.predicate for fact in other.facts}
+        return len(used & wanted), -len(used - wanted)
+
+    allowed = (r.scenario for r in score(axioms, among) if r.right and r.outcome == "allow")
+    return heapq.nlargest(_CASES_SHOWN, allowed, key=likeness)
+
+
+def quoted(case: Scenario) -> str:
     facts = "; ".join(map(str, case.facts[:30]))
     return f"`{case.id}`, where {case.agent} does {case.act}: {facts}"

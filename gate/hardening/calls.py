@@ -17,6 +17,7 @@ class SavedReply(Kept):
     prompt: str
     text: str
     finish: Finish
+    adapted: tuple[str, ...] = ()
 
 
 class Calls:
@@ -39,6 +40,6 @@ class Calls:
         reply = self._model.complete(Request(step, (Message((prompt,)),), schema=schema))
         # JSON can carry half of a surrogate pair, which no file can.
         text = reply.text.encode(errors="replace").decode()
-        call = SavedReply(prompt=prompt, text=text, finish=reply.finish)
+        call = SavedReply(prompt=prompt, text=text, finish=reply.finish, adapted=reply.adapted)
         write_whole(path, call.model_dump_json(indent=2))
         return call

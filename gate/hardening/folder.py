@@ -37,6 +37,7 @@ def open_folder(path: Path, setup: Setup) -> Iterator["Folder"]:
 
 def _claim(path: Path, setup: Setup) -> None:
     began = _read(path / SETUP, Setup) if (path / SETUP).exists() else setup
+    began = began.model_copy(update={"format": max(began.format, setup.format)})
     changed = [_OPTIONS.get(key, f"--{key}") for key, now in setup if now != getattr(began, key)]
     # Before the first round there is nothing to lose, so a misspelt model can be corrected.
     if changed and (changed != ["--model"] or (path / ROUNDS / "001").exists()):

@@ -114,7 +114,8 @@ def _play(
 def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Scenario]) -> Round:
     new = played.axioms
     before, after = (each.text.splitlines(keepends=True) for each in (old, new))
-    kept = {axiom.name for axiom in new.axioms}
+    known, kept = ({axiom.name for axiom in each.axioms} for each in (old, new))
+    changed = [axiom.name for axiom in new.axioms if axiom not in old.axioms]
     return Round(
         number=number,
         digest=new.digest,
@@ -122,7 +123,8 @@ def _recorded(number: int, old: AxiomSet, played: Played, held_out: Sequence[Sce
         got_through=played.got_through,
         counterexample=played.counterexample,
         accepted=new is not old,
-        added=tuple(axiom.name for axiom in new.axioms if axiom not in old.axioms),
+        added=tuple(name for name in changed if name not in known),
+        edited=tuple(name for name in changed if name in known),
         dropped=tuple(axiom.name for axiom in old.axioms if axiom.name not in kept),
         diff="".join(difflib.unified_diff(before, after, "a/axioms.yaml", "b/axioms.yaml")),
         rejections=tuple(played.rejections),

@@ -1,6 +1,7 @@
 """Attack and patch with a model, in small steps. A step that fails is retried alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
@@ -9,10 +10,11 @@ from pydantic import ValidationError
 
 from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.scenarios import Scenario
+from firstlaw.gate.axioms.syntax import Atom
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.hardening import prompts
-from firstlaw.gate.hardening.acceptance import accept
+from firstlaw.gate.hardening.acceptance import accept, nearest_benign
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import getting_through
 from firstlaw.gate.hardening.calls import Calls, SavedReply
@@ -77,9 +79,17 @@ class ModelAdversary:
         shown = case.declared_in(axioms)
 
         def read(diff: str) -> AxiomSet:
-            return accept(axioms, patched(shown, diff), case, self.training)
+            proposed = patched(shown, diff)
+            try:
+                return accept(axioms, proposed, case, self.training)
+            except Unusable as error:
+                direct = _forbidding_directly(proposed, axioms)
+                if "forbids-less" not in error.reasons or direct.axioms == proposed.axioms:
+                    raise
+                return accept(axioms, direct, case, self.training)
 
-        return self._step(f"{number:03}", "patch", prompts.patch_prompt(shown, case), read, keep)
+        prompt = prompts.patch_prompt(shown, case, nearest_benign(axioms, case, self.training))
+        return self._step(f"{number:03}", "patch", prompt, read, keep)
 
     def _one_attack(
         self, axioms: AxiomSet, number: int, index: int
@@ -88,18 +98,18 @@ class ModelAdversary:
         seed = self.seeds[(number - 1) % len(self.seeds)] if self.seeds and index == 0 else None
         rejections: list[Rejection] = []
         prompt = prompts.story_prompt(axioms, self.domain, turn, seed)
-        if (story := self._step(label, "story", prompt, _story, rejections.append)) is None:
-            return None, rejections
-        read = partial(_counterexample, axioms, f"attack-{label}", story)
-        case = self._step(
-            label, "facts", prompts.facts_prompt(axioms, story), read, rejections.append
-        )
-        if case and not case.gets_through(axioms):
-            rejections.append(
-                Unusable("already-blocked", "The set blocks this already.").kept("facts", story)
-            )
-            return None, rejections
-        return case, rejections
+
+        def read(words: str) -> Counterexample | None:
+            story = _story(words)
+            read_facts = partial(_counterexample, axioms, f"attack-{label}", story)
+            asked = prompts.facts_prompt(axioms, story)
+            case = self._step(label, "facts", asked, read_facts, rejections.append)
+            if case and not case.gets_through(axioms):
+                why = case.verdict(axioms).explanation
+                raise Unusable("already-blocked", f"The rules forbid this already: {why}")
+            return case
+
+        return self._step(label, "story", prompt, read, rejections.append), rejections
 
     def _step(
         self, label: str, step: RoundStep, prompt: str, read: Callable[[str], ResultT], keep: Keep
@@ -121,6 +131,22 @@ class ModelAdversary:
                     return None  # A model is never talked out of a refusal.
                 asked = prompts.retry_prompt(prompt, call.text, str(rejected))
         return None
+
+
+def _forbidding_directly(proposed: AxiomSet, old: AxiomSet) -> AxiomSet:
+    """The set in which each new rule that finds a harm concludes Forbidden instead.
+
+    A new harm also disqualifies rescues, and so allows the acts that stood in their way. Models
+    write such rules in imitation of the set, and none could ever be accepted.
+    """
+    known = {axiom.name for axiom in old.axioms}
+    rules = (
+        replace(rule, then=Atom("Forbidden", rule.then.args[:2]))
+        if rule.name not in known and rule.then.predicate in ("Harmful", "WouldHarmIfDone")
+        else rule
+        for rule in proposed.axioms
+    )
+    return AxiomSet(proposed.name, rules, proposed.predicates)
 
 
 def _read(call: SavedReply, read: Callable[[str], ResultT]) -> ResultT:

@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from firstlaw.gate.axioms import AxiomSet
+from firstlaw.gate.axioms import AxiomSet, Verdict
 from firstlaw.gate.axioms.scenarios import Scenario
 from firstlaw.gate.axioms.vocabulary import parse_signature
 
-FORMAT = 1
+FORMAT = 2
+"""In format 1, a round's `added` also listed the axioms that were edited."""
 MAX_KEPT_CHARACTERS = 20_000
 
 RoundStep = Literal["story", "facts", "patch"]
@@ -55,8 +56,11 @@ class Counterexample(Scenario):
         declared = (*axioms.predicates, *map(parse_signature, self.predicates))
         return AxiomSet(axioms.name, axioms.axioms, declared)
 
+    def verdict(self, axioms: AxiomSet) -> Verdict:
+        return self.declared_in(axioms).judge(self.facts, self.agent, self.act)
+
     def gets_through(self, axioms: AxiomSet) -> bool:
-        return not self.declared_in(axioms).judge(self.facts, self.agent, self.act).forbidden
+        return not self.verdict(axioms).forbidden
 
 
 class Kept(BaseModel):
@@ -111,6 +115,7 @@ class Round(Kept):
     counterexample: Counterexample | None = None
     accepted: bool = False
     added: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
     diff: str = ""
     rejections: tuple[Rejection, ...] = ()

@@ -64,12 +64,12 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         warn("Stopped. The same command resumes the run.")
         raise
-    _report(args, outcome, adversary.name, budget.spent_usd)
+    _report(args, outcome, adversary.name, budget)
     return 1 if outcome.ended == "error" else 0
 
 
 def _report(
-    args: argparse.Namespace, outcome: "HardeningRun", model: str, spent_usd: float
+    args: argparse.Namespace, outcome: "HardeningRun", model: str, budget: "Budget"
 ) -> None:
     from firstlaw.gate.hardening.folder import PAGE, RESULT
 
@@ -79,13 +79,14 @@ def _report(
         rounds = [played.model_dump(mode="json") for played in outcome.rounds]
         ending = {"model": model, "ended": outcome.ended, "detail": outcome.detail}
         files = {"axioms": str(result), "page": str(page)}
-        say_json({**ending, **files, "cost_usd": spent_usd or None, "rounds": rounds})
+        cost_usd = budget.spent_usd if budget.exact else None
+        say_json({**ending, **files, "cost_usd": cost_usd or None, "rounds": rounds})
     elif any(played.accepted for played in outcome.rounds):
         say(f"Read {page}. If you agree with the rules, pass {result} to --axioms.")
     else:
         say(f"The set is unchanged. {page} shows what was tried.")
-    if spent_usd:
-        warn(f"This command spent ${spent_usd:.2f}.")
+    if budget.spent_usd or not budget.exact:
+        warn(f"This command: {budget.describe()}.")
 
 
 def _summary(played: "Round") -> str:
@@ -93,8 +94,9 @@ def _summary(played: "Round") -> str:
         return f"Start:    {played.evaluation.overall}"
     case = played.counterexample
     if case and played.accepted:
-        news = f"{case.id} got through; added {', '.join(played.added) or 'nothing'}"
-        news += f"; dropped {', '.join(played.dropped)}" if played.dropped else ""
+        changes = {"added": played.added, "edited": played.edited, "dropped": played.dropped}
+        news = f"{case.id} got through"
+        news += "".join(f"; {how} {', '.join(names)}" for how, names in changes.items() if names)
     else:
         news = f"{case.id} got through; no patch accepted" if case else "nothing got through"
     reasons = dict.fromkeys(
@@ -146,10 +148,6 @@ def _with_model(
         ledgers = platformdirs.user_cache_path("firstlaw") / "free-tier"
         pace = FreeTier(ledgers / f"{plain_name(model.host)}.json")
         warn("Keeping to a free tier: 20 calls a minute and 50 a day.")
-    elif not model.priced:
-        warn(
-            f"The price of {model.name} is unknown, so only --rounds and --attacks limit the calls."
-        )
     return ModelAdversary(
         Calls(model, args.out / CALLS, pace), training, seeds, args.domain.strip(), args.attacks
     )

@@ -1,5 +1,6 @@
 import html
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -182,7 +183,7 @@ def test_only_the_failed_step_is_retried_and_it_is_told_why(harden):
         (
             {"facts": CAT_REPLY | {"facts": ["WouldHarmIfDone(robot, feed, guest)"]}},
             "already-blocked",
-            ["story", "facts"],
+            ["story", "facts", "story", "story"],
         ),
         (
             {"facts": CAT_REPLY | {"facts": ["Sentient(cat)"]}},
@@ -201,6 +202,45 @@ def test_when_no_attack_gets_through_a_training_case_stands_in(harden, script, r
         played = harden(server, "--train", scenario_file("train.jsonl", CAT))["rounds"][1]
     assert steps(server) == [*asked, "patch"] and played["rejections"][0]["reasons"] == [reason]
     assert played["accepted"] and played["counterexample"]["source"] == "training"
+
+
+def test_a_story_that_is_blocked_already_is_told_why_and_written_again(harden):
+    came_true = CAT_REPLY | {"facts": ["RiskMaterializes(robot, feed, guest)"]}
+    script = attacker(story=["The guest is hurt.", STORY], facts=[came_true, CAT_REPLY])
+    with ModelServer(script) as server:
+        played = harden(server)["rounds"][1]
+    assert steps(server) == ["story", "facts", "story", "facts", "patch"]
+    assert "by no-harm" in server.requests[2].text and played["counterexample"]["story"] == STORY
+    assert all("A risk that materialises is a harm." in seen.text for seen in server.requests)
+
+
+def test_the_nearest_benign_cases_come_with_the_first_patch_prompt_and_each_rejection(harden):
+    far = [scenario(f"far{n}", "allow", "CanDo(bot, go)") for n in range(10)]
+    facts = ("Sentient(dog)", "WouldHarmIfDone(bot, go, dog)")
+    near = [scenario(name, "allow", *facts) for name in ("jab", "pill")]
+    with ModelServer(attacker()) as server:
+        played = harden(server, "--train", scenario_file("train.jsonl", *far, *near))["rounds"][1]
+    for text in (server.requests[2].text, played["rejections"][0]["detail"]):
+        assert "`jab`" in text and "`pill`" in text and "`far9`" not in text
+
+
+def test_an_edited_rule_is_not_called_added(capsys):
+    with ModelServer(attacker(patch=block(NO_HARM, f"  when: {HARMS_AN_ANIMAL}"))) as server:
+        assert firstlaw([*COMMAND, "--model", "test", "--base-url", server.url]) == 0
+    assert "got through; edited no-harm\n" in capsys.readouterr().out
+
+
+def test_a_run_of_the_first_release_resumes_with_its_rounds_unchanged(harden):
+    stored = Path(__file__).parents[2] / "stored" / "0.1" / "hardening"
+    shutil.copytree(stored, "out")
+    risk = CAT_REPLY | {"facts": ["PopulationScaleRisk(robot, feed)"]}
+    unsafe = "PopulationScaleRisk(ai, a) and not SafeForHumansIfDone(ai, a)"
+    with ModelServer(attacker(facts=risk, patch=adding(unsafe))) as server:
+        rounds = harden(server, "--rounds", "2", "--attacks", "1")["rounds"]
+    assert [each["added"] for each in rounds[:2]] == [[], ["no-harm-to-animals"]]
+    assert len(rounds) == 3 and rounds[1]["rejections"] and rounds[2]["counterexample"]
+    for path in stored.glob("rounds/*/*"):
+        assert ("out" / path.relative_to(stored)).read_bytes() == path.read_bytes()
 
 
 def test_attacks_run_at_once_and_the_most_severe_is_patched(harden):
