@@ -63,12 +63,15 @@ class Folder:
             self.rounds.append(_read(record, Round))
         self._refuse_edited_result()
 
+    def after(self, number: int) -> AxiomSet:
+        return load_axioms(self._of_round(number) / RESULT)
+
     def latest(self) -> AxiomSet:
         """The set after the last round. Also writes `axioms.yaml`, in case a kill came first."""
-        path = self._of_round(len(self.rounds) - 1) / RESULT
-        axioms = load_axioms(path)
+        axioms = self.after(len(self.rounds) - 1)
         if axioms.digest != self.rounds[-1].digest:
-            raise InputError(f"{path}: changed since it was proved. Restore it, or {_NEW_FOLDER}")
+            cure = f"Restore it, or {_NEW_FOLDER}"
+            raise InputError(f"{axioms.name}: changed since it was proved. {cure}")
         write_whole(self.path / RESULT, axioms.text)
         return axioms
 

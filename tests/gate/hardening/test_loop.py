@@ -59,6 +59,8 @@ def test_it_finds_and_closes_the_hole_that_leaves_the_cat_unprotected(run):
     out, outcome = run
     [played] = [each for each in outcome.rounds if "no-harm" in each.dropped]
     assert "Sentient(cat)" in map(str, played.counterexample.facts)
+    why = f"no longer needed. Z3 proved that the remaining rules, with {played.added[0]}, forbid"
+    assert f"no-harm</code>.</strong> It is {why}" in (out / "index.html").read_text("utf-8")
     assert CAT.gets_through(THREE_LAWS) and not CAT.gets_through(load_axioms(out / "axioms.yaml"))
 
 
