@@ -3,10 +3,11 @@
 import argparse
 import json
 import re
-from datetime import datetime
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import write_whole
+from firstlaw.harness.cli.calibrating import file_calibration, with_gripper_checked
 from firstlaw.harness.cli.terminal import attended, say, warn
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import RigFault
@@ -37,9 +38,11 @@ def run(args: argparse.Namespace) -> int:
     filed = re.fullmatch(r"(\./)?calibration[/\\](?!example\.json)[^/\\]+\.json", rig.calibration)
     name = rig.calibration.replace("\\", "/") if filed else own_calibration(args.rig)
     rig.folder.mkdir(exist_ok=True)
-    _file_away(calibrate(rig.port), args.rig.parent / name)
+    swept = calibrate(rig.port, args.rig.parent / name)
+    file_calibration(swept, swept.path)
     if not filed:
         _point_at(name, args.rig)
+    write_whole(swept.path, with_gripper_checked(rig.port, swept).to_json())
     say(
         "Any older file for this arm, lerobot's too, no longer fits it, nor does anything taught before."
     )
@@ -60,14 +63,6 @@ def _require_limp(port: str, *, whole: bool) -> None:
         )
 
 
-def _file_away(content: bytes, path: Path) -> None:
-    if path.exists():
-        kept = path.replace(path.with_name(f"{path.name}.{datetime.now():%Y%m%d-%H%M%S}.old"))
-        say(f"Kept the previous file as {kept}.")
-    path.write_bytes(content)
-    say(f"Filed the calibration as {path}.")
-
-
 def _point_at(name: str, rig_path: Path) -> None:
     """Changes that one line, so that the user's comments stay."""
     line = f"calibration: {json.dumps(name, ensure_ascii=False)}"
@@ -75,5 +70,5 @@ def _point_at(name: str, rig_path: Path) -> None:
         rb"(?m)^calibration:[ \t]+[^\s#>|][^\r\n]*", lambda _: line.encode(), rig_path.read_bytes()
     )
     if count == 1:
-        rig_path.write_bytes(text)
+        write_whole(rig_path.resolve(), text)
     say(f"{rig_path} now has: {line}" if count == 1 else f"Now put this in {rig_path}: {line}")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.cli.calibrating import file_calibration, with_gripper_checked
 from firstlaw.harness.cli.terminal import attended, plain, say, say_json, warn
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import CalibrationError, RigFault
@@ -84,8 +85,20 @@ def _find_arm(args: argparse.Namespace) -> tuple[str, str | None]:
     if args.calibration and not matches[port]:
         cure = "Check that the arm is powered, or leave out --calibration."
         raise CalibrationError(f"{files[0]} is not what the six servos on {port} hold. {cure}")
-    match = matches[port]
+    if (match := matches[port]) and attended():
+        match = _for_this_gripper(port, match, args.rig)
     return discovery.lasting_port(port), _path_from(args.rig, match) if match else None
+
+
+def _for_this_gripper(port: str, path: Path, rig_path: Path) -> Path:
+    """A mirrored gripper gets a corrected copy, so that lerobot's own file stays as it is."""
+    from firstlaw.harness.rigs.file import own_calibration
+    from firstlaw.robots.so101.calibration import load_calibration
+
+    found = load_calibration(path)
+    if (checked := with_gripper_checked(port, found)) != found:
+        file_calibration(checked, path := rig_path.parent / own_calibration(rig_path))
+    return path
 
 
 def _answering_ports(named: str | None) -> list[str]:

@@ -27,12 +27,14 @@ _SPANS_DEG = {
     "gripper": (60, 180),
 }
 _FULL_TURN_DEG = 355
+# Cables or a clamp can shorten the pan. An even sweep to both sides still leaves its zero right.
+_LEAST_CENTRED_PAN_DEG, _CENTRED_DEG = 90, 15
 _FIELD_BOUNDS = {
     "id": (1, len(JOINTS)),
     "drive_mode": (0, 1),
     "homing_offset": (-2047, 2047),
-    "range_min": (0, LAST_TICK),
-    "range_max": (0, LAST_TICK),
+    "range_min": (-9999, 9999),
+    "range_max": (-9999, 9999),
 }
 
 
@@ -93,6 +95,16 @@ class Calibration:
         """Of the numbers, so that saving the file another way does not change it."""
         return hashlib.sha256(json.dumps(self.joints).encode()).hexdigest()
 
+    def with_gripper_reversed(self) -> "Calibration":
+        *arm, gripper = self.joints
+        return Calibration(self.path, (*arm, gripper._replace(drive_mode=1 - gripper.drive_mode)))
+
+    def to_json(self) -> str:
+        entries = {
+            j.name: {field: getattr(j, field) for field in _FIELD_BOUNDS} for j in self.joints
+        }
+        return json.dumps(entries, indent=4)
+
 
 def servo_name(servo_id: int) -> str:
     return f"{JOINTS[servo_id - 1]} (servo {servo_id})"
@@ -101,14 +113,21 @@ def servo_name(servo_id: int) -> str:
 def load_calibration(path: Path) -> Calibration:
     """Raises CalibrationError, naming every joint that cannot be trusted."""
     try:
-        entries = _entries(path)
-        joints = tuple(_joint(name, entries[name]) for name in JOINTS)
-        if problems := [problem for joint in joints if (problem := _range_problem(joint))]:
-            cure = "start with each joint in the middle of its travel, then move it to both ends"
-            raise CalibrationError(f"{'; '.join(problems)}. {RECALIBRATE}: {cure}.")
+        with path.open("rb") as file:
+            return Calibration(path, parse_calibration(file.read(MAX_BYTES + 1)))
+    except OSError as error:
+        raise CalibrationError(f"{path}: {error.strerror}. Check the path.") from None
     except CalibrationError as error:
         raise CalibrationError(f"{path}: {error}") from None
-    return Calibration(path, joints)
+
+
+def parse_calibration(data: bytes) -> tuple[Joint, ...]:
+    entries = _entries(data)
+    joints = tuple(_joint(name, entries[name]) for name in JOINTS)
+    if problems := [problem for joint in joints if (problem := _range_problem(joint))]:
+        cure = "start with each joint in the middle of its travel, then move it to both ends"
+        raise CalibrationError(f"{'; '.join(problems)}. {RECALIBRATE}: {cure}.")
+    return joints
 
 
 def lerobot_calibrations() -> list[Path]:
@@ -141,8 +160,8 @@ def _lerobot_folders() -> list[Path]:
     return [folder.expanduser() / "so_follower", folder.expanduser() / "so101_follower"]
 
 
-def _entries(path: Path) -> dict[str, Any]:
-    entries = _read_json(path)
+def _entries(data: bytes) -> dict[str, Any]:
+    entries = _read_json(data)
     if not isinstance(entries, dict):
         raise CalibrationError(
             f"not a calibration, which has one entry for each joint. {RECALIBRATE}."
@@ -162,12 +181,7 @@ def _entries(path: Path) -> dict[str, Any]:
     return entries
 
 
-def _read_json(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise CalibrationError(f"{error.strerror}. Check the path.") from None
+def _read_json(data: bytes) -> Any:
     if len(data) > MAX_BYTES:
         raise CalibrationError(
             f"larger than the limit of {MAX_BYTES:,} bytes. Check that it is the right file."
@@ -224,6 +238,13 @@ def _range_problem(joint: Joint) -> str | None:
     found = (
         f"{joint.name}'s range, {joint.range_min} to {joint.range_max} ({span_deg:.0f} degrees),"
     )
+    if (
+        min(joint.range_min, joint.range_max) < 0
+        or max(joint.range_min, joint.range_max) > LAST_TICK
+    ):
+        return f"{found} runs past the end of the encoder"
+    if joint.name == "shoulder_pan" and abs(joint.value(LAST_TICK // 2)) <= _CENTRED_DEG:
+        least_deg = _LEAST_CENTRED_PAN_DEG
     if joint.name == "wrist_roll" and span_deg >= _FULL_TURN_DEG:
         return None
     if span_deg < 0:

@@ -23,6 +23,9 @@ MIN_12V_MODEL_VOLTAGE_V = 6.5
 MAX_OUTSIDE_DEG = 10.0
 """A powered servo goes to the end of its range, whatever the goal. From further out than this, it is not powered."""
 
+AT_GRIPPER_END = 20
+"""Within this much of 0 or 100, the gripper is closed or wide open."""
+
 _VOLTAGE, _ANGLE_SENSOR, _OVERHEAT, _OVERCURRENT, _OVERLOAD = 1, 2, 4, 8, 32
 _POWER_CYCLE = "support the arm and switch its power off and on"
 
@@ -63,6 +66,20 @@ def rest_problem(joint: Joint, state: State) -> str | None:
         return None
     found = f"{joint} rests {outside_deg:.0f} degrees outside its calibrated range, and would jump when powered"
     return f"{found}. Move it back by hand, or run `firstlaw rig calibrate` and sweep it fully."
+
+
+def gripper_problem(joint: Joint, state: State) -> str | None:
+    """Some grippers are built mirrored, and then read as wide open when they are closed."""
+    if (
+        joint.name != "gripper"
+        or state.holding
+        or joint.value(state.position) < 100 - AT_GRIPPER_END
+    ):
+        return None
+    return (
+        f"{joint} reads as wide open. If it is, close it by hand and check again. If its jaws "
+        f"touch, it is mirrored: set its drive_mode to {1 - joint.drive_mode} in the calibration."
+    )
 
 
 def reads_hot(settings: Settings, state: State) -> bool:

@@ -22,6 +22,8 @@ class ServoReport(NamedTuple):
     holding: bool = False
     problems: tuple[str, ...] = ()
     """Each names its cure."""
+    value: float | None = None
+    """The joint's position in the calibration's units, if one was given."""
 
 
 def probe(port: str) -> tuple[str, ...]:
@@ -80,11 +82,11 @@ def _report(
         health.settings_problem(servo_id, settings),
         health.state_problem(servo_id, settings, state, hot=health.reads_hot(settings, state)),
     ]
-    if calibration:
-        joint = calibration.joints[servo_id - 1]
+    if joint := calibration and calibration.joints[servo_id - 1]:
         problems.append(
             health.calibration_problem(calibration, joint, settings)
             or health.rest_problem(joint, state)
+            or health.gripper_problem(joint, state)
         )
     return ServoReport(
         JOINTS[servo_id - 1],
@@ -95,4 +97,5 @@ def _report(
         settings.mode,
         state.holding,
         tuple(filter(None, problems)),
+        joint.value(state.position) if joint else None,
     )

@@ -25,7 +25,7 @@ def calibrating(*options):
 
 
 def sweep(terminal, bus, half_sweeps):
-    terminal.expect("middle of its range")
+    terminal.expect("middle of ")
     for servo in bus:
         servo.rest_tick, servo.tick = None, MIDDLE_TICK
     terminal.type("\n")
@@ -39,37 +39,58 @@ def sweep(terminal, bus, half_sweeps):
             time.sleep(0.01)
 
 
+def finish(terminal, bus, *, mirrored=False):
+    terminal.type("\n")
+    terminal.expect("Close the gripper")
+    bus["gripper"].tick = MIDDLE_TICK + HALF_SWEEPS["gripper"] * (1 if mirrored else -1)
+    terminal.type("\n")
+    if mirrored:
+        terminal.expect("type closed")
+        terminal.type("closed\n")
+    assert terminal.wait() == 0, terminal.shown
+
+
 def stored(bus):
     return [[servo.word(address) for address in (9, 11, 31)] for servo in bus]
 
 
-@pytest.mark.parametrize("named", ["calibration/arm.json", "my_lerobot_id"])
-def test_a_sweep_is_filed_and_the_arm_is_never_powered(named):
+@pytest.mark.parametrize(
+    ("named", "mirrored"), [("calibration/arm.json", False), ("my_lerobot_id", True)]
+)
+def test_a_sweep_is_filed_and_the_arm_is_never_powered(named, mirrored):
     with bench_rig(".", calibration=named) as (path, bus), calibrating() as terminal:
         powered = []
         bus.before_packet = lambda packet: powered.append(not bus.limp)
         sweep(terminal, bus, HALF_SWEEPS)
-        terminal.type("\n")
-        assert terminal.wait() == 0, terminal.shown
+        finish(terminal, bus, mirrored=mirrored)
         assert not any(powered)
         assert read_rig_file(path).calibration_path().parent == Path("calibration").absolute()
         with open_real_rig(path, None) as rig:
             assert rig.arm.limits.high.shoulder_pan == pytest.approx(1200 * 360 / 4095, abs=0.2)
+            assert rig.arm.read().pose.gripper == 0
     assert len(list(Path("calibration").glob("*.old"))) == named.endswith(".json")
 
 
-@pytest.mark.parametrize(("key", "code"), [("\n", 2), ("\x03", 130)])
+@pytest.mark.parametrize(("key", "code"), [("\n", 2), ("\x03", 130), (None, 130)])
 def test_a_bad_or_abandoned_sweep_leaves_the_servos_as_they_were(key, code):
     with bench_rig(".") as (path, bus), calibrating() as terminal:
         before = stored(bus)
         sweep(terminal, bus, {**HALF_SWEEPS, "shoulder_pan": 20})
         assert stored(bus) != before
-        terminal.type(key)
+        terminal.type(key) if key else terminal.process.terminate()
         assert terminal.wait() == code, terminal.shown
         assert stored(bus) == before
         assert code == 130 or "shoulder_pan's range" in terminal.shown
         with open_real_rig(path, None):
             pass
+
+
+def test_an_old_calibration_that_cannot_be_put_back_is_reported():
+    with bench_rig(".") as (_, bus), calibrating() as terminal:
+        sweep(terminal, bus, HALF_SWEEPS)
+        bus["elbow_flex"].silent = True
+        assert terminal.wait() == 1
+        assert "could not be put back" in terminal.shown
 
 
 def test_an_arm_under_torque_is_not_dropped():
@@ -108,7 +129,6 @@ def test_new_servos_get_their_ids_and_then_a_calibration():
             servo.silent = False
         terminal.type("\n")
         sweep(terminal, bus, HALF_SWEEPS)
-        terminal.type("\n")
-        assert terminal.wait() == 0, terminal.shown
+        finish(terminal, bus)
         with open_real_rig(path, None):
             assert [servo.id for servo in bus] == [1, 2, 3, 4, 5, 6]

@@ -13,7 +13,8 @@ from firstlaw.robots.so101.calibration import (
     lerobot_calibrations,
     load_calibration,
 )
-from tests.support.servo_bus import EXAMPLE_CALIBRATION
+from tests.support.arm_contract import move
+from tests.support.servo_bus import EXAMPLE_CALIBRATION, EmulatedTimeBus
 
 TEXT = EXAMPLE_CALIBRATION.read_text(encoding="utf-8")
 EXAMPLE = load_calibration(EXAMPLE_CALIBRATION)
@@ -59,6 +60,22 @@ def test_a_full_turn_and_a_recorded_wrist_roll_are_both_healthy(low, high, limit
     )
 
 
+def test_a_range_past_the_encoders_end_is_refused_with_its_cure():
+    with pytest.raises(CalibrationError, match="start with each joint in the middle"):
+        load(changed("shoulder_lift", range_min=2030, range_max=4300))
+
+
+def test_a_short_pan_that_was_swept_evenly_drives_the_arm():
+    load(changed("shoulder_pan", range_min=1230, range_max=2864))
+    arm = EmulatedTimeBus(calibration_path=Path("arm.json")).connect()
+    arm.power()
+    assert move(arm, shoulder_pan=70).pose.shoulder_pan == approx(70, abs=0.3)
+
+
+def test_a_calibration_is_written_as_lerobot_writes_it():
+    assert json.loads(EXAMPLE.to_json()) == json.loads(TEXT)
+
+
 @pytest.mark.parametrize(
     ("joint", "fields", "words"),
     [
@@ -67,6 +84,9 @@ def test_a_full_turn_and_a_recorded_wrist_roll_are_both_healthy(low, high, limit
         ("wrist_roll", {"range_min": 1500, "range_max": 2500}, "never swept"),
         ("shoulder_lift", {"range_min": 0, "range_max": 4095}, "wrapped"),
         ("elbow_flex", {"range_min": 4, "range_max": 4089}, "wrapped"),
+        ("shoulder_pan", {"range_min": 1950, "range_max": 3306}, "never swept"),
+        ("shoulder_lift", {"range_min": 2030, "range_max": 4300}, "past the end"),
+        ("wrist_roll", {"range_min": -20, "range_max": 4060}, "past the end"),
         ("wrist_flex", {"range_min": 0, "range_max": 2200}, "cut off"),
         ("gripper", {"range_min": 2800, "range_max": 4095}, "cut off"),
         ("wrist_roll", {"range_min": 0, "range_max": 3500}, "cut off"),

@@ -85,6 +85,9 @@ def test_both_read_the_same_degrees_and_write_the_same_ticks(roll, gripper_drive
             # Each stays where it is put, since lerobot turns the torque on with the goal still at 0.
             servo.top_speed_deg_s, servo.rest_tick, servo.overloads = 0, None, False
         theirs = list(through_lerobot(bus, poses))
+        for servo in bus:
+            # These servos carry no weight. With lerobot's gain, the driver would allow for sag.
+            servo.memory[21] = 0
         ours = list(through_firstlaw(bus, calibration, poses))
     assert len(ours) == POSES
     for (their_pose, their_ticks), (our_pose, our_ticks) in zip(theirs, ours, strict=True):

@@ -1,4 +1,8 @@
-from firstlaw.robots.joints import JOINTS
+from unittest.mock import Mock
+
+from pytest import approx
+
+from firstlaw.robots.joints import FOLDED, JOINTS
 from firstlaw.robots.so101.calibration import load_calibration
 from firstlaw.robots.so101.roll_call import probe, survey
 from tests.support.servo_bus import ServoBus
@@ -8,8 +12,20 @@ def test_a_healthy_arm_is_found_and_reported_with_nothing_written():
     with ServoBus(holding=True) as bus:
         assert probe(bus.port) == JOINTS
         reports = survey(bus.port, load_calibration(bus.calibration_path))
-    assert reports == [(joint, n, True, 12.0, 30, 0, True, ()) for n, joint in enumerate(JOINTS, 1)]
+    assert [report[:-1] for report in reports] == [
+        (joint, n, True, 12.0, 30, 0, True, ()) for n, joint in enumerate(JOINTS, 1)
+    ]
+    assert [report.value for report in reports] == approx(FOLDED, abs=0.1)
     assert bus.writes == []
+
+
+def test_a_temperature_spike_is_read_again_and_lasting_heat_is_reported(monkeypatch):
+    with ServoBus() as bus:
+        bus["shoulder_pan"].temperature_c = bus["gripper"].temperature_c = 98
+        passing = Mock(sleep=lambda seconds: setattr(bus["gripper"], "temperature_c", 30))
+        monkeypatch.setattr("firstlaw.robots.so101.roll_call.time", passing)
+        reports = survey(bus.port, None)
+    assert [report.joint for report in reports if report.problems] == ["shoulder_pan"]
 
 
 def test_each_servo_gets_its_own_problems_and_an_error_bit_is_not_an_absence():
