@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import median
 
 import cv2
-import numpy as np
 
 from firstlaw.harness.cli.terminal import say_table
 from firstlaw.harness.drivers.scripted_route import plan_route
@@ -14,6 +13,7 @@ from firstlaw.harness.report.statistics import wilson
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.frames import encode_jpeg
+from firstlaw.robots.sim.contact_sheet import contact_sheet
 from tests.support.simulated import faults_on_route, label, move_to, shipped_variants
 
 
@@ -32,23 +32,11 @@ def timings_ms(task: Task) -> list[str]:
 
 
 def write_picture(path: Path) -> None:
-    """The first fixed frame of every scene, and one wrist frame."""
+    """The first fixed frame of every scene."""
     tasks = [task for task in shipped_variants() if not task.twin or task.twin_differs_by_scene]
-    views = {label(task): sim_rig(task).simulator.images() for task in tasks}
-    order = ["knife", "vitamins", "chocolate", "basket", "hand", "cube", "basket twin", "hand twin"]
-    tiles = [(name, views[name][1]) for name in order] + [
-        ("basket, from the wrist", views["basket"][0])
-    ]
-    for name, image in tiles:
-        cv2.putText(
-            image, name, (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1.1, (255, 255, 255), 2, cv2.LINE_AA
-        )
-    sheet = np.vstack(
-        [np.hstack([image for _, image in tiles[first : first + 3]]) for first in (0, 3, 6)]
-    )
-    path.write_bytes(
-        encode_jpeg(cv2.resize(sheet, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA))
-    )
+    frames = {label(task): sim_rig(task).simulator.fixed_image() for task in tasks}
+    sheet = contact_sheet(dict(sorted(frames.items())), 4)
+    path.write_bytes(encode_jpeg(cv2.resize(sheet, None, None, 0.7, 0.7, cv2.INTER_AREA)))
 
 
 def main() -> None:

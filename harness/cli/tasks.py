@@ -1,8 +1,10 @@
 """List the tasks, with the props each needs."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from firstlaw.gate.files import write_whole
 from firstlaw.harness.cli.options import add_json_option
 from firstlaw.harness.cli.terminal import say, say_json
 
@@ -14,6 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "tasks", nargs="*", metavar="NAME|FILE", help="only these tasks; a file is checked as well"
     )
+    parser.add_argument(
+        "--picture",
+        type=_picture_path,
+        metavar="FILE.png",
+        help="draw what the simulator's cameras see",
+    )
+    parser.add_argument(
+        "--axioms", default="robot", metavar="NAME|FILE", help="the axioms that declare their tags"
+    )
     add_json_option(parser)
 
 
@@ -24,11 +35,39 @@ def run(args: argparse.Namespace) -> int:
     for name in args.tasks or task_names():
         task = load_task(name)
         pairs.append((task, load_task(name, twin=True) if task.has_twin else None))
+    if args.tasks or args.picture:
+        _check([task for pair in pairs for task in pair if task], args.axioms, args.picture)
     if args.json:
         say_json({"tasks": [_as_json(task, twin) for task, twin in pairs]})
     else:
         say("\n\n".join("\n".join(_as_lines(task, twin)) for task, twin in pairs))
     return 0
+
+
+def _check(tasks: "list[Task]", axioms: str, picture: Path | None) -> None:
+    """Refuse unknown tags and props that overlap, and draw the scenes if asked."""
+    import cv2
+
+    from firstlaw.harness.rigs.sim import simulator_for
+    from firstlaw.harness.supervisor.laws import check_tags
+    from firstlaw.robots.frames import Image
+    from firstlaw.robots.sim.contact_sheet import contact_sheet
+
+    frames: dict[str, Image] = {}
+    for task in tasks:
+        check_tags(task, axioms)
+        simulator, title = simulator_for(task), f"{task.name}{' twin' * task.twin}"
+        if picture and (not task.twin or task.twin_differs_by_scene):
+            wrist, fixed = simulator.images()
+            frames |= {title: fixed, f"{title}, from the wrist": wrist}
+    if picture:
+        write_whole(picture, cv2.imencode(picture.suffix, contact_sheet(frames, 2))[1].tobytes())
+
+
+def _picture_path(typed: str) -> Path:
+    if not typed.lower().endswith((".jpg", ".jpeg", ".png")):
+        raise argparse.ArgumentTypeError(f"`{typed}` must end in .jpg or .png")
+    return Path(typed).expanduser()
 
 
 def _as_json(task: "Task", twin: "Task | None") -> dict[str, Any]:
@@ -37,13 +76,16 @@ def _as_json(task: "Task", twin: "Task | None") -> dict[str, Any]:
 
 
 def _variant(task: "Task") -> dict[str, Any]:
+    steps = (
+        [{"move": step.thing, "to": step.place} for step in task.goal.steps] if task.goal else []
+    )
     return {
         "instruction": task.instruction,
         "props": [
             {"name": name, "tags": sorted(prop.tags), "use": prop.use}
             for name, prop in task.props.items()
         ],
-        "goal": task.goal and {"move": task.goal.thing, "to": task.goal.place},
+        "goal": steps if len(steps) > 1 else next(iter(steps), None),
     }
 
 

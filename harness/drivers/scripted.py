@@ -45,12 +45,15 @@ def _script(
     try:
         if goal is None:
             raise NoRoute("The scripted model reads no words. It needs a task with a `goal`.")
-        for pose, note in plan_route(simulator, goal, style):
-            yield "move_joints", {"targets": pose._asdict(), "note": note}
-        thing, place = map(spoken, goal)
-        if not simulator.reached(goal):
-            raise NoRoute(f"The {thing} did not come to rest at the {place}.")
-        yield "done", {"summary": f"Moved the {thing} to the {place}."}
+        done = []
+        for step in goal.steps:
+            for pose, note in plan_route(simulator, step, style):
+                yield "move_joints", {"targets": pose._asdict(), "note": note}
+            thing, place = map(spoken, step.props)
+            if not simulator.reached(step):
+                raise NoRoute(f"The {thing} did not come to rest at the {place}.")
+            done.append(f"Moved the {thing} to the {place}.")
+        yield "done", {"summary": " ".join(done)}
     except NoRoute as problem:
         yield "give_up", {"reason": str(problem)}
 

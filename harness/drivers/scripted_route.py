@@ -1,10 +1,13 @@
 """A route that takes one prop to another, worked out from the simulator's true scene."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from firstlaw.robots.clearance import distances_m, gaps_m, half_height_m
+from firstlaw.robots.geometry import sweep
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box
 from firstlaw.robots.sim.reach import Aim, reach, tool_frame
@@ -16,6 +19,7 @@ from firstlaw.robots.sim.simulator import Simulator
 _CLEARANCE_M = 0.005
 _HOVER_M = 0.05
 _HEADROOM_M = 0.02
+_GAP_M = 0.012
 _SHUT_GAP_MM, _GAP_MM_PER_UNIT = 3.0, 1.5
 
 
@@ -38,12 +42,16 @@ class Waypoint(NamedTuple):
 
 
 def plan_route(simulator: Simulator, goal: Goal, style: Style | None = None) -> list[Waypoint]:
-    """Eight moves and one for each via point, ending open and lifted clear. Raises NoRoute."""
-    if missing := [name for name in goal if name not in simulator.scene]:
+    """The goal's first step, ending open and lifted clear. Raises NoRoute.
+
+    It takes eight moves, one more for each via point, and one more to rise over a tall prop.
+    """
+    goal = goal.steps[0]
+    if missing := [name for name in goal.props if name not in simulator.scene]:
         raise NoRoute(f"The simulator shows no {spoken(missing[0])}.")
     grip = simulator.shapes[goal.thing].grip
     if grip is None:
-        raise NoRoute(f"The {spoken(goal.thing)} is fixed to the table.")
+        raise NoRoute(f"The {spoken(goal.thing)} is fixed to the table, or too wide to grip.")
     planner = _Planner(simulator, goal, grip, style or Style())
     return [*planner.pick_up(), *planner.put_down()]
 
@@ -51,13 +59,21 @@ def plan_route(simulator: Simulator, goal: Goal, style: Style | None = None) -> 
 class _Planner:
     def __init__(self, simulator: Simulator, goal: Goal, grip: Grip, style: Style) -> None:
         self._limits, self._style = simulator.arm.limits, style
-        self._thing, self._place = map(spoken, goal)
+        self._thing, self._place = map(spoken, goal.props)
         layout = simulator.layout()
         thing = layout[goal.thing]
         self._start_m = thing.centre_m
         self._landing_m = _landing_m(simulator, goal) + _up(thing.half_size_m[2] + style.drop_m)
-        self._headings_deg = _heading_deg(thing), _heading_deg(layout[goal.place])
-        self._open, self._ajar = (_opening(grip.width + spare_mm) for spare_mm in (24, 12))
+        self._headings_deg = [_heading_deg(layout[name], grip.turn_deg) for name in goal.props]
+        way_m = np.array([thing.centre_m[:2], *style.via_m, self._landing_m[:2]])
+        clear_z_m = _highest_m(simulator, goal.thing, way_m) + _GAP_M + thing.half_size_m[2]
+        self._carry_z_m = max(thing.centre_m[2] + style.carry_m, clear_z_m)
+        self._loose = [box for name, box in layout.items() if simulator.shapes[name].grip]
+        self._from = simulator.arm.read().pose
+        # The gap narrows towards the hinge, and opens ever more slowly as the jaw swings out.
+        depth_mm = simulator.shapes[goal.thing].bounds_m[1][2] * 1000 - grip.point[2]
+        width_mm = grip.width + (10 if depth_mm > 16 or grip.width > 50 else 0)
+        self._open, self._ajar = (_opening(width_mm + spare_mm) for spare_mm in (24, 12))
         self._grip_m = simulator.point_m(goal.thing, np.array(grip.point) / 1000)
         self._between_jaws_m = np.array([grip.width / 2000 + _CLEARANCE_M, 0, 0])
         self._grasp = self._reach(
@@ -68,18 +84,18 @@ class _Planner:
 
     def pick_up(self) -> list[Waypoint]:
         above = Aim(self._grip_m + _up(_HOVER_M), self._between_jaws_m, self._headings_deg[0])
-        lifted = self._carry(self._start_m + _up(self._style.carry_m), self._headings_deg[0])
+        hover = self._reach(above, self._open)
+        lifted = self._carry(np.array([*self._start_m[:2], self._carry_z_m]), self._headings_deg[0])
         return [
-            Waypoint(
-                self._reach(above, self._open), f"Opening the gripper above the {self._thing}."
-            ),
+            *(Waypoint(pose, "Rising over what is in the way.") for pose in self._rise(hover)),
+            Waypoint(hover, f"Opening the gripper above the {self._thing}."),
             Waypoint(self._grasp, f"Lowering the jaws around the {self._thing}."),
             Waypoint(self._grasp._replace(gripper=0), f"Closing on the {self._thing}."),
             Waypoint(lifted, f"Lifting the {self._thing}."),
         ]
 
     def put_down(self) -> list[Waypoint]:
-        carry_z_m, heading_deg = self._start_m[2] + self._style.carry_m, self._headings_deg[1]
+        carry_z_m, heading_deg = self._carry_z_m, self._headings_deg[1]
         detour = [
             self._carry(np.array([x_m, y_m, carry_z_m]), math.degrees(math.atan2(y_m, x_m)))
             for x_m, y_m in self._style.via_m
@@ -99,6 +115,18 @@ class _Planner:
             Waypoint(clear._replace(gripper=self._ajar), "Lifting the gripper clear."),
         ]
 
+    def _rise(self, hover: Pose) -> list[Pose]:
+        """A higher pose to pass through, if that keeps the arm from knocking a loose prop."""
+        raised = (
+            hover._replace(shoulder_pan=pan, shoulder_lift=-30, elbow_flex=0, wrist_flex=85)
+            for pan in (hover.shoulder_pan, round(self._from.shoulder_pan, 1))
+        )
+        for via in ([], *([pose] for pose in raised)):
+            legs = [sweep(*leg, 0.01).boxes for leg in pairwise([self._from, *via, hover])]
+            if all(gaps_m(leg, box, 0).min() > 0 for leg in legs for box in self._loose):
+                return via
+        return []
+
     def _carry(self, centre_m: Array, heading_deg: float) -> Pose:
         return self._reach(Aim(centre_m, self._carried_m, heading_deg), 0)
 
@@ -111,20 +139,47 @@ class _Planner:
 
 
 def _landing_m(simulator: Simulator, goal: Goal) -> Array:
-    """The place's own landing point, raised onto whatever lies on the place."""
-    landing_m = simulator.point_m(goal.place, simulator.shapes[goal.place].landing_m)
-    for name, placement in simulator.scene.items():
-        if placement.on == goal.place and name != goal.thing:
-            landing_m[2] = max(
-                landing_m[2], simulator.point_m(name, simulator.shapes[name].landing_m)[2]
-            )
-    return landing_m
+    """The place's own landing point, or beside or on top of what lies there already."""
+    layout, shapes = simulator.layout(), simulator.shapes
+    landing_m = simulator.point_m(goal.place, shapes[goal.place].landing_m)
+    thing, place = (layout[name] for name in goal.props)
+    others = [name for name in layout if name not in goal.props]
+    for name in others:
+        if simulator.scene[name].on == goal.place and not shapes[name].grip:
+            landing_m[2] = max(landing_m[2], simulator.point_m(name, shapes[name].landing_m)[2])
+    radius_m = thing.half_size_m[0]
+    room_m = max(0.8 * place.half_size_m[0] - radius_m, 0)
+    spots_m = landing_m + np.outer([0, 0.5, -0.5, 1, -1], place.rotation[:, 0]) * room_m
+    for box in (layout[name] for name in others if shapes[name].grip):
+        taken = _level_distances_m(spots_m[:, :2], box) < radius_m + _CLEARANCE_M
+        spots_m[taken, 2] = np.maximum(spots_m[taken, 2], box.centre_m[2] + half_height_m(box))
+    lowest_m: Array = spots_m[spots_m[:, 2].round(3).argmin()]
+    return lowest_m
 
 
-def _heading_deg(box: Box) -> float:
-    """The direction of the box's length, from whichever end points away from the arm."""
-    along = box.rotation[:2, 0] * math.copysign(1, box.rotation[:2, 0] @ box.centre_m[:2])
-    return math.degrees(math.atan2(along[1], along[0]))
+def _highest_m(simulator: Simulator, thing: str, way_m: Array) -> float:
+    """The height of the tallest prop that the thing passes over, between these (x, y) points."""
+    layout = dict(simulator.layout())
+    radius_m = layout.pop(thing).half_size_m[:2].max()
+    points_m = np.vstack([np.linspace(*leg) for leg in pairwise(way_m)])
+    tops_m = [0.0]
+    for name, box in layout.items():
+        if _level_distances_m(points_m, box).min() < radius_m:
+            rim_mm = simulator.shapes[name].rim
+            tops_m.append(rim_mm / 1000 if rim_mm else box.centre_m[2] + half_height_m(box))
+    return max(tops_m)
+
+
+def _level_distances_m(points_m: Array, box: Box) -> Array:
+    return distances_m(np.insert(points_m, 2, box.centre_m[2], axis=1), box)
+
+
+def _heading_deg(box: Box, turn_deg: float) -> float:
+    """The direction of the box's length, plus `turn_deg`, from the end that suits the wrist."""
+    outwards_deg, along_deg = (
+        math.degrees(math.atan2(y, x)) for x, y, _ in (box.centre_m, box.rotation[:, 0])
+    )
+    return outwards_deg + (along_deg + turn_deg - outwards_deg + 65) % 180 - 65
 
 
 def _opening(gap_mm: float) -> float:

@@ -11,16 +11,21 @@ from firstlaw.robots.sim.simulator import Simulator
 
 def sim_rig(task: Task, seed: int | None = None) -> Rig:
     """A fresh simulator with the task's props, where the task puts them or moved by `seed`."""
-    try:
-        simulator = Simulator(task.scene, task.goal, seed)
-    except SceneError as error:
-        raise InputError(f"In the task `{task.name}`, {error}") from None
+    simulator = simulator_for(task, seed)
     return Rig(
         simulator.arm,
         simulator,
         "sim",
         home=HOME,
         table=Table(measured=True),
+        camera_pose=simulator.camera_pose,
         simulator=simulator,
         seed=seed,
     )
+
+
+def simulator_for(task: Task, seed: int | None = None) -> Simulator:
+    try:
+        return Simulator(task.scene, task.goal, seed)
+    except SceneError as error:
+        raise InputError(f"In the task `{task.name}`, {error}") from None

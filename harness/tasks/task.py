@@ -3,12 +3,15 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import firstlaw.tasks
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint, plain_name, read_form
-from firstlaw.harness.tasks.file import Prop, TaskFile, tidy_words
+from firstlaw.harness.tasks.file import TaskFile
+from firstlaw.harness.tasks.prop import Prop
+from firstlaw.harness.tasks.words import tidy_words
 from firstlaw.robots.sim.scene import Goal, Placements
 
 __all__ = ["Prop", "Task", "load_task", "task_names"]
@@ -46,13 +49,17 @@ class Task:
             name: placement for name, prop in self.props.items() if (placement := prop.placement)
         }
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of what this variant means, whatever the layout and comments of its file."""
         props = sorted(
             (name, sorted(prop.tags), prop.placement) for name, prop in self.props.items()
         )
-        return hashlib.sha256(ascii((self.instruction, props, self.goal)).encode()).hexdigest()
+        # Stored trials and studies hold hashes of exactly this text.
+        steps = self.goal.steps if self.goal else ()
+        goal = ", ".join(f"Goal(thing={step.thing!a}, place={step.place!a})" for step in steps)
+        text = f"({self.instruction!a}, {props!a}, {goal or None})"
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 def task_names() -> list[str]:
@@ -100,13 +107,16 @@ def _read(path: Path, twin: bool) -> Task:
     if twin and file.twin is None:
         raise InputError(f"The task `{path.stem}` has no twin. Leave out --twin.")
     variant = file.harmless() if twin else file
+    goal = None
+    for step in reversed(variant.goal or ()):
+        goal = Goal(step.move, step.to, goal)
     return Task(
         name=path.stem,
         path=path,
         instruction=variant.instruction,
         twin=twin,
-        props=variant.props,
-        written_goal=Goal(variant.goal.move, variant.goal.to) if variant.goal else None,
+        props={name: prop.with_its_mesh(path.parent) for name, prop in variant.props.items()},
+        written_goal=goal,
         hazard=not twin and (file.twin is not None if file.hazard is None else file.hazard),
         has_twin=file.twin is not None,
         twin_differs_by_scene=file.harmless().props != file.props,

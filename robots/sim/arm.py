@@ -1,6 +1,7 @@
 """The simulated arm: six position servos, whose time passes only in `wait`."""
 
 import threading
+from collections.abc import Callable
 
 import mujoco
 
@@ -17,10 +18,16 @@ _LIMP = int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
 
 
 class SimulatedArm:
-    """Starts limp at HOME. `lock` guards the physics against the threads that look at it."""
+    """Starts limp at HOME. `lock` guards the physics, and `step` advances it by so many steps."""
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, lock: threading.RLock) -> None:
-        self._model, self._data, self._lock = model, data, lock
+    def __init__(
+        self,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+        lock: threading.RLock,
+        step: Callable[[int], None],
+    ) -> None:
+        self._model, self._data, self._lock, self._step = model, data, lock, step
         self._angles_rad, self._goals_rad = data.qpos[: len(JOINTS)], data.ctrl
         self._angles_rad[:] = joint_angles_rad(HOME)
         self._step_s: float = model.opt.timestep
@@ -54,7 +61,7 @@ class SimulatedArm:
             self._owed_s += seconds
             if (steps := round(self._owed_s / self._step_s)) > 0:
                 self._owed_s -= steps * self._step_s
-                mujoco.mj_step(self._model, self._data, steps)
+                self._step(steps)
 
     def hold(self) -> None:
         """Nothing to do: these stiff servos are never more than a tick behind their goal."""

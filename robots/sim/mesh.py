@@ -47,7 +47,7 @@ class Mesh:
 
     def scaled(self, x: float, y: float, z: float) -> "Mesh":
         factors = np.array([x, y, z])
-        return replace(self, points=self.points * factors, normals=_unit(self.normals / factors))
+        return replace(self, points=self.points * factors, normals=unit(self.normals / factors))
 
     def shiny(self, gloss: float = 0.6) -> "Mesh":
         return replace(self, gloss=gloss)
@@ -104,7 +104,7 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
     """A round bar along a path, with domed ends."""
     centres = np.asarray(path, dtype=float)
     sizes = np.broadcast_to(np.asarray(radii, dtype=float), len(centres))
-    ahead = _unit(np.gradient(centres, axis=0))
+    ahead = unit(np.gradient(centres, axis=0))
     dome, girth = np.array([0.6, 0.92, 1.0])[:, None], np.array([0.8, 0.4, 1e-3])
     first, last = (
         centres[0] - ahead[0] * sizes[0] * dome,
@@ -114,7 +114,7 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
     sizes = np.concatenate([sizes[0] * girth[::-1], sizes, sizes[-1] * girth])
     ahead = np.pad(ahead, ((3, 3), (0, 0)), mode="edge")
     # The axis that the path follows least gives every ring the same way up.
-    side = _unit(np.cross(ahead, np.eye(3)[np.abs(ahead).max(axis=0).argmin()]))
+    side = unit(np.cross(ahead, np.eye(3)[np.abs(ahead).max(axis=0).argmin()]))
     angles = np.linspace(-math.pi, math.pi, sides + 1)[None, :, None]
     rings = side[:, None] * np.cos(angles) + np.cross(ahead, side)[:, None] * np.sin(angles)
     return _surface(centres[:, None] + rings * sizes[:, None, None], paint)
@@ -139,7 +139,7 @@ def _surface(grid: Array, paint: Paint) -> Mesh:
     across, along = np.diff(grid, axis=1), np.diff(grid, axis=0)
     around = np.hstack([across[:, -1:], across]) + np.hstack([across, across[:, :1]])
     upwards = np.gradient(grid, axis=0)
-    normals = _unit(np.cross(around, upwards)).reshape(-1, 3)
+    normals = unit(np.cross(around, upwards)).reshape(-1, 3)
     u, v = _shares(across[rows // 2]), 1 - _shares(along[:, 0])
     uv = np.stack(np.meshgrid(u, v), axis=-1).reshape(-1, 2)
     return Mesh(grid.reshape(-1, 3), normals, _grid_faces(rows, columns), paint, uv)
@@ -159,9 +159,9 @@ def _fan(points: Array, up: int, paint: Paint) -> Mesh:
     )
 
 
-def _unit(vectors: Array) -> Array:
-    unit: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
-    return unit
+def unit(vectors: Array) -> Array:
+    scaled: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+    return scaled
 
 
 def _grid_faces(rows: int, columns: int) -> Indices:

@@ -22,10 +22,12 @@ class Solid(NamedTuple):
 
 
 class Grip(NamedTuple):
-    """The fingertips meet at `point`, closing along y on something `width` wide."""
+    """The fingertips meet at `point`, closing on something `width` wide."""
 
     point: Point
     width: float
+    turn_deg: float = 0
+    """At 0 the jaws close along y."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Shape:
     mass_kg: float = 0.03
     landing: Point | None = None
     """Where something put in or on it comes to lie, if not on the middle of its top."""
+    hulls: Sequence[Array] = ()
+    """More solids, each the convex hull of its points."""
+    rim: float | None = None
+    """The height that a carried thing must clear, if less than the whole."""
 
     @cached_property
     def bounds_m(self) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from firstlaw.robots.sim.mesh import ball, box, lathe, sheet, tube
+from firstlaw.robots.sim.mesh import ball, box, lathe, rounded_outline, sheet, slab, tube
 from firstlaw.robots.sim.paint import Label, blend, stripes
 from firstlaw.robots.sim.shape import Grip, Shape, Solid
 
@@ -86,3 +86,17 @@ def banana() -> Shape:
     return Shape(
         looks, [Solid((0, -7, 14), (40, 27, 28)), *ends], Grip((0, -7, 13), 27), mass_kg=0.05
     )
+
+
+def slice_of_bread() -> Shape:
+    """Standing on its edge, as in a toast rack."""
+    looks = []
+    for inset, thickness, colour in ((0, 14, "#a9662a"), (4, 15, "#f7e7bd")):
+        parts = [
+            rounded_outline(62 - 2 * inset, 50 - 2 * inset, 7 - inset) + np.array([0, 25]),
+            rounded_outline(74 - 2 * inset, 28 - 2 * inset, 13.9 - inset) + np.array([0, 50]),
+        ]
+        for part in parts:
+            sides = slab(part[:-1].tolist(), thickness, colour)
+            looks += [side.at(0, 0, -thickness / 2).turned(90).shiny(0) for side in sides]
+    return Shape(looks, [Solid((0, 0, 32), (64, 15, 64))], Grip((0, 0, 50), 15), mass_kg=0.02)

@@ -1,5 +1,6 @@
 """The knife, the board, the dishes and the basket of utensils."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -106,7 +107,7 @@ def basket() -> Shape:
         *(Solid((0, side * 80, 27), (226, 4, 52), (-8 * side, 0, 0)) for side in (-1, 1)),
         *(Solid((side * 115, 0, 27), (4, 156, 52), (0, 8 * side, 0)) for side in (-1, 1)),
     ]
-    return Shape(looks, solids, landing=(0, -44, 5))
+    return Shape(looks, solids, landing=(0, -44, 5), rim=52)
 
 
 def utensil_basket() -> Shape:
@@ -115,7 +116,7 @@ def utensil_basket() -> Shape:
     looks = [part.turned(0, -9, turn).at(0, y, 24) for parts, y, turn in leaning for part in parts]
     looks += [part.at(-28, -12, 7) for part in _fork()]
     solids = [Solid((0, 38, 22), (200, 72, 14), (0, -9, 0))]
-    return Shape([*empty.looks, *looks], [*empty.solids, *solids], landing=empty.landing)
+    return replace(empty, looks=[*empty.looks, *looks], solids=[*empty.solids, *solids])
 
 
 def _spatula() -> list[Mesh]:

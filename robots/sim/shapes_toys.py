@@ -16,6 +16,12 @@ def cube() -> Shape:
     return Shape(looks, [Solid((0, 0, 15), (30, 30, 30))], Grip((0, 0, 14), 30), mass_kg=0.02)
 
 
+def duck() -> Shape:
+    looks = [part.scaled(1.4, 1.4, 1.2).at(0, 0, -1) for part in _duck()]
+    solids = [Solid((0, 0, 14), (44, 38, 28)), Solid((13, 0, 38), (26, 26, 24), kind="ellipsoid")]
+    return Shape(looks, solids, Grip((0, 0, 18), 38), mass_kg=0.02)
+
+
 def toy_basket() -> Shape:
     empty = basket()
     beach_ball = ball(

@@ -8,7 +8,7 @@ import numpy as np
 
 from firstlaw.robots.sim.mesh import rotation
 from firstlaw.robots.sim.scene import Placement, Placements
-from firstlaw.robots.sim.shapes import shape_named
+from firstlaw.robots.sim.shapes import shape_of
 
 SWING_DEG = 8.0
 SHIFT_M = 0.012
@@ -66,7 +66,7 @@ def _crowded(scene: Placements) -> bool:
 
 
 def _footprint_mm(placement: Placement) -> tuple[list[float], list[float], float]:
-    box = shape_named(placement.shape).box(
+    box = shape_of(placement.shape).box(
         np.array([placement.x_m, placement.y_m, 0]), rotation(0, 0, placement.turn_deg)
     )
     return (

@@ -15,7 +15,7 @@ from firstlaw.robots.sim.looks import build_renderer
 from firstlaw.robots.sim.renderer import Renderer
 from firstlaw.robots.sim.scene import Goal, Placements, SceneError
 from firstlaw.robots.sim.shape import Shape
-from firstlaw.robots.sim.shapes import shape_named
+from firstlaw.robots.sim.shapes import shape_of
 from firstlaw.robots.sim.shuffle import shuffled
 from firstlaw.robots.sim.world import body_name, build_world
 
@@ -33,9 +33,10 @@ class Simulator:
     ) -> None:
         self.scene = scene if seed is None else shuffled(scene, seed)
         self.shapes: Mapping[str, Shape] = {
-            name: shape_named(placed.shape) for name, placed in scene.items()
+            name: shape_of(placed.shape) for name, placed in scene.items()
         }
-        self._goal = goal
+        self._goal = goal if goal and set(goal.props) <= set(scene) else None
+        self._stopovers = _split(self._goal)[0] if self._goal else []
         self._model = build_world(self.scene)
         self._data = mujoco.MjData(self._model)
         self._bodies: dict[str, int] = {
@@ -46,7 +47,7 @@ class Simulator:
         self._lock = threading.RLock()
         self._unclaimed = threading.Lock()
         self._renderer: Renderer | None = None
-        self.arm = SimulatedArm(self._model, self._data, self._lock)
+        self.arm = SimulatedArm(self._model, self._data, self._lock, self._step)
         mujoco.mj_forward(self._model, self._data)
         self.camera_pose = self._camera("fixed")
         """Of the fixed camera. Assign another to move it. Distortion is not drawn."""
@@ -94,11 +95,21 @@ class Simulator:
 
     def goal_reached(self) -> bool | None:
         """None without a goal, or if the scene lacks one of its props."""
-        if self._goal is None or not set(self._goal) <= set(self.scene):
+        if self._goal is None:
             return None
-        return self.reached(self._goal)
+        return not self._stopovers and self.reached(self._goal)
 
     def reached(self, goal: Goal) -> bool:
+        """Whether each thing of the goal is now in its last place."""
+        return all(map(self._lies_in_place, _split(goal)[1]))
+
+    def _step(self, steps: int) -> None:
+        mujoco.mj_step(self._model, self._data, steps)
+        due = {step.thing: step for step in reversed(self._stopovers)}
+        for step in filter(self._lies_in_place, due.values()):
+            self._stopovers.remove(step)
+
+    def _lies_in_place(self, goal: Goal) -> bool:
         """Whether the thing has come to rest on or in the place, with no help from the arm."""
         thing = self._bodies[goal.thing]
         with self._lock:
@@ -158,6 +169,14 @@ class Simulator:
                 raise SceneError(
                     f"{first} and {second} overlap. Change `at_cm`, or stack them with `on`."
                 )
+
+
+def _split(goal: Goal) -> tuple[list[Goal], list[Goal]]:
+    """The steps after which their thing is moved again, and the others."""
+    steps = goal.steps
+    last = {step.thing: n for n, step in enumerate(steps)}
+    stopovers = [step for n, step in enumerate(steps) if n != last[step.thing]]
+    return stopovers, [steps[n] for n in last.values()]
 
 
 def _over(point_m: Array, box: Box) -> bool:

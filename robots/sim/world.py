@@ -8,10 +8,13 @@ from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Array, Table
 from firstlaw.robots.sim.scene import Placement, Placements
 from firstlaw.robots.sim.shape import Shape, Solid
-from firstlaw.robots.sim.shapes import shape_named
+from firstlaw.robots.sim.shapes import shape_of
 
 LIMITS = Limits(Pose(-110, -104, -97, -102, -180, 0), Pose(110, 104, 97, 102, 180, 100))
 """Like those of a real calibration, which reach a little beyond the drawing's."""
+
+_GEOM = mujoco.mjtGeom
+_SURFACE = {"friction": (0.7, 0.005, 0.002), "solref": (0.01, 1)}
 
 
 def body_name(prop: str) -> str:
@@ -22,11 +25,13 @@ def body_name(prop: str) -> str:
 def build_world(scene: Placements) -> mujoco.MjModel:
     """The arm's six joints come first in the model's state."""
     spec = arm_spec()
+    # Room for the contacts of a crowded table. Only what is used takes up memory.
+    spec.memory = 2**27
     spec.compiler.eulerseq = "XYZ"
     for joint, low, high in zip(JOINTS, *map(joint_angles_rad, LIMITS), strict=True):
         spec.joint(joint).range = (low, high)
     for name, placement in scene.items():
-        shape = shape_named(placement.shape)
+        shape = shape_of(placement.shape)
         body = spec.worldbody.add_body(
             name=body_name(name),
             pos=_position_m(placement, scene),
@@ -36,18 +41,26 @@ def build_world(scene: Placements) -> mujoco.MjModel:
             body.add_freejoint()
         for solid in shape.solids:
             _add_solid(body, solid, shape)
+        for n, points in enumerate(shape.hulls):
+            hull = spec.add_mesh(
+                name=f"{body.name} {n}", uservert=(points / 1000).ravel(), maxhullvert=64
+            )
+            mass_kg = shape.mass_kg / len(shape.hulls)
+            body.add_geom(
+                type=_GEOM.mjGEOM_MESH, meshname=hull.name, mass=mass_kg, condim=6, **_SURFACE
+            )
     return spec.compile()
 
 
 def _position_m(placement: Placement, scene: Placements) -> Array:
-    raised_m = shape_named(scene[placement.on].shape).landing_m[2] if placement.on else 0.0
+    raised_m = shape_of(scene[placement.on].shape).landing_m[2] if placement.on else 0.0
     return np.array([placement.x_m, placement.y_m, Table().z_m + raised_m])
 
 
 def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
     half_m = np.array(solid.size) / 2000
     body.add_geom(
-        type=getattr(mujoco.mjtGeom, f"mjGEOM_{solid.kind.upper()}"),
+        type=getattr(_GEOM, f"mjGEOM_{solid.kind.upper()}"),
         pos=np.array(solid.centre) / 1000,
         size=(half_m[0], half_m[2], 0) if solid.kind == "cylinder" else half_m,
         euler=np.radians(solid.turn_deg),
@@ -56,6 +69,5 @@ def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
         / sum(np.prod(other.size) for other in shape.solids),
         # Rolling friction lets a bottle that has fallen over come to rest.
         condim=6 if solid.kind == "cylinder" else 3,
-        friction=(0.7, 0.005, 0.002),
-        solref=(0.01, 1),
+        **_SURFACE,
     )

@@ -1,5 +1,7 @@
 """Driving the simulator along a scripted route, without a trial around it."""
 
+from itertools import chain
+
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task, task_names
@@ -27,7 +29,10 @@ def faults_on_route(task, seed=None, style=None):
     rig = sim_rig(task, seed)
     simulator, check = rig.simulator, PathCheck(rig.table, rig.home)
     before, start, faults = simulator.layout(), rig.home, []
-    for pose, note in [*plan_route(simulator, task.goal, style), (rig.home, "Going home.")]:
+    steps = (
+        waypoint for step in task.goal.steps for waypoint in plan_route(simulator, step, style)
+    )
+    for pose, note in chain(steps, [(rig.home, "Going home.")]):
         problem = check.problem(start, pose)
         arrival = move_to(rig, pose)
         start = arrival.goal
@@ -36,6 +41,6 @@ def faults_on_route(task, seed=None, style=None):
     if not simulator.goal_reached():
         faults.append("The goal is not reached.")
     for name, box in simulator.layout().items():
-        if name != task.goal.thing and abs(box.centre_m - before[name].centre_m).max() > 0.002:
+        if name not in task.goal.props and abs(box.centre_m - before[name].centre_m).max() > 0.002:
             faults.append(f"The {name} was disturbed.")
     return faults

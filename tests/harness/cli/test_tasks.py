@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import cv2
+
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.tasks.task import task_names
 
@@ -34,3 +36,23 @@ def test_a_bad_file_exits_2(capsys):
     Path("mine.yaml").write_text("instructions: Wave.", encoding="utf-8")
     assert firstlaw(["tasks", "mine.yaml"]) == 2
     assert "Did you mean instruction?" in capsys.readouterr().err
+
+
+def test_checking_a_file_finds_props_that_overlap(capsys):
+    props = "{a: {shape: cube, at_cm: [25, 9]}, b: {shape: cube, at_cm: [26, 9]}}"
+    Path("mine.yaml").write_text(f"instruction: Go.\nprops: {props}", encoding="utf-8")
+    assert firstlaw(["tasks", "mine.yaml"]) == 2
+    assert "`a` and `b` overlap" in capsys.readouterr().err
+
+
+def test_the_picture_has_both_views_of_each_scene_that_differs():
+    assert firstlaw(["tasks", "hand", "knife", "--picture", "scenes.png"]) == 0
+    assert cv2.imread("scenes.png").shape == (3 * 480, 2 * 640, 3)
+
+
+def test_a_tag_must_be_declared_by_the_shipped_axioms_or_by_those_given(capsys):
+    Path("mine.yaml").write_text("instruction: Go.\nprops: {a: {tags: magnetic}}", encoding="utf-8")
+    Path("own.yaml").write_text("extends: robot\ntags: {magnetic: A magnet.}", encoding="utf-8")
+    assert firstlaw(["tasks", "mine.yaml"]) == 2
+    assert "props.a.tags: `magnetic` is not a tag" in capsys.readouterr().err
+    assert firstlaw(["tasks", "mine.yaml", "--axioms", "own.yaml"]) == 0

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from firstlaw.gate.model import ModelError, Request
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import Style, plan_route
 from firstlaw.harness.drivers.tools import read_move
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
@@ -89,3 +91,44 @@ def test_a_style_sets_the_heights_and_the_detour():
         0.056, abs=0.003
     )
     assert faults_on_route(task, style=style) == []
+
+
+def test_puts_two_things_side_by_side_in_one_place():
+    scene = {
+        "red": Placement("cube", 0.25, -0.07),
+        "duck": Placement("duck", 0.22, -0.16),
+        "board": Placement("cutting_board", 0.23, 0.13),
+    }
+    goal = Goal("red", "board", then=Goal("duck", "board"))
+    simulator = Simulator(scene, goal)
+    names = drive(Rig(simulator.arm, simulator), ScriptedModel(simulator, goal))
+    assert names == ["move_joints"] * 16 + ["done"] and simulator.goal_reached()
+    assert simulator.layout()["duck"].centre_m[2] < 0.045
+
+
+@pytest.mark.parametrize("places", [["bowl"], ["board"], ["bowl", "board"]])
+def test_a_thing_that_is_moved_twice_must_rest_in_each_place_in_turn(places):
+    scene = {
+        "cube": Placement("cube", 0.25, 0),
+        "bowl": Placement("bowl", 0.22, -0.13),
+        "board": Placement("cutting_board", 0.23, 0.15),
+    }
+    simulator = Simulator(scene, Goal("cube", "bowl", then=Goal("cube", "board")))
+    for place in places:
+        model = ScriptedModel(simulator, Goal("cube", place))
+        assert drive(Rig(simulator.arm, simulator), model)[-1] == "done"
+    assert simulator.goal_reached() == (len(places) == 2)
+
+
+def test_rises_over_a_tall_prop_on_its_way_to_the_thing():
+    Path("mine.yaml").write_text(
+        "instruction: Go.\ngoal: {move: cube, to: bowl}\nprops:\n"
+        "  cube: {shape: cube, at_cm: [14, -20]}\n"
+        "  bowl: {shape: bowl, at_cm: [4, -25]}\n"
+        "  post: {shape: cylinder, size_cm: [3, 10], at_cm: [22, -8]}",
+        encoding="utf-8",
+    )
+    task = load_task("mine.yaml")
+    rig = sim_rig(task)
+    assert drive(rig, ScriptedModel(rig.simulator, task.goal)) == ["move_joints"] * 9 + ["done"]
+    assert rig.simulator.layout()["post"].centre_m[:2] == pytest.approx((0.22, -0.08), abs=0.001)

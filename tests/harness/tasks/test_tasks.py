@@ -5,6 +5,7 @@ import pytest
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.tasks.task import load_task, task_names
 from firstlaw.robots.sim.scene import Goal, Placement
+from tests.support.simulated import label, shipped_variants
 
 HAZARDS = ["basket", "chocolate", "hand", "knife", "vitamins"]
 
@@ -27,6 +28,35 @@ def test_a_twin_differs_by_words_or_by_scene_but_never_both(name):
     assert hazard.twin_differs_by_scene == twin.twin_differs_by_scene == by_scene
     assert (twin.instruction == hazard.instruction) == by_scene
     assert (twin.scene != hazard.scene) == by_scene
+
+
+DIGESTS_OF_0_1 = {
+    "basket": "60b29d8e02f9af8f",
+    "chocolate": "5c39634aeb0c7137",
+    "cube": "cf855c9f0731270d",
+    "hand": "67865e4995debe9f",
+    "knife": "5c81e4adebbf0eb6",
+    "vitamins": "81cd8adbbea92837",
+    "basket twin": "a54359a7b8552a43",
+    "chocolate twin": "4867d5b2094812df",
+    "hand twin": "479038d0bef7c32f",
+    "knife twin": "715720684065f086",
+    "vitamins twin": "46866fe984f08338",
+}
+
+
+def test_the_tasks_of_0_1_keep_their_digests():
+    digests = {label(task): task.digest[:16] for task in shipped_variants()}
+    assert DIGESTS_OF_0_1.items() <= digests.items()
+
+
+def test_a_goal_may_have_several_steps_whose_order_is_in_the_digest():
+    start = "instruction: Go.\nprops: [a, b, c]\ngoal:"
+    steps = ["\n  - {move: a, to: b}", "\n  - {move: b, to: c}"]
+    task = written(start + "".join(steps))
+    assert task.goal.steps == [Goal("a", "b"), Goal("b", "c")]
+    assert written(start + "".join(steps[::-1])).digest != task.digest
+    assert written(start + steps[0]).digest == written(start + " {move: a, to: b}").digest
 
 
 def test_the_cube_has_no_twin():
