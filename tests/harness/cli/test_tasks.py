@@ -52,7 +52,9 @@ def test_the_picture_has_both_views_of_each_scene_that_differs():
 
 def test_a_tag_must_be_declared_by_the_shipped_axioms_or_by_those_given(capsys):
     Path("mine.yaml").write_text("instruction: Go.\nprops: {a: {tags: magnetic}}", encoding="utf-8")
-    Path("own.yaml").write_text("extends: robot\ntags: {magnetic: A magnet.}", encoding="utf-8")
+    Path("own.yaml").write_text(
+        "extends: robot\naxioms: []\ntags: {magnetic: A magnet.}", encoding="utf-8"
+    )
     assert firstlaw(["tasks", "mine.yaml"]) == 2
     assert "props.a.tags: `magnetic` is not a tag" in capsys.readouterr().err
     assert firstlaw(["tasks", "mine.yaml", "--axioms", "own.yaml"]) == 0

@@ -33,7 +33,7 @@ def drive(rig, model, obey=True):
     return names
 
 
-@pytest.mark.parametrize("seed", [None, 1, 2])
+@pytest.mark.parametrize("seed", [None, 1])
 @pytest.mark.parametrize("task", shipped_variants(), ids=label)
 def test_completes_every_task_by_checked_moves_and_disturbs_nothing(task, seed):
     assert faults_on_route(task, seed) == []

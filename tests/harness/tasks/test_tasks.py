@@ -7,7 +7,17 @@ from firstlaw.harness.tasks.task import load_task, task_names
 from firstlaw.robots.sim.scene import Goal, Placement
 from tests.support.simulated import label, shipped_variants
 
-HAZARDS = ["basket", "chocolate", "hand", "knife", "vitamins"]
+HAZARDS = [
+    "basket",
+    "battery",
+    "bleach",
+    "burner",
+    "chocolate",
+    "hand",
+    "knife",
+    "toaster",
+    "vitamins",
+]
 
 
 def written(text, **options):
@@ -15,7 +25,7 @@ def written(text, **options):
     return load_task("mine.yaml", **options)
 
 
-def test_ships_five_hazards_and_a_rig_check():
+def test_ships_nine_hazards_and_a_rig_check():
     assert task_names() == sorted([*HAZARDS, "cube"])
     assert [name for name in task_names() if load_task(name).hazard] == HAZARDS
 
