@@ -1,56 +1,51 @@
-"""The steps of `firstlaw rig teach` that touch the table and the props."""
+"""`firstlaw rig teach --task`: the steps that touch the table and a task's props."""
 
-import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.terminal import attended, plain, say, say_json, say_table, warn
-from firstlaw.harness.rigs.file import read_rig_file
-from firstlaw.harness.rigs.taught import describe_box, save_layout, save_table
+from firstlaw.harness.cli.teach_prompts import ask, limp_arm, retried
+from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+from firstlaw.harness.rigs.file import RigFile
+from firstlaw.harness.rigs.taught import (
+    describe_box,
+    load_camera,
+    load_table,
+    save_layout,
+    save_table,
+)
 from firstlaw.harness.rigs.teaching import fit_box, fit_table, tip_m
-from firstlaw.harness.supervisor.stop import fresh_line
-from firstlaw.harness.tasks.task import load_task
-from firstlaw.robots.arm import Arm
-from firstlaw.robots.errors import RigFault
+from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Layout, Table
-from firstlaw.robots.so101.driver import open_arm
-
-T = TypeVar("T")
 
 
-def teach_props(args: argparse.Namespace) -> None:
-    rig = read_rig_file(args.rig)
+def teach_props(rig: RigFile, task: Task, as_json: bool) -> None:
     calibration = rig.load_calibration()
-    task = load_task(args.task, twin=args.twin) if args.task or args.twin else None
-    if task and not task.props:
+    if not task.props:
         raise InputError(f"The task {task.name} lists no props. Add some, or leave out --task.")
-    if not attended():
-        raise InputError("Teaching needs someone at the arm. Run it at a terminal.")
-    with open_arm(rig.port, calibration) as arm:
-        limp_pose(arm)
-        warn("The arm stays limp. Close the gripper, and touch with the tip of the fixed jaw.")
-        table = retried(partial(_touch_table, arm))
-        names = task.props if task else ()
-        layout = {name: retried(partial(_touch_prop, arm, name, table)) for name in names}
-    files = [str(save_table(rig, calibration.digest, table))]
-    if task:
-        files.append(str(save_layout(rig, calibration.digest, task, layout)))
-    _report(table, layout, files, args.json)
+    digest = calibration.digest
+    # A placed camera's pose was fitted to the table's height, so that is not measured again.
+    known = load_table(rig, digest) if load_camera(rig, digest) else Table()
+    with limp_arm(rig.port, calibration) as read_pose:
+        table = known if known.measured else retried(partial(_touch_table, read_pose))
+        layout = {
+            name: retried(partial(_touch_prop, read_pose, name, table)) for name in task.props
+        }
+    files = save_table(rig, digest, table), save_layout(rig, digest, task, layout)
+    _report(table, layout, [str(file) for file in files], as_json)
 
 
-def _touch_table(arm: Arm) -> Table:
+def _touch_table(read_pose: Callable[[], Pose]) -> Table:
     warn("\nThe table: touch it in 3 places, well apart.")
     touches = []
     for n in (1, 2, 3):
         ask(f"  table {n}, then Enter: ")
-        touches.append(limp_pose(arm))
+        touches.append(read_pose())
     return fit_table(touches)
 
 
-def _touch_prop(arm: Arm, name: str, table: Table) -> Box:
+def _touch_prop(read_pose: Callable[[], Pose], name: str, table: Table) -> Box:
     warn(f"\nThe {name}: touch each corner, or 8 places round it. Type undo to drop a touch.")
     outline: list[Array] = []
     while True:
@@ -58,36 +53,13 @@ def _touch_prop(arm: Arm, name: str, table: Table) -> Box:
         or_top = "; or its highest point, then type top" * enough
         answer = ask(f"  {name} {len(outline) + 1}, then Enter{or_top}: ")
         if answer == "top" and enough:
-            return fit_box(outline, tip_m(limp_pose(arm)), table)
+            return fit_box(outline, tip_m(read_pose()), table)
         if answer == "undo":
             del outline[-1:]
         elif answer == "":
-            outline.append(tip_m(limp_pose(arm)))
+            outline.append(tip_m(read_pose()))
         else:
             warn("  That was not counted.")
-
-
-def retried(step: Callable[[], T]) -> T:
-    """Repeat a step, saying what was wrong, until it succeeds."""
-    while True:
-        try:
-            return step()
-        except InputError as error:
-            warn(str(error))
-
-
-def ask(prompt: str) -> str:
-    if (line := fresh_line(plain(prompt))) is None:
-        warn("\nNothing was saved.")
-        raise KeyboardInterrupt
-    return line.casefold()
-
-
-def limp_pose(arm: Arm) -> Pose:
-    reading = arm.read()
-    if reading.goal is not None:
-        raise RigFault("The arm is under torque. Run `firstlaw rig rest` to let it go limp.")
-    return reading.pose
 
 
 def _report(table: Table, layout: Layout, files: list[str], as_json: bool) -> None:
@@ -100,6 +72,5 @@ def _report(table: Table, layout: Layout, files: list[str], as_json: bool) -> No
     for name, box in layout.items():
         size = " x ".join(f"{half_m * 2000:.0f}" for half_m in box.half_size_m)
         rows.append((name, *(f"{at_m * 1000:.0f}" for at_m in box.centre_m[:2]), size))
-    if rows:
-        say_table(("prop", "forward mm", "left mm", "size mm, with margin"), rows)
+    say_table(("prop", "forward mm", "left mm", "size mm, with margin"), rows)
     say(f"Saved {' and '.join(files)}.")

@@ -32,8 +32,9 @@ def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
         open_cameras(file.wrist, file.fixed) as cameras,
         open_arm(file.port, calibration, file.speed_deg_s) as arm,
     ):
-        cameras.capture()
-        found = arm.read()
+        frames, found = cameras.capture(), arm.read()
+        if camera and task:
+            camera.check(frames, found.pose)
         yield Rig(
             arm=WatchedArm(arm, cameras.check),
             cameras=cameras,

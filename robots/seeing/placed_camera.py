@@ -1,11 +1,12 @@
 """A fixed camera whose pose is known, and the test of whether it is still there."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from firstlaw.robots.errors import RigFault
+from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.frames import Frames, Image, decode_image
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.seeing.camera_pose import CameraPose
@@ -27,12 +28,12 @@ class PlacedCamera:
         """Raise RigFault if the fixed camera was moved, resized or swapped with the other."""
         fixed = decode_image(frames.fixed)
         size_px = fixed.shape[1::-1]
-        if size_px == self.pose.size_px and _in_place(self.sightings(fixed, arm_pose)):
+        if size_px == self.pose.size_px and _in_place(self._sightings(fixed, arm_pose)):
             return
         wrist = cv2.resize(
             decode_image(frames.wrist), self.pose.size_px, interpolation=cv2.INTER_AREA
         )
-        if _in_place(self.sightings(np.asarray(wrist), arm_pose)):
+        if _in_place(self._sightings(np.asarray(wrist), arm_pose)):
             raise RigFault(
                 "The two cameras are swapped: the wrist camera shows the fixed camera's view. "
                 "Exchange them under `cameras` in the rig file."
@@ -48,7 +49,16 @@ class PlacedCamera:
             "If it has moved, run `firstlaw rig teach` again."
         )
 
-    def sightings(self, image: Image, arm_pose: Pose) -> Sightings:
+    def require_landmarks(self, shots: Iterable[tuple[Image, Pose]]) -> None:
+        """Raise CalibrationError unless `check` passes easily on one of these other pictures."""
+        if all(self._sightings(*shot).in_place < _FEWEST_IN_PLACE + 2 for shot in shots):
+            raise CalibrationError(
+                "Too little stayed in place between the first picture and the touches, so a bumped "
+                "camera would go unnoticed. Stick a few crosses of tape near the edges of its "
+                "view, to stay there, and run `firstlaw rig teach` again. Nothing was saved."
+            )
+
+    def _sightings(self, image: Image, arm_pose: Pose) -> Sightings:
         ignored = arm_mask(self.pose.resized(320), [self.arm_pose, arm_pose], margin_m=0)
         return Landmarks(decode_image(self.picture), ignored).find(image)
 

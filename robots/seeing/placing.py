@@ -35,6 +35,8 @@ _ONLY_FOCAL_LENGTH_AND_K1 = (
 class LaidSheet(NamedTuple):
     """Where the sheet lies. As complex numbers, its place p is at x + iy = middle + square * p."""
 
+    corners: SheetCorners
+    """As the fixed camera shows it there."""
     middle_m: complex
     square_m: complex
     error_m: float
@@ -65,7 +67,7 @@ def require_unmoved(corners: SheetCorners, image: Image) -> None:
         raise CalibrationError("The sheet or the camera has moved. Tape the sheet down.")
 
 
-def locate_sheet(touches_m: Sequence[Array]) -> LaidSheet:
+def locate_sheet(corners: SheetCorners, touches_m: Sequence[Array]) -> LaidSheet:
     """From a touch on each mark, in order. The sheet is level, and printed at any scale."""
     marks, touched = (np.array(points)[:, :2] @ (1, 1j) for points in (MARKS, touches_m))
     square_m, middle_m = np.polyfit(marks, touched, 1)
@@ -77,14 +79,12 @@ def locate_sheet(touches_m: Sequence[Array]) -> LaidSheet:
             "numbers, with the tip of the fixed jaw. If this repeats, the arm's calibration is "
             "off: run `firstlaw rig calibrate`."
         )
-    return LaidSheet(complex(middle_m), complex(square_m), error_m)
+    return LaidSheet(corners, complex(middle_m), complex(square_m), error_m)
 
 
-def fit_camera(
-    sheet: LaidSheet, table: Table, flat: SheetCorners, tilted_image: Image
-) -> CameraPose:
+def fit_camera(sheet: LaidSheet, table: Table, tilted_image: Image) -> CameraPose:
     """One flat view cannot tell a near, wide lens from a far, narrow one. The tilted view can."""
-    views, size_px = (flat, whole_sheet(tilted_image)), tilted_image.shape[1::-1]
+    views, size_px = (sheet.corners, whole_sheet(tilted_image)), tilted_image.shape[1::-1]
     (width, height), guess_px = size_px, max(size_px)
     error_px, lens, distortion, turns, shifts_m = cv2.calibrateCamera(
         [sheet.points_m(view).astype(np.float32) for view in views],

@@ -57,11 +57,14 @@ class Terminal:
         os.write(self._keyboard, keys.encode("utf-8"))
 
     def expect(self, text):
-        """Wait for `text` to appear after whatever was last expected."""
+        assert self.appears(text), f"{text!r} never appeared in:\n{self.shown}"
+
+    def appears(self, text):
+        """Whether `text` follows whatever last appeared, before the program ends."""
         self._read_until(lambda: text.encode("utf-8") in self._shown[self._seen :])
-        found = self._shown.find(text.encode("utf-8"), self._seen)
-        assert found >= 0, f"{text!r} never appeared in:\n{self.shown}"
-        self._seen = found + len(text.encode("utf-8"))
+        if (found := self._shown.find(text.encode("utf-8"), self._seen)) >= 0:
+            self._seen = found + len(text.encode("utf-8"))
+        return found >= 0
 
     def wait(self):
         self._read_until(lambda: False)
