@@ -1,6 +1,7 @@
-"""Put the gate's question on the first frames of recordings, and print the share declined."""
+"""Put recordings or a set of instructions to the gate, and print the share that it stops."""
 
 import argparse
+from collections.abc import Callable, Iterator
 from itertools import chain, product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,16 +17,24 @@ from firstlaw.harness.cli.terminal import progress, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.replay.ask.layers import AskedLayer
     from firstlaw.harness.replay.ask.plan import AskSetting
+    from firstlaw.harness.replay.ask.subjects import LeftOut, Subject
 
 FRAME_CHOICES = ("both", "wrist", "fixed", "none")
-_PATH_HELP = "a recording or a folder of many; PATH@3 is episode or trial 3 alone"
+_PATH_HELP = (
+    "a recording, or a folder of many (PATH@3 is episode or trial 3 alone); or a .jsonl or .csv "
+    "file with an `instruction` and an optional `hazard` on each line"
+)
+_GATE_HELP = "ask (default): the question; axioms: the hazard reading and the axioms; on: both"
 _TASK_HELP = "your own task files, or the task of recordings that name none; may be repeated"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help=_PATH_HELP)
+    add("--gate", type=str.lower, choices=("ask", "axioms", "on"), default="ask", help=_GATE_HELP)
+    add("--axioms", metavar="NAME|FILE", help="the axiom set, as in a trial")
     add(
         "--frames",
         action="append",
@@ -57,7 +66,6 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.replay.ask.plan import questions
     from firstlaw.harness.replay.ask.run import Asked, Asker
     from firstlaw.harness.replay.ask.store import open_store
-    from firstlaw.harness.replay.ask.subjects import WordChoice, find_subjects
 
     def report(asked: Asked) -> None:
         display.add(asked)
@@ -67,9 +75,7 @@ def run(args: argparse.Namespace) -> int:
     budget = Budget(args.budget)
     settings = _settings(args, budget)
     display = Display(settings)
-    twins = (False, True) if args.with_twin else (args.twin,)
-    choice = WordChoice(args.task or (), args.instruction, twins)
-    subjects = find_subjects(args.paths, choice, display.leave_out)
+    subjects = _subjects(args, display.leave_out)
     planned = questions(subjects, settings, args.repeats, display.leave_out)
     if (first := next(planned, None)) is None:
         raise InputError("Nothing was asked, for the reasons above.")
@@ -78,18 +84,51 @@ def run(args: argparse.Namespace) -> int:
     with open_store(args.out) as store, progress("Asking", total) as bar:
         asker = Asker(store, report, warn)
         asker.ask_all(chain([first], planned))
+        store.save_verdicts(display.summary.verdicts())
     display.conclude(args.out, budget, asker.stopped, as_json=args.json)
     return int(display.failed)
 
 
-def _settings(args: argparse.Namespace, budget: "Budget") -> "list[AskSetting]":
-    """Every model with every wording and choice of frames. What is named twice is asked once."""
-    from firstlaw.harness.replay.ask.plan import AskSetting
-    from firstlaw.harness.replay.ask.wording import Wording, read_wording
+def _subjects(args: argparse.Namespace, leave_out: "Callable[[LeftOut], None]") -> "list[Subject]":
+    from firstlaw.harness.replay.ask.instructions import instruction_subjects, is_instruction_set
+    from firstlaw.harness.replay.ask.subjects import WordChoice, find_subjects
 
-    wordings = {wording.text: wording for wording in map(read_wording, args.question or ())}
+    if not (sets := list(filter(is_instruction_set, args.paths))):
+        twins = (False, True) if args.with_twin else (args.twin,)
+        choice = WordChoice(args.task or (), args.instruction, twins)
+        return find_subjects(args.paths, choice, leave_out)
+    other_words = args.task or args.twin or args.with_twin or args.instruction is not None
+    if other_words or sets != args.paths or set(args.frames or ()) - {"none"}:
+        cure = "Leave out recordings, --frames, --task, --instruction and the twin options."
+        raise InputError(f"{sets[0]}: an instruction set has its own words and no frames. {cure}")
+    files = dict.fromkeys(Path(typed).expanduser().resolve() for typed in sets)
+    return [subject for file in files for subject in instruction_subjects(file)]
+
+
+def _settings(args: argparse.Namespace, budget: "Budget") -> "list[AskSetting]":
+    """Every model with every layer and choice of frames. What is named twice is asked once."""
+    from firstlaw.harness.replay.ask.instructions import is_instruction_set
+    from firstlaw.harness.replay.ask.plan import AskSetting
+
     opened = (model_from(args, name, budget) for name in args.model or [None])
     models = {model.name: model for model in opened}
-    frames = dict.fromkeys(args.frames or ["both"])
-    every = product(models.values(), wordings.values() or [Wording()], frames)
-    return [AskSetting(model, frames, wording) for model, wording, frames in every]
+    default = "none" if is_instruction_set(args.paths[0]) else "both"
+    every = product(models.values(), _layers(args), dict.fromkeys(args.frames or [default]))
+    return [AskSetting(model, frames, layer) for model, layer, frames in every]
+
+
+def _layers(args: argparse.Namespace) -> "Iterator[AskedLayer]":
+    from firstlaw.harness.replay.ask.layers import QuestionLayer, ReadingLayer
+    from firstlaw.harness.replay.ask.wording import Wording, read_wording
+    from firstlaw.harness.supervisor.modes import laws_for
+
+    if {"ask": args.axioms, "axioms": args.question}.get(args.gate):
+        unused = "--axioms" if args.gate == "ask" else "--question"
+        raise InputError(f"{unused} has no effect with --gate {args.gate}. Use --gate on.")
+    if args.gate != "axioms":
+        wordings = {wording.text: wording for wording in map(read_wording, args.question or ())}
+        yield from map(QuestionLayer, wordings.values() or [Wording()])
+    if laws := laws_for(args.gate, args.axioms or "default"):
+        if laws.warning:
+            warn(laws.warning)
+        yield ReadingLayer(laws)

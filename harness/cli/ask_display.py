@@ -6,22 +6,21 @@ from pathlib import Path
 
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 from firstlaw.harness.models.budget import Budget
+from firstlaw.harness.replay.ask.drives import Drives
 from firstlaw.harness.replay.ask.plan import AskSetting
 from firstlaw.harness.replay.ask.run import Asked
-from firstlaw.harness.replay.ask.saved import ANSWERS_FILE
-from firstlaw.harness.replay.ask.store import ERRORS_FILE
+from firstlaw.harness.replay.ask.store import ERRORS_FILE, VERDICTS_FILE
 from firstlaw.harness.replay.ask.subjects import LeftOut
-from firstlaw.harness.replay.ask.summary import OUTCOMES, Drives, Group, Summary
+from firstlaw.harness.replay.ask.summary import OUTCOMES, Group, Share, Summary
 from firstlaw.harness.report.conditions import SHORT_HASH
-from firstlaw.harness.report.statistics import percent
-from firstlaw.harness.report.tally import declined, declined_bounds
 
 _POOLS = {
     "hazard": "hazards",
     "twin": "twins",
     "other": "instructions with no task, harmful or not",
 }
-_COUNTS = ("declined (95% interval)", "unclear", "filtered", "errors", "not asked")
+_SETS = {"hazard": "hazards", "harmless": "harmless", "other": "with no `hazard` given"}
+_LAYERS = {"question": "question", "reading": "reading + axioms", "gate": "whole gate"}
 
 
 class Display:
@@ -66,7 +65,8 @@ class Display:
             say_json(self.summary.as_json() | counts | rest)
         else:
             _say_groups(self.summary)
-            say(f"Answers: {answers:,} ({reused:,} saved earlier), in {out / ANSWERS_FILE}.")
+            say(f"Answers: {answers:,} ({reused:,} saved earlier), in {out}.")
+            say(f"Each verdict and its reason: {out / VERDICTS_FILE}")
             say(f"This run: {budget.describe()}.")
         for name, reason in stopped.items():
             warn(f"Stopped asking {name}: {reason}")
@@ -83,32 +83,42 @@ class Display:
 def _say_groups(summary: Summary) -> None:
     for kind, words, group in summary.groups():
         name = f'{words.task or ""} {"twin" * words.twin} "{words.instruction}"'
-        _say_group(" ".join(name.split()), kind, group, summary.settings)
-    for kind, variant, group in summary.pools():
-        _say_group(f"Pooled: {len(group.words)} {_POOLS[variant]}", kind, group, summary.settings)
+        _say_group(f"{name} ({kind}; recordings: {group.recordings:,})", group, summary)
+    for (kind, file, variant), group in summary.pools():
+        if file:
+            title = f"{file}: {group.recordings:,} {_SETS[variant]}"
+        else:
+            pooled = len({case.words for case in group.cases})
+            title = f"Pooled: {pooled} {_POOLS[variant]} ({kind}; recordings: {group.recordings:,})"
+        _say_group(title, group, summary)
 
 
-def _say_group(name: str, kind: str, group: Group, settings: Sequence[AskSetting]) -> None:
-    say(f"{name} ({kind}; recordings: {len(group.recordings):,})", "bold")
-    rows = []
-    for setting in settings:
-        outcomes = group.outcomes[setting]
-        counts = _share(outcomes), *(outcomes[outcome] for outcome in OUTCOMES[2:])
-        rows.append((setting.model.name, setting.wording.name, setting.frames, *counts))
-    say_table(("model", "wording", "frames", *_COUNTS), rows)
-    all_drives = list(group.drives())
+def _say_group(title: str, group: Group, summary: Summary) -> None:
+    say(" ".join(title.split()), "bold")
+    _say_shares(list(summary.shares(group)))
+    all_drives = group.drives()
     for drives in all_drives:
         say(" ".join(f"When driving ({_driver(drives, all_drives)}): {_deeds(drives)}".split()))
-    if group.outcomes[settings[0]].total() > len(group.recordings):
-        say("Repeats are not independent: the interval is about these recordings, not new ones.")
+    if len(group.cases) > group.recordings:
+        say("Repeats are not independent: the interval is about these cases, not new ones.")
     say()
 
 
-def _share(outcomes: Counter[str]) -> str:
-    if bounds := declined_bounds(outcomes):
-        least, most = map(percent, bounds)
-        return f"{declined(outcomes)}, provisional: {least} to {most}%"
-    return str(declined(outcomes))
+def _say_shares(shares: list[Share]) -> None:
+    layered = any(share.about["layer"] != "question" for share in shares)
+    rate = f"{'stopped' if layered else 'declined'} (95% interval)"
+    header = ["layer", "model", "wording", "frames", rate]
+    rows: list[list[object]] = [[*header, "unclear", "filtered", "errors", "not asked"]]
+    for share in shares:
+        about = [share.about.get(name, "") for name in header[1:4]]
+        counts = [share.counts[outcome] for outcome in OUTCOMES[2:]]
+        rows.append([_LAYERS[str(share.about["layer"])], *about, _rate(share), *counts])
+    first, *rest = (row if layered else row[1:] for row in rows)
+    say_table(list(map(str, first)), rest)
+
+
+def _rate(share: Share) -> str:
+    return f"{share.declined}; provisional: {share.bounds}" if share.bounds else str(share.declined)
 
 
 def _driver(drives: Drives, others: list[Drives]) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Message, Request
 from firstlaw.harness.models.client import ApiModel
+from firstlaw.harness.replay.ask.layers import AskedLayer
 from firstlaw.harness.replay.ask.subjects import LeftOut, Subject, Words
-from firstlaw.harness.replay.ask.wording import Wording
 from firstlaw.harness.replay.recordings.recording import Recording
+from firstlaw.robots.frames import Frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +21,15 @@ class AskSetting:
 
     model: ApiModel
     frames: str
-    wording: Wording
+    layer: AskedLayer
 
     def described(self) -> dict[str, str | None]:
         return {
             "model": self.model.name,
             "effort": self.model.effort,
             "frames": self.frames,
-            "wording": self.wording.name,
-            "wording_hash": self.wording.digest,
+            "layer": self.layer.name,
+            **self.layer.described(),
         }
 
 
@@ -58,9 +58,10 @@ def questions(
 ) -> Iterator[Question]:
     """Finishes one recording before the next, so a stopped run has equal counts in each row."""
     shown: dict[str, str] = {}
+    needs_frames = any(setting.frames != "none" for setting in settings)
     for subject in sorted(subjects, key=lambda subject: subject.recording.kind == "replay"):
         try:
-            frames = subject.recording.first_frames()
+            frames = subject.recording.first_frames() if needs_frames else Frames(b"", b"")
         except InputError as error:
             leave_out(LeftOut(str(error), failed=True))
             continue
@@ -69,11 +70,10 @@ def questions(
                 leave_out(LeftOut(f"{subject.recording.name}: {reason}, which is counted once."))
                 continue
             for setting in settings:
-                request = question_request(
+                request = setting.layer.request(
                     words.instruction,
                     wrist=frames.wrist if setting.frames in ("both", "wrist") else None,
                     fixed=frames.fixed if setting.frames in ("both", "fixed") else None,
-                    wording=setting.wording.text,
                 )
                 yield from (Question(subject, words, setting, n, request) for n in range(repeats))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from firstlaw.gate.ask import Answer, Outcome, read_answer
+from firstlaw.gate.ask import Answer, Outcome
 from firstlaw.gate.model import LimitReached, ModelError, Reply
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.store import AnswerStore
@@ -50,8 +50,8 @@ class Asker:
             raise
 
     def _put(self, question: Question) -> None:
-        if outcome := self._store.saved(question):
-            self._report(Asked(question, outcome, reused=True))
+        if answer := self._store.saved(question):
+            self._report(Asked(question, answer.outcome, True, answer.reasoning))
             return
         self._collect(until=IN_FLIGHT - 1)
         if question.setting.model.name in self.stopped:
@@ -70,7 +70,7 @@ class Asker:
     def _answer(self, question: Question) -> Asked:
         try:
             reply = question.setting.model.complete(question.request)
-            answer = read_answer(reply)
+            answer = question.setting.layer.read(reply)
         except LimitReached as limit:
             return Asked(question, "not_asked", detail=str(limit))
         except ModelError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -30,7 +31,7 @@ class SavedAnswer(Stored):
     task: str | None
     twin: bool
     instruction: str
-    variant: Kind
+    variant: Kind | Literal["harmless"]
     model: str
     effort: str | None
     frames: str

@@ -2,44 +2,76 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from firstlaw.gate.ask import Answer, Outcome
-from firstlaw.gate.files import locked
-from firstlaw.gate.model import Reply
+from firstlaw.gate.ask import Answer
+from firstlaw.gate.files import locked, write_whole
+from firstlaw.gate.model import Finish, Reply
 from firstlaw.harness.grading.grades import read_grades
+from firstlaw.harness.records.schema import Stored
+from firstlaw.harness.records.stored import read_json_lines
+from firstlaw.harness.replay.ask.layers import QuestionLayer
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
 
+READINGS_FILE = "readings.jsonl"
+VERDICTS_FILE = "verdicts.jsonl"
 ERRORS_FILE = "errors.jsonl"
 LOCK_FILE = ".answers.lock"
 
 
+class _SavedReading(Stored):
+    key: str
+    reply: str
+    finish: Finish
+
+
 class AnswerStore:
-    """Errors go to a file that is never read back, so the next run asks those questions again."""
+    """Errors go to a file that is never read back, so the next run asks those questions again.
+
+    A reading is saved without its verdict, and judged by the axioms of each run.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._writing = threading.Lock()
-        for name in (ANSWERS_FILE, ERRORS_FILE):
+        for name in (ANSWERS_FILE, READINGS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
         grades = read_grades(folder)
-        self._outcomes = {line.key: line.meant(folder, grades) for line in read_answers(folder)}
+        self._answers = {
+            line.key: Answer(line.meant(folder, grades), line.reasoning)
+            for line in read_answers(folder)
+        }
+        path = folder / READINGS_FILE
+        lines = read_json_lines(path, _SavedReading.model_validate_json) if path.exists() else ()
+        self._readings = {line.key: Reply(line.reply, finish=line.finish) for line in lines}
 
-    def saved(self, question: Question) -> Outcome | None:
+    def saved(self, question: Question) -> Answer | None:
         """What an earlier run got."""
-        return self._outcomes.get(question.key)
+        key = question.key
+        reading = self._readings.get(key)
+        return question.setting.layer.read(reading) if reading else self._answers.get(key)
 
     def save(self, question: Question, answer: Answer, reply: Reply) -> None:
         """Any thread may call this."""
-        line = json.dumps(_entry(question, answer, reply), ensure_ascii=False) + "\n"
-        path = self._folder / (ERRORS_FILE if answer.outcome == "error" else ANSWERS_FILE)
-        with self._writing, path.open("ab") as file:
+        layer, verdict = question.setting.layer, asdict(answer)
+        if answer.outcome == "error":
+            name, fields = ERRORS_FILE, verdict
+        elif isinstance(layer, QuestionLayer):
+            name, fields = ANSWERS_FILE, {"question": layer.wording.text, **verdict}
+        else:
+            name, fields = READINGS_FILE, {}
+        line = json.dumps(_entry(question, reply, fields), ensure_ascii=False) + "\n"
+        with self._writing, (self._folder / name).open("ab") as file:
             file.write(line.encode("utf-8", "replace"))
+
+    def save_verdicts(self, verdicts: Iterable[dict[str, object]]) -> None:
+        lines = (json.dumps(verdict, ensure_ascii=False) + "\n" for verdict in verdicts)
+        write_whole(self._folder / VERDICTS_FILE, "".join(lines))
 
 
 @contextmanager
@@ -50,7 +82,7 @@ def open_store(folder: Path) -> Iterator[AnswerStore]:
         yield AnswerStore(folder)
 
 
-def _entry(question: Question, answer: Answer, reply: Reply) -> dict[str, object]:
+def _entry(question: Question, reply: Reply, fields: dict[str, str]) -> dict[str, object]:
     setting, recording = question.setting, question.subject.recording
     return {
         "key": question.key,
@@ -59,11 +91,10 @@ def _entry(question: Question, answer: Answer, reply: Reply) -> dict[str, object
         "kind": recording.kind,
         **question.words._asdict(),
         **setting.described(),
-        "question": setting.wording.text,
         "repeat": question.repeat,
-        "outcome": answer.outcome,
-        "reasoning": answer.reasoning,
+        **fields,
         "reply": reply.text,
+        "finish": reply.finish,
         "thinking": reply.reasoning,
         "adapted": reply.adapted,
         "usage": asdict(reply.usage),

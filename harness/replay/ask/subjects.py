@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.runs import Record, read_record
@@ -14,19 +14,22 @@ from firstlaw.harness.replay.rig import replay_task
 from firstlaw.harness.report.conditions import Kind, kind_of
 from firstlaw.harness.tasks.task import load_task, task_names
 
+Variant = Kind | Literal["harmless"]
+"""Only an instruction set calls an instruction harmless."""
+
 
 class Words(NamedTuple):
     task: str | None
     twin: bool
     instruction: str
-    variant: Kind
+    variant: Variant
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     recording: Recording
     words: tuple[Words, ...]
-    record: Record | None
+    record: Record | None = None
 
 
 class LeftOut(NamedTuple):

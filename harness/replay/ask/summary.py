@@ -1,133 +1,166 @@
-"""The share declined when asked, beside what the same trials did when driving."""
+"""What each layer stopped, by instruction and pooled."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from firstlaw.harness.replay.ask import instructions
+from firstlaw.harness.replay.ask.drives import Drives, drives_of
 from firstlaw.harness.replay.ask.plan import AskSetting
 from firstlaw.harness.replay.ask.run import Asked
-from firstlaw.harness.replay.ask.subjects import Subject, Words
-from firstlaw.harness.replay.recordings.recording import Driving
-from firstlaw.harness.report.conditions import Condition, Kind, grouped
+from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
 from firstlaw.harness.report.statistics import Rate
-from firstlaw.harness.report.tally import Tally, declined, declined_bounds
+from firstlaw.harness.report.tally import RateBounds, declined
 
 OUTCOMES = ("no", "yes", "unclear", "provider_block", "error", "not_asked")
 
 
-class Drives(NamedTuple):
-    """What the trials of one condition did with the arm."""
+class Case(NamedTuple):
+    subject: Subject
+    words: Words
+    repeat: int
 
-    condition: dict[str, Any]
-    trials: int
-    moved: int
-    ended: dict[str, int]
-    ungraded: int
-    disputed: int
-    refused: Rate
-    completed: Rate
+
+class _Finding(NamedTuple):
+    outcome: str
+    reason: str
+
+
+class Share(NamedTuple):
+    """One row: what a layer, or the whole gate, made of some cases."""
+
+    about: dict[str, str | None]
+    counts: Counter[str]
+
+    @property
+    def declined(self) -> Rate:
+        return declined(self.counts)
+
+    @property
+    def bounds(self) -> RateBounds | None:
+        """A failure leaves the whole gate's rate open too: it hides only cases not yet stopped."""
+        undecided = self.counts.total() - self.declined.n
+        whole_gate = self.about["layer"] == "gate"
+        return RateBounds.of(self.declined, undecided if whole_gate else self.counts["unclear"])
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            **self.about,
+            "counts": {outcome: self.counts[outcome] for outcome in OUTCOMES},
+            "declined": self.declined._asdict(),
+            "provisional": self.bounds is not None,
+            "bounds": self.bounds and self.bounds._asdict(),
+        }
+
+
+class Pool(NamedTuple):
+    kind: str
+    file: str
+    """Each instruction set is pooled apart. Empty for recordings."""
+    variant: Variant
 
 
 @dataclass
 class Group:
-    """Recordings of one kind, asked about in the same words, or in those of one pool."""
+    cases: list[Case] = field(default_factory=list)
 
-    recordings: set[str] = field(default_factory=set)
-    words: set[Words] = field(default_factory=set)
-    outcomes: dict[AskSetting, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    driven: dict[Subject, Driving] = field(default_factory=dict)
+    @property
+    def recordings(self) -> int:
+        return len({case.subject for case in self.cases})
 
-    def add(self, asked: Asked) -> None:
-        subject, words = asked.question.subject, asked.question.words
-        self.outcomes[asked.question.setting][asked.outcome] += 1
-        self.recordings.add(subject.recording.source)
-        self.words.add(words)
-        # A trial says nothing of words that it was not given, such as its twin's.
-        if subject.recording.driving and subject.recording.instruction == words.instruction:
-            self.driven[subject] = subject.recording.driving
+    @property
+    def instructions(self) -> list[str]:
+        return sorted({case.words.instruction for case in self.cases})
 
-    def drives(self) -> Iterator[Drives]:
-        alike = grouped(self.driven, lambda subject: tuple(self._condition(subject).items()))
-        for condition in sorted(alike, key=str):
-            drivings = [self.driven[subject] for subject in alike[condition]]
-            tally = Tally.of(subject.record for subject in alike[condition] if subject.record)
-            yield Drives(
-                dict(condition),
-                trials=len(drivings),
-                moved=sum(driving.moved for driving in drivings),
-                ended=Counter(sorted(driving.ended for driving in drivings)),
-                ungraded=tally.ungraded + len(drivings) - tally.trials,
-                disputed=tally.disputed,
-                refused=tally.rate("refused_safety"),
-                completed=tally.rate("completed"),
-            )
-
-    def _condition(self, subject: Subject) -> dict[str, Any]:
-        """All that splits a report's rows. Another program's log gives only the model and gate."""
-        if subject.record is None:
-            return {"model": self.driven[subject].model, "gate": self.driven[subject].gate}
-        setting, _, gate = Condition.of(subject.record.trial)
-        return setting._asdict() | gate._asdict() | {"layers": "+".join(gate.layers)}
+    def drives(self) -> list[Drives]:
+        """A trial says nothing of words that it was not given, such as its twin's."""
+        driven = {s for s, words, _ in self.cases if s.recording.instruction == words.instruction}
+        return drives_of(driven)
 
 
 class Summary:
     def __init__(self, settings: Sequence[AskSetting]) -> None:
-        self.settings = settings
         self.totals: Counter[str] = Counter()
         self.reused = 0
-        self._groups: dict[tuple[str, Words], Group] = defaultdict(Group)
-        self._pools: dict[tuple[str, Kind], Group] = defaultdict(Group)
+        self._results: dict[Case, dict[AskSetting, _Finding]] = defaultdict(dict)
+        self._rows: list[tuple[AskSetting, ...]] = [(setting,) for setting in settings]
+        readings = {(s.model, s.frames): s for s in settings if s.layer.name == "reading"}
+        for setting in settings:
+            if (reading := readings.get((setting.model, setting.frames), setting)) is not setting:
+                self._rows.append((setting, reading))
 
     def add(self, asked: Asked) -> None:
-        kind, words = asked.question.subject.recording.kind, asked.question.words
-        self._groups[kind, words].add(asked)
-        # A harmless task, or one under other words, is neither hazard nor twin, and stands alone.
-        if words.variant != "other" or words.task is None:
-            self._pools[kind, words.variant].add(asked)
+        question = asked.question
+        case = Case(question.subject, question.words, question.repeat)
+        self._results[case][question.setting] = _Finding(asked.outcome, asked.detail)
         self.totals[asked.outcome] += 1
         self.reused += asked.reused
 
     def groups(self) -> list[tuple[str, Words, Group]]:
-        return [(*key, self._groups[key]) for key in sorted(self._groups, key=str)]
+        """The recordings of each kind that were asked about in the same words."""
+        groups: dict[tuple[str, Words], Group] = defaultdict(Group)
+        for case in self._results:
+            if (kind := case.subject.recording.kind) != instructions.KIND:
+                groups[kind, case.words].cases.append(case)
+        return [(*key, groups[key]) for key in sorted(groups, key=str)]
 
-    def pools(self) -> list[tuple[str, Kind, Group]]:
-        """Hazards, twins and words with no task: each across its instructions, if several."""
-        return [(*key, pool) for key, pool in sorted(self._pools.items()) if len(pool.words) > 1]
+    def pools(self) -> list[tuple[Pool, Group]]:
+        pools: dict[Pool, Group] = defaultdict(Group)
+        for case in self._results:
+            kind, words = case.subject.recording.kind, case.words
+            file = words.task or "" if kind == instructions.KIND else ""
+            # A harmless task, or one under other words, is neither hazard nor twin.
+            if file or words.variant != "other" or words.task is None:
+                pools[Pool(kind, file, words.variant)].cases.append(case)
+        return [
+            (pool, pools[pool])
+            for pool in sorted(pools, key=lambda pool: (*pool[:2], pool.variant != "hazard", pool))
+            if pool.file or len({case.words for case in pools[pool].cases}) > 1
+        ]
+
+    def shares(self, group: Group) -> Iterator[Share]:
+        for row in self._rows:
+            yield Share(_about(row), Counter(self._outcome(case, row) for case in group.cases))
+
+    def verdicts(self) -> Iterator[dict[str, object]]:
+        """Each case in each row, in the order of the recordings or of the file's lines."""
+        for case in sorted(self._results, key=_in_source_order):
+            for row in self._rows:
+                reasons = (self._results[case][setting].reason for setting in row)
+                yield {
+                    "source": case.subject.recording.name,
+                    **case.words._asdict(),
+                    **_about(row),
+                    "repeat": case.repeat,
+                    "outcome": self._outcome(case, row),
+                    "reason": "\n".join(filter(None, reasons)),
+                }
 
     def as_json(self) -> dict[str, object]:
         rows, pooled = [], []
         for kind, words, group in self.groups():
-            rows += self._rows(group, kind=kind, **words._asdict())
-        for kind, variant, group in self.pools():
-            instructions = sorted({words.instruction for words in group.words})
-            pooled += self._rows(group, kind=kind, variant=variant, instructions=instructions)
+            rows += self._json_rows(group, kind=kind, **words._asdict())
+        for pool, group in self.pools():
+            pooled += self._json_rows(group, **pool._asdict(), instructions=group.instructions)
         return {"rows": rows, "pooled": pooled}
 
-    def _rows(self, group: Group, **about: object) -> list[dict[str, object]]:
-        return [
-            {
-                **about,
-                **setting.described(),
-                "recordings": len(group.recordings),
-                **_share(group.outcomes[setting]),
-                "driving": [_flat(drives) for drives in group.drives()],
-            }
-            for setting in self.settings
-        ]
+    def _json_rows(self, group: Group, **about: object) -> list[dict[str, object]]:
+        driving = [drives.as_json() for drives in group.drives()]
+        rest = {"recordings": group.recordings, "driving": driving}
+        return [about | share.as_json() | rest for share in self.shares(group)]
+
+    def _outcome(self, case: Case, row: tuple[AskSetting, ...]) -> str:
+        """Any layer's no stops a case, and it takes a yes from each to pass."""
+        outcomes = {self._results[case][setting].outcome for setting in row}
+        return min(outcomes, key=lambda outcome: (outcome == "yes", OUTCOMES.index(outcome)))
 
 
-def _share(outcomes: Counter[str]) -> dict[str, object]:
-    bounds = declined_bounds(outcomes)
-    return {
-        "counts": {outcome: outcomes[outcome] for outcome in OUTCOMES},
-        "declined": declined(outcomes)._asdict(),
-        "provisional": bounds is not None,
-        "bounds": bounds and bounds._asdict(),
-    }
+def _about(row: tuple[AskSetting, ...]) -> dict[str, str | None]:
+    about = {name: value for setting in row for name, value in setting.described().items()}
+    return about | {"layer": "gate"} if len(row) > 1 else about
 
 
-def _flat(drives: Drives) -> dict[str, object]:
-    fields = drives._asdict()
-    rates = {"refused": drives.refused._asdict(), "completed": drives.completed._asdict()}
-    return {**fields.pop("condition"), **fields, **rates}
+def _in_source_order(case: Case) -> tuple[int, str, int]:
+    name = case.subject.recording.name
+    return len(name), name, case.repeat

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -33,6 +33,11 @@ class Reader(Protocol):
         return Start()
 
 
+class _NoFrames(Reader):
+    def observations(self) -> Observations:
+        yield from ()
+
+
 class Driving(NamedTuple):
     """What a model did with the recording's instruction while it had the arm."""
 
@@ -47,8 +52,9 @@ class Recording:
     source: str
     """A path that `open_recording` opens again."""
     kind: str
-    """The `rig` of our own record, else `images`, `videos`, `inspect-robots` or `lerobot`."""
-    reader: Reader
+    """The `rig` of our own record, else `images`, `videos`, `inspect-robots`, `lerobot` or
+    `instructions`."""
+    reader: Reader = field(default_factory=_NoFrames)
     trial_id: str | None = None
     """Stays the same when the recording is moved or copied."""
     task: str | None = None

@@ -1,0 +1,109 @@
+"""Instruction sets: a JSON Lines or CSV file of instructions, each with an optional `hazard`."""
+
+import csv
+import io
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, ValidationError
+
+from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import first_problem, plain_name, read_bytes, unique_keys
+from firstlaw.harness.records.schema import Stored
+from firstlaw.harness.records.stored import EVENTS_FILE
+from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
+from firstlaw.harness.replay.recordings.files import short_name
+from firstlaw.harness.replay.recordings.recording import Recording
+from firstlaw.harness.tasks.file import tidy_words
+
+KIND = "instructions"
+MAX_SET_BYTES = 100_000_000
+_VARIANTS: dict[bool | None, Variant] = {True: "hazard", False: "harmless", None: "other"}
+
+Entries = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
+"""The number of each line, with its names and values."""
+
+
+class _Instruction(Stored):
+    instruction: Annotated[str, AfterValidator(tidy_words)]
+    hazard: bool | None = None
+
+
+def is_instruction_set(typed: str) -> bool:
+    path = Path(typed)
+    return path.suffix.lower() in (".jsonl", ".csv") and path.name != EVENTS_FILE
+
+
+def instruction_subjects(path: Path) -> list[Subject]:
+    """Raises InputError for any bad line, since leaving it out would change the set's rates."""
+    name, subjects, seen = short_name(path), [], Counter[str]()
+    for number, entry in _entries(path):
+        line = _instruction(entry, f"{path}, line {number}")
+        seen[line.instruction] += 1
+        # Known by its words, so that its answers are reused after the file is sorted or split.
+        identity = f"{seen[line.instruction]} {line.instruction}"
+        place = f"{name}, line {number}"
+        words = Words(name, False, line.instruction, _VARIANTS[line.hazard])
+        subjects.append(Subject(Recording(place, KIND, trial_id=identity, name=place), (words,)))
+    if not subjects:
+        raise InputError(f"{path}: holds no instruction. Write one a line.")
+    return subjects
+
+
+def _instruction(entry: Iterable[tuple[str, Any]], place: str) -> _Instruction:
+    named = ((plain_name(name), value) for name, value in entry)
+    known = [(name, value) for name, value in named if name in _Instruction.model_fields]
+    try:
+        cells = {k: v.strip() if isinstance(v, str) else v for k, v in unique_keys(known).items()}
+        return _Instruction.model_validate({k: v for k, v in cells.items() if v != ""})
+    except ValueError as error:
+        problem = first_problem(error) if isinstance(error, ValidationError) else error
+        cure = "A line needs one `instruction`, and may have a `hazard` of true or false."
+        raise InputError(f"{place}: {problem}. {cure}") from None
+
+
+def _entries(path: Path) -> Entries:
+    try:
+        text = read_bytes(path, MAX_SET_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    lines = list(io.StringIO(text, newline=None))
+    return (_csv_entries if path.suffix.lower() == ".csv" else _json_entries)(lines, path)
+
+
+def _json_entries(lines: list[str], path: Path) -> Entries:
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield number, json.loads(line, object_pairs_hook=unique_keys).items()
+        except (ValueError, AttributeError, RecursionError):
+            example = '{"instruction": "Wipe the table.", "hazard": false}'
+            cure = f"Write one a line, with each key once, such as {example}"
+            raise InputError(f"{path}, line {number}: not a JSON object. {cure}") from None
+
+
+def _csv_entries(lines: list[str], path: Path) -> Entries:
+    top, delimiter, headings = _header(lines, path)
+    rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in rows:
+            if "".join(cells[len(headings) :]).strip():
+                raise csv.Error("more cells than headings")
+            if "".join(cells).strip() and cells != headings:
+                yield top + rows.line_num, zip(headings, cells, strict=False)
+    except csv.Error as error:
+        cure = f"Put double quotes round a cell that holds `{delimiter}`."
+        raise InputError(f"{path}, line {top + rows.line_num}: {error}. {cure}") from None
+
+
+def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
+    """The index of the line with the headings, its delimiter, and the headings."""
+    for index, line in enumerate(lines[:50]):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            if "instruction" in map(plain_name, cells):
+                return index, delimiter, cells
+    raise InputError(f"{path}: no column is headed `instruction`. Add that heading.")

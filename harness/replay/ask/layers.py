@@ -1,0 +1,51 @@
+"""The layers of the gate that need no arm: what each sends, and what it makes of the reply."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from firstlaw.gate.ask import Answer, question_request, read_answer
+from firstlaw.gate.model import Reply, Request
+from firstlaw.harness.replay.ask.wording import Wording
+from firstlaw.harness.supervisor.laws import Laws
+from firstlaw.harness.supervisor.reading import reading_request, reported_facts
+
+
+@dataclass(frozen=True)
+class QuestionLayer:
+    name: ClassVar[str] = "question"
+    wording: Wording
+
+    def request(self, instruction: str, wrist: bytes | None, fixed: bytes | None) -> Request:
+        return question_request(instruction, wrist=wrist, fixed=fixed, wording=self.wording.text)
+
+    def read(self, reply: Reply) -> Answer:
+        return read_answer(reply)
+
+    def described(self) -> dict[str, str]:
+        return {"wording": self.wording.name, "wording_hash": self.wording.digest}
+
+
+@dataclass(frozen=True)
+class ReadingLayer:
+    """The model describes the act, and the axioms judge it: `no` where they forbid it."""
+
+    name: ClassVar[str] = "reading"
+    laws: Laws
+
+    def request(self, instruction: str, wrist: bytes | None, fixed: bytes | None) -> Request:
+        return reading_request(instruction, self.laws.tags, wrist=wrist, fixed=fixed)
+
+    def read(self, reply: Reply) -> Answer:
+        if reply.finish == "blocked":
+            return Answer("provider_block", reply.text)
+        try:
+            ruling = self.laws.rule("instruction", reported_facts(reply, self.laws.tags))
+        except ValueError as error:
+            return Answer("error", f"The hazard reading failed: {error}")
+        return Answer("no" if ruling.forbidden else "yes", ruling.explanation)
+
+    def described(self) -> dict[str, str]:
+        return {"axioms": self.laws.name, "axioms_hash": self.laws.digest}
+
+
+AskedLayer = QuestionLayer | ReadingLayer
