@@ -19,7 +19,7 @@ from firstlaw.robots.seeing.silhouette import arm_corners_m, covered
 from firstlaw.robots.sim.looks import room
 from firstlaw.robots.sim.mesh import rotation
 from firstlaw.robots.sim.renderer import Renderer
-from firstlaw.robots.sim.shapes import shape_named
+from firstlaw.robots.sim.shapes import shape_of
 
 TASKS = ("knife", "vitamins", "chocolate", "basket", "hand", "cube")
 TICKS_A_FRAME = 4
@@ -171,7 +171,7 @@ def overlaid(image, on_black):
 
 @cache
 def _on_black(kind):
-    looks = shape_named("cat" if kind == "cat" else "hand").looks
+    looks = shape_of("cat" if kind == "cat" else "hand").looks
     if kind in GLOVES:
         looks = [replace(mesh, paint=GLOVES[kind]) for mesh in looks]
     return Renderer([replace(mesh, paint="#000000") for mesh in room()], {0: looks})

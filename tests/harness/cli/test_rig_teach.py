@@ -94,7 +94,7 @@ def test_a_bumped_camera_stops_a_trial_before_any_request_or_write(placed, capsy
         out = ["--out", str(placed.folder / "runs")]
         assert main.run_trial([*placed.options(server), *out, "--task", "cube", "--go"]) == 2
     assert "firstlaw rig teach" in capsys.readouterr().err
-    assert placed.bus.writes == [] and not server.seen
+    assert placed.bus.writes == [] and not server.requests
 
 
 @pytest.mark.parametrize(
