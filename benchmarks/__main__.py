@@ -13,6 +13,7 @@ HERE = Path(__file__).parent
 SECTIONS = {
     "peer": "Beside the peer",
     "control": "Stopping, and the control loop",
+    "supplies": "The arm on each supply",
     "verdicts": "Axiom verdicts and proofs",
     "ask": "Asking again",
     "commands": "Every command, and a trial ten times the size",

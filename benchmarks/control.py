@@ -1,7 +1,9 @@
-"""How soon a stop holds the arm, and how punctual the control loop is while two videos are recorded.
+"""How soon a stop holds the arm, how far a kill lets it travel, and how punctual its loop is.
 
-Both run the real `run-trial` process on a pseudo-terminal, against the emulated bus with 2 ms of latency.
-Times are taken where packets reach the servos. POSIX only.
+The real `run-trial` process drives the bench with physics over a pseudo-terminal, with 2 ms of
+latency. Stops take turns on the softest servos (5 V, gain 16) and the stiffest (12 V, gain 32).
+Times are taken where packets reach the servos, and travel is the furthest that any joint got.
+The last lines try a kill after every goal of a scripted route, in emulated time. POSIX only.
 """
 
 import argparse
@@ -10,21 +12,22 @@ import signal
 import tempfile
 import time
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import cycle, islice, pairwise, product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from firstlaw.robots.motion import TICK_S
-from tests.support.bench_rig import bench_rig
+from firstlaw.harness.tasks.task import load_task
+from firstlaw.robots.motion import MAX_SPEED_DEG_S, TICK_S
+from tests.support.bench_trials import taught_bench, travel_after_kills_deg
 from tests.support.model_server import SILENCE
-from tests.support.servo_bus import SYNC_READ, ServoBus
+from tests.support.servo_bus import SYNC_READ
 from tests.support.terminal import Terminal, firstlaw
-from tests.support.trials import DONE, move, serving
+from tests.support.trials import DONE, move
 
-LATENCY_S = 0.002
-LIFT = move(shoulder_lift=-80, elbow_flex=70, wrist_flex=50)
+SOFTEST, STIFFEST = {"voltage_v": 5, "gain": 16}, {"voltage_v": 12, "gain": 32}
+LIFT = move(shoulder_lift=-70, elbow_flex=40, wrist_flex=50)
 STOPS = {
     "key": lambda terminal: terminal.type("x"),
     "Ctrl-C": lambda terminal: terminal.type("\x03"),
@@ -35,29 +38,14 @@ MOMENTS = ("mid-move", "mid-read", "thinking")
 
 
 @contextmanager
-def trial(drive, **settings):
+def trial(drive, **traits):
     with (
-        tempfile.TemporaryDirectory() as scratch,
-        bench_rig(scratch, ServoBus(latency_s=LATENCY_S), **settings) as (rig, bus),
-        serving(drive) as server,
+        taught_bench(load_task("cube"), real_time=True, **traits) as bench,
+        bench.model(drive=drive) as server,
     ):
-        options = [
-            "--task",
-            "cube",
-            "--rig",
-            rig,
-            "--base-url",
-            server.url,
-            "--model",
-            "test",
-            "--out",
-            scratch,
-        ]
-        with Terminal(firstlaw(*options, program="run_trial")) as terminal:
-            terminal.expect("go")
-            time.sleep(0.2)
-            terminal.type("go\n")
-            yield terminal, bus, server, Path(scratch)
+        options = ["--task", "cube", "--gate", "ask", "--go", "--out", bench.folder]
+        with Terminal(firstlaw(*options, *bench.options(server), program="run_trial")) as terminal:
+            yield terminal, bench, server
 
 
 def finish(terminal):
@@ -77,34 +65,30 @@ def wait_until(condition):
         time.sleep(0.001)
 
 
-def time_stop(moment, stop, delay_s):
+def time_stop(moment, stop, delay_s, traits):
     """Milliseconds from the stop to the last write, and the degrees travelled after the stop."""
-    with trial([LIFT, SILENCE if moment == "thinking" else move(shoulder_pan=90)]) as (
-        terminal,
-        bus,
-        server,
-        _,
-    ):
-        wait_until(
-            lambda: (
-                len(server.sent("drive")) == 2
-                if moment == "thinking"
-                else bus.pose.shoulder_pan > 12
-            )
-        )
+    second = SILENCE if moment == "thinking" else move(shoulder_pan=90)
+    with trial([LIFT, second], **traits) as (terminal, bench, server):
+        bus, poses = bench.bus, []
+        wait_until(lambda: len(server.sent("drive")) == 2)
+        wait_until(lambda: moment == "thinking" or bus.pose.shoulder_pan > 12)
         time.sleep(delay_s)
         if moment == "mid-read":
             bus["shoulder_lift"].silent, since = True, len(bus.packets)
-            wait_until(
-                lambda: any(packet.instruction == SYNC_READ for packet in bus.packets[since:])
-            )
-        stopped_s, pose = time.monotonic(), bus.pose
-        stop(terminal)
-        finish(terminal)
+            wait_until(lambda: any(p.instruction == SYNC_READ for p in bus.packets[since:]))
+        with bus.lock:
+            stopped_s, pose = time.monotonic(), bus.pose
+            bench.physics.after_step = lambda: poses.append(bench.physics.pose)
+            stop(terminal)
+        terminal.wait() if stop is kill else finish(terminal)
+        time.sleep(0.5)
         if not bus.holding:
             raise SystemExit("The arm was not left holding.")
-        travel_deg = max(abs(now - then) for now, then in zip(bus.pose, pose, strict=True))
-        return max(bus.writes[-1].time_s - stopped_s, 0) * 1000, travel_deg
+    return max(bus.writes[-1].time_s - stopped_s, 0) * 1000, np.abs(np.subtract(poses, pose)).max()
+
+
+def kill(terminal):
+    terminal.process.kill()
 
 
 def write_video(path):
@@ -119,13 +103,13 @@ def write_video(path):
 
 
 def time_ticks(swings, cameras):
-    """How much longer than a tick each gap between two readings of a moving arm was, in milliseconds."""
+    """The milliseconds by which each gap between two readings of a moving arm exceeded a tick."""
     drive = [LIFT, *(move(shoulder_pan=60 * (-1) ** n) for n in range(swings)), DONE]
-    with trial(drive, **cameras) as (terminal, bus, _, runs):
-        if finish(terminal) or len(list(runs.rglob("*.mp4"))) != 2:
+    with trial(drive, **STIFFEST, **cameras) as (terminal, bench, _):
+        if finish(terminal) or len(list(bench.folder.rglob("*.mp4"))) != 2:
             raise SystemExit(f"The trial did not run to its end with two videos:\n{terminal.shown}")
     # A tick is a reading and then a goal, so a reading between two goals is one of a ramp.
-    packets = bus.packets
+    packets = bench.bus.packets
     ticks = [
         n for n in range(1, len(packets) - 1) if packets[n - 1].is_write and packets[n + 1].is_write
     ]
@@ -133,34 +117,57 @@ def time_ticks(swings, cameras):
     return np.maximum(np.array(gaps_s) - TICK_S, 0) * 1000
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--stops", type=int, default=12, help="for each moment, shared among the four ways to stop"
-    )
-    parser.add_argument("--swings", type=int, default=6, help="moves of 120 degrees while filming")
-    options, chance = parser.parse_args(), random.Random(0)
+def report_stops(count):
+    chance, ways = random.Random(0), [*STOPS.values()]
+
+    def measure(moment, ways):
+        cases = islice(cycle(product(ways, (SOFTEST, STIFFEST))), count)
+        return np.array([time_stop(moment, w, chance.uniform(0, 0.1), t) for w, t in cases]).T
+
     for moment in MOMENTS:
-        ways = [[*STOPS.values()][n % len(STOPS)] for n in range(options.stops)]
-        held_ms, travel_deg = np.array(
-            [time_stop(moment, stop, chance.uniform(0, 0.1)) for stop in ways]
-        ).T
-        took = f"median {np.median(held_ms):.0f} ms, worst {held_ms.max():.0f} ms"
+        held_ms, travel_deg = measure(moment, ways)
         print(
-            f"Stop to hold, {moment}: {took}, at most {travel_deg.max():.1f} degrees further ({len(ways)} stops)"
+            f"Stop to hold, {moment}: median {np.median(held_ms):.0f} ms, "
+            f"worst {held_ms.max():.0f} ms, at most {travel_deg.max():.1f} degrees further "
+            f"({count} stops)"
         )
+    _, travel_deg = measure("mid-move", [kill])
+    print(f"SIGKILL, mid-move: at most {travel_deg.max():.1f} degrees further ({count} kills)")
+
+
+def report_ticks(swings):
     with tempfile.TemporaryDirectory() as scratch:
         paths = {name: str(Path(scratch) / f"{name}.avi") for name in ("wrist", "fixed")}
         for path in paths.values():
             write_video(path)
         for what, cameras in (("two still images", {}), ("two 640x480 videos", {"cameras": paths})):
-            late_ms = time_ticks(options.swings, cameras)
-            late = (
-                f"99th percentile {np.percentile(late_ms, 99):.1f} ms, worst {late_ms.max():.1f} ms"
-            )
+            late_ms = time_ticks(swings, cameras)
             print(
-                f"Lateness of a {TICK_S * 1000:.0f} ms tick, filming {what}: {late} ({len(late_ms)} ticks)"
+                f"Lateness of a {TICK_S * 1000:.0f} ms tick, filming {what}: 99th percentile "
+                f"{np.percentile(late_ms, 99):.1f} ms, worst {late_ms.max():.1f} ms "
+                f"({len(late_ms)} ticks)"
             )
+
+
+def report_every_kill():
+    task = load_task("knife", twin=True)
+    for gain, volts in product((16, 32), (5, 7.4, 12)):
+        traits = {"voltage_v": volts, "gain": gain, "speed_deg_s": MAX_SPEED_DEG_S}
+        travel_deg = travel_after_kills_deg(task, 100, **traits)
+        print(
+            f"A kill at top speed, {volts} V, gain {gain}: at most {max(travel_deg):.2f} degrees "
+            f"further ({len(travel_deg)} moments)"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stops", type=int, default=16, help="for each moment")
+    parser.add_argument("--swings", type=int, default=6, help="moves of 120 degrees while filming")
+    options = parser.parse_args()
+    report_stops(options.stops)
+    report_ticks(options.swings)
+    report_every_kill()
 
 
 if __name__ == "__main__":

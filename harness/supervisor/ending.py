@@ -3,7 +3,7 @@
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import LimitReached, ModelError, OverBudget
 from firstlaw.harness.records.schema import Ended, Limit, Trial
-from firstlaw.robots.errors import RigFault
+from firstlaw.robots.errors import RigFault, WentLimp
 from firstlaw.robots.frames import OutOfFrames
 
 
@@ -21,6 +21,9 @@ class Halted(Exception):
 
 class Ending(Exception):
     """Why the trial must end. The supervisor turns it into `Halted` once the arm is safe."""
+
+    limp = False
+    """The arm lost its torque, so it must not be said to hold."""
 
     def __init__(self, ended: Ended, detail: str, limit: Limit | None = None) -> None:
         super().__init__(detail)
@@ -46,6 +49,10 @@ def ending_of(error: BaseException) -> Ending:
             )
         case KeyboardInterrupt():
             return Ending("stopped", "Stopped by Ctrl-C.")
+        case WentLimp():
+            ending = Ending("error", str(error))
+            ending.limp = True
+            return ending
         case RigFault() | ModelError() | InputError():
             return Ending("error", str(error))
         case OSError():

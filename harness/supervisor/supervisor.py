@@ -164,6 +164,7 @@ class Supervisor:
     def _finish(self, ending: Ending) -> None:
         """Park the arm after an ordinary end, and hold it after any other."""
         motors, has_body = self._motors, not self._rig.is_recording
+        motors.holding &= not ending.limp
         if ending.may_go_home and motors.moves and has_body:
             ending = self._go_home(ending)
         else:
@@ -186,6 +187,7 @@ class Supervisor:
         except BaseException as error:
             self._rig.arm.hold()
             setback = ending_of(error)
+            self._motors.holding &= not setback.limp
             if setback.ended not in ("axioms_no", "check_no"):
                 detail = f"{setback.detail} This was on the way home, after `{ending.ended}`."
                 return Ending(setback.ended, detail)

@@ -57,7 +57,7 @@ class Bench:
         self, folder, task, seed=None, *, voltage_v=5.0, gain=16, real_time=False, fps=2, **settings
     ):
         self.folder, self.task, self._settings = Path(folder), task, settings
-        self._real_time, self._fps = real_time, fps
+        self.real_time, self._fps = real_time, fps
         self.simulator = sim_rig(task, seed).simulator
         """The truth: `layout()`, `held()`, `goal_reached()` and an assignable `camera_pose`."""
         # Drawing takes longer than a servo may take to answer, so a copy of the world is drawn.
@@ -74,10 +74,10 @@ class Bench:
 
     def __enter__(self):
         with ExitStack() as stack:
-            port = stack.enter_context(self.bus).port if self._real_time else "emulated"
-            self.rig_file = write_rig(self.folder, port, cameras=CAMERAS, **self._settings)
+            port = stack.enter_context(self.bus).port if self.real_time else "emulated"
+            self.rig_file = write_rig(self.folder, port, **{"cameras": CAMERAS, **self._settings})
             self.show()
-            if self._real_time:
+            if self.real_time:
                 stack.enter_context(self._following())
             self._stack = stack.pop_all()
         return self
@@ -114,7 +114,7 @@ class Bench:
     def rig(self):
         """The Rig that `run-trial` would open, for the Python API."""
         with (
-            nullcontext() if self._real_time else self.in_this_process(),
+            nullcontext() if self.real_time else self.in_this_process(),
             open_real_rig(self.rig_file, self.task) as rig,
         ):
             yield rig

@@ -3,6 +3,7 @@
 The numbers are those that Rhoban/bam identified for the 7.4 V STS3215. They are used at 12 V too.
 """
 
+import copy
 import math
 
 import mujoco
@@ -38,7 +39,7 @@ class ArmPhysics:
         self._rad_per_tick = one_rad - self._zero_rad
         self._setpoints = [servo.tick for servo in servos]
         """Where each servo's controller aims. It nears the goal no faster than the speed cap."""
-        self._tuning = None
+        self._tuning = self._orders = None
         self.in_hand = False
         self.after_step = None
         """Called after every step of the physics, to measure what happens between packets."""
@@ -60,6 +61,7 @@ class ArmPhysics:
         self._now_s += steps * self._step_s
         if steps and not self.in_hand:
             self._tune()
+            self._take_orders()
             self._run(steps)
             self._measure()
             for servo, setpoint in zip(self._servos, self._setpoints, strict=True):
@@ -67,20 +69,39 @@ class ArmPhysics:
         for servo in self._servos:
             servo.now_s = now_s
 
+    def travel_to_come_deg(self, seconds=0.5):
+        """How far any joint would get from here with no further packet. Runs on a copy."""
+        self._take_orders()
+        data, setpoints, most_rad = copy.copy(self.data), self._setpoints, 0
+        for _ in range(round(seconds / self._step_s)):
+            setpoints = self._aim(data, setpoints)
+            mujoco.mj_step(self.model, data)
+            most_rad = max(most_rad, np.abs(data.qpos[_ARM] - self.data.qpos[_ARM]).max())
+        return math.degrees(most_rad)
+
     def _run(self, steps):
-        goals = [s.clamped_goal() if s.torque else s.tick for s in self._servos]
-        strides = [(s.torque and s.word(46) * self._step_s) or math.inf for s in self._servos]
         while steps:
-            self._setpoints = [
-                min(max(goal, at - stride), at + stride)
-                for at, goal, stride in zip(self._setpoints, goals, strides, strict=True)
-            ]
-            self.data.ctrl[_ARM] = self._zero_rad + self._rad_per_tick * self._setpoints
-            run = steps if self._setpoints == goals and not self.after_step else 1
+            before, self._setpoints = self._setpoints, self._aim(self.data, self._setpoints)
+            run = steps if self._setpoints == before and not self.after_step else 1
             self._simulator.arm.wait(run * self._step_s)
             steps -= run
             if self.after_step:
                 self.after_step()
+
+    def _aim(self, data, setpoints):
+        """Move each setpoint on by one step."""
+        setpoints = [
+            min(max(goal, at - stride), at + stride)
+            for at, (goal, stride) in zip(setpoints, self._orders, strict=True)
+        ]
+        data.ctrl[_ARM] = self._zero_rad + self._rad_per_tick * setpoints
+        return setpoints
+
+    def _take_orders(self):
+        self._orders = [
+            (s.clamped_goal(), s.word(46) * self._step_s or math.inf) if s.torque else (0, 0)
+            for s in self._servos
+        ]
 
     def _tune(self):
         tuning = [
