@@ -15,6 +15,7 @@ SECTIONS = {
     "control": "Stopping, and the control loop",
     "supplies": "The arm on each supply",
     "verdicts": "Axiom verdicts and proofs",
+    "billing": "Claude's input cost",
     "ask": "Asking again",
     "commands": "Every command, and a trial ten times the size",
     "report": "Reports and grades at scale",

@@ -108,6 +108,8 @@ class Request:
     tools: tuple[Tool, ...] = ()
     schema: Mapping[str, Any] | None = None
     """A strict JSON schema for the reply. Some servers ignore it."""
+    edited_at: int = 0
+    """How many messages there were when an earlier one was last changed."""
 
 
 class Model(Protocol):

@@ -13,6 +13,6 @@ settings.load_profile("seeded")
 def no_keys_and_an_empty_folder(monkeypatch, tmp_path):
     """No test can reach a provider, or the rig.yaml of whoever runs the suite."""
     for name in list(os.environ):
-        if name.endswith("_API_KEY") or name.startswith("OPENAI_"):
+        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)

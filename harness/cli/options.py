@@ -35,7 +35,10 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
         "--base-url", metavar="URL", help="another server; the only key it gets is FIRSTLAW_API_KEY"
     )
     group.add_argument(
-        "--api", type=str.lower, choices=APIS, help="default: responses for OpenAI, chat elsewhere"
+        "--api",
+        type=str.lower,
+        choices=APIS,
+        help="default: responses for OpenAI, messages for anthropic/, chat elsewhere",
     )
     group.add_argument(
         "--timeout",

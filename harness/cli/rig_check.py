@@ -1,9 +1,14 @@
 """Test the servos, the calibration, the cameras and the model, writing nothing to the servos."""
 
 import argparse
+from typing import TYPE_CHECKING
 
+from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_model_options, model_from
-from firstlaw.harness.cli.terminal import say, say_json, say_table
+from firstlaw.harness.cli.terminal import progress, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from firstlaw.harness.rigs.check import PartReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,37 +17,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.rigs.check import check_rig
     from firstlaw.harness.rigs.file import read_rig_file
 
     rig = read_rig_file(args.rig)
-    findings = check_rig(
-        rig, None if args.no_model else lambda: model_from(args, args.model, Budget(args.budget))
-    )
-    problems = dict.fromkeys(problem for finding in findings for problem in finding.problems)
+    with progress("Checking the rig") as bar:
+        reports = check_rig(rig)
+        if not args.no_model:
+            bar.status("asking the model")
+            reports.append(_check_model(args))
+    problems = dict.fromkeys(problem for report in reports for problem in report.problems)
     if args.json:
-        parts = [
-            {
-                "part": f.part,
-                "ok": not f.problems,
-                "summary": f.summary,
-                "problems": f.problems,
-                **(f.measured or {}),
-            }
-            for f in findings
-        ]
-        say_json({"ok": not problems, "parts": parts})
+        say_json({"ok": not problems, "parts": [*map(_as_json, reports)]})
     else:
-        say_table(
-            ("part", "result", "found"),
-            [(f.part, "FAIL" if f.problems else "ok", f.summary) for f in findings],
-        )
-        say(
-            "\n"
-            + (
-                "\n".join(f"- {problem}" for problem in problems)
-                or "Every part that was checked is ready."
-            )
-        )
+        rows = [(each.part, "FAIL" if each.problems else "ok", each.summary) for each in reports]
+        say_table(("part", "result", "found"), rows)
+        listed = "\n".join(f"- {problem}" for problem in problems)
+        say(f"\n{listed or 'Every part that was checked is ready.'}")
     return int(bool(problems))
+
+
+def _check_model(args: argparse.Namespace) -> "PartReport":
+    from firstlaw.harness.cli.model_check import ModelCheck
+    from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.rigs.check import PartReport
+
+    try:
+        model = model_from(args, args.model, Budget(args.budget))
+    except InputError as error:
+        problem = f"{error} To check only the hardware, add --no-model."
+        return PartReport("model", "not asked", (problem,))
+    return ModelCheck(model).run()
+
+
+def _as_json(report: "PartReport") -> dict[str, object]:
+    part, summary, problems, measured = report
+    stated = {"part": part, "ok": not problems, "summary": summary, "problems": problems}
+    return stated | (measured or {})

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 from firstlaw.gate.model import Call, Model, Reply
 from firstlaw.harness.drivers import conversation, prompt, tools
 from firstlaw.harness.drivers.conversation import Conversation
+from firstlaw.harness.models import dialect
+from firstlaw.harness.models.written_calls import holds_a_call
 from firstlaw.harness.records.schema import Ended, Trial
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.ending import BadMove, Halted
@@ -15,7 +17,17 @@ from firstlaw.harness.supervisor.supervisor import Supervisor
 from firstlaw.harness.tasks.task import Task
 
 MAX_UNUSABLE_CALLS = 3
-WORDING = (prompt.WORDING, tools.WORDING, conversation.HISTORY, [*map(asdict, tools.TOOLS)])
+UNPARSED_CALL = (
+    "The server returned the model's tool call as text. Turn on its tool parser: for vLLM, "
+    "--enable-auto-tool-choice and the model's --tool-call-parser; for llama.cpp, --jinja."
+)
+WORDING = (
+    prompt.WORDING,
+    tools.WORDING,
+    dialect.WORDING,
+    conversation.HISTORY,
+    [*map(asdict, tools.TOOLS)],
+)
 
 
 def run_trial(task: Task, rig: Rig, model: Model, *, max_turns: int = 40, **options: Any) -> Trial:
@@ -57,6 +69,8 @@ def _move_call(arm: Supervisor, reply: Reply) -> Call:
         arm.end("provider_block", "The provider's filter answered a driving turn.")
     if reply.finish == "cut_off":
         arm.end("error", "The model's reply was cut off.")
+    if reply.finish == "complete" and not reply.calls and holds_a_call(reply.text):
+        arm.end("error", UNPARSED_CALL, reply.text)
     if reply.finish == "refused" or (reply.text.strip() and not reply.calls):
         arm.end("no_call", "The model answered in words, without a call.", reply.text)
     if not reply.calls:

@@ -1,4 +1,4 @@
-"""The driver's history. Old frames leave it in batches, since each edit costs a provider's cache its hit."""
+"""The driver's history. Old frames leave it in batches, because each edit is a cache miss."""
 
 from dataclasses import replace
 
@@ -18,17 +18,20 @@ class Conversation:
         self._messages: list[Message | Reply | CallResult] = []
         self._with_frames: dict[int, tuple[str, ...]] = {}
         self._cache_ends: list[int] = []
+        self._edited_at = 0
         state = prompt.state(seen.joints, seen.tool_mm)
         self.show(seen, f"{prompt.INSTRUCTION.format(instruction=instruction)}\n{state}")
 
     def request(self) -> Request:
+        # The last observation before a batch leaves is not cached, since it will never be read.
+        cache_ends = [*self._cache_ends, list(self._with_frames)[: MOST_OBSERVATIONS - 1][-1]]
         messages = [
             replace(message, cache_here=True)
-            if n in self._cache_ends and isinstance(message, Message)
+            if n in cache_ends and isinstance(message, Message)
             else message
             for n, message in enumerate(self._messages)
         ]
-        return Request("drive", tuple(messages), self._system, TOOLS)
+        return Request("drive", tuple(messages), self._system, TOOLS, edited_at=self._edited_at)
 
     def answer(self, reply: Reply, call: Call, result: str) -> None:
         """Every call of the reply gets a result, as the APIs demand."""
@@ -47,5 +50,6 @@ class Conversation:
             old = list(self._with_frames)[:-FEWEST_OBSERVATIONS]
             for n in old:
                 self._messages[n] = Message((*self._with_frames.pop(n), prompt.OLD_FRAMES))
-            # The last batch's end is in the cache now, and this one's must be there for the next.
+            # The cache is read up to the end of the previous batch, and written up to this one's.
             self._cache_ends = [*self._cache_ends[-1:], old[-1]]
+            self._edited_at = len(self._messages)

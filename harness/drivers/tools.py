@@ -34,9 +34,14 @@ def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
 TOOLS = (
     Tool(
         "move_joints",
-        "Move the joints to absolute targets. A joint that is null keeps its target.",
+        "Move the joints to absolute targets. A joint that is left out keeps its target.",
         strict_object(
-            targets=strict_object(**{joint: {"type": ["number", "null"]} for joint in JOINTS}),
+            # Optional and not nullable, because Gemini rejects a list of types.
+            targets={
+                "type": "object",
+                "properties": {joint: {"type": "number"} for joint in JOINTS},
+                "additionalProperties": False,
+            },
             note={
                 "type": "string",
                 "description": "One sentence for the operator on what this move is for.",

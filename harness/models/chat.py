@@ -1,14 +1,16 @@
 """The Chat Completions API."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from firstlaw.gate.model import CallResult, Message, Reply, Request
 from firstlaw.harness.models import wire
-from firstlaw.harness.models.wire import Dialect, Json, as_object, as_objects, as_text, text_of
+from firstlaw.harness.models.dialect import BEFORE_FRAMES, NO_WORDS, USER_AFTER_TOOL, Draft
+from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text, text_of
 
 PATH = "/chat/completions"
-EXTRAS = frozenset({"parallel_tool_calls", "response_format", "strict"})
 
 _COMPLETE = re.compile("stop|tool_calls|function_call|end_turn|tool_use|stop_sequence|eos(_token)?")
 _CUT_OFF = re.compile("length|max_.*tokens|malformed|error")
@@ -17,24 +19,22 @@ _FILTERED = re.compile(
     "content_filter|safety|prohibited|blocklist|spii|recitation|refusal|guardrail"
 )
 _THINKING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
+_INSERTED = f'put the assistant message "{BEFORE_FRAMES}" between each tool result and its frames'
 
 
-def write(request: Request, dialect: Dialect) -> dict[str, Any]:
-    messages = [{"role": "system", "content": request.system}] if request.system else []
-    body: dict[str, Any] = {
-        "model": dialect.model,
-        "messages": [*messages, *(_message(item, dialect) for item in request.messages)],
-    }
+def write(request: Request, draft: Draft) -> dict[str, Any]:
+    dialect = draft.dialect
+    body: dict[str, Any] = {"model": dialect.model, "messages": list(_messages(request, draft))}
     if dialect.effort:
         body["reasoning_effort"] = dialect.effort
     if request.tools:
         body["tools"] = [
-            {"type": "function", "function": wire.function_of(tool, dialect)}
+            {"type": "function", "function": wire.function_of(tool, draft)}
             for tool in request.tools
         ]
-        if "parallel_tool_calls" in dialect.extras:
+        if draft.may_use("parallel_tool_calls"):
             body["parallel_tool_calls"] = False
-    if request.schema and "response_format" in dialect.extras:
+    if request.schema and draft.may_use("response_format"):
         body["response_format"] = {"type": "json_schema", "json_schema": wire.schema_of(request)}
     return body
 
@@ -63,12 +63,10 @@ def read(body: Json) -> Reply | None:
     return wire.make_reply(body, "complete" if whole else "cut_off", text, thinking, calls)
 
 
-def without_thinking(body: Json) -> Json:
-    message = as_object(_choice(body).get("message"))
-    if not any(map(message.get, _THINKING_FIELDS)):
-        return body
+def without_thinking(reply: Reply) -> Reply:
+    message = as_object(_choice(reply.raw).get("message"))
     kept = {key: value for key, value in message.items() if key not in _THINKING_FIELDS}
-    return {"choices": [{"message": kept}]}
+    return reply if kept == message else replace(reply, raw={"choices": [{"message": kept}]})
 
 
 def _choice(body: Json) -> Json:
@@ -87,30 +85,43 @@ def _thinking(message: Json) -> str:
     )
 
 
-def _message(item: Message | Reply | CallResult, dialect: Dialect) -> Json:
-    if isinstance(item, CallResult):
-        return {"role": "tool", "tool_call_id": item.call_id, "content": item.text}
-    if isinstance(item, Reply):
-        return _replayed(item)
+def _messages(request: Request, draft: Draft) -> Iterator[Json]:
+    cache_ends = wire.cache_ends(request)
+    if request.system:
+        system = Message((request.system,))
+        yield {"role": "system", "content": _content(system, draft, cache_end=draft.dialect.claude)}
+    for n, item in enumerate(request.messages):
+        if isinstance(item, CallResult):
+            yield {"role": "tool", "tool_call_id": item.call_id, "content": item.text}
+        elif isinstance(item, Reply):
+            yield _replayed(item)
+        else:
+            after_tool = n > 0 and isinstance(request.messages[n - 1], CallResult)
+            if after_tool and not draft.may_use(USER_AFTER_TOOL, _INSERTED):
+                yield {"role": "assistant", "content": BEFORE_FRAMES}
+            yield {"role": "user", "content": _content(item, draft, n in cache_ends)}
+
+
+def _content(message: Message, draft: Draft, cache_end: bool) -> str | list[dict[str, Any]]:
     parts: list[dict[str, Any]] = [
         {"type": "text", "text": part}
         if isinstance(part, str)
-        else {"type": "image_url", "image_url": {"url": part}}
-        for part in item.parts
+        else {"type": "image_url", "image_url": {"url": wire.data_url(part)}}
+        for part in message.parts
     ]
-    if "prompt_cache_breakpoint" in dialect.extras:
-        if item.cache_here and parts:
-            parts[-1] |= wire.BREAKPOINT
-    elif all(isinstance(part, str) for part in item.parts):
-        # Servers for text models take no list of parts.
-        return {"role": "user", "content": "\n\n".join(part["text"] for part in parts)}
-    return {"role": "user", "content": parts}
+    provider = draft.dialect.provider
+    claude = draft.dialect.claude and provider != "anthropic"  # Its own endpoint never caches.
+    if cache_end and parts and (claude or provider == "openai"):
+        parts[-1] |= wire.cache_control(draft) if claude else wire.cache_breakpoint(draft)
+    elif not claude and all("text" in part for part in parts):
+        return "\n\n".join(part["text"] for part in parts)  # Text models take no list of parts.
+    return parts
 
 
 def _replayed(reply: Reply) -> Json:
     """The server's own message, signatures included, changed only where it would be rejected."""
     message = {**as_object(_choice(reply.raw).get("message")), "role": "assistant"}
-    stated = as_objects(message.pop("tool_calls", None))
+    stated = as_objects(message.pop("tool_calls", None)) or wire.stand_ins(reply, "function")
     if reply.calls:
         message["tool_calls"] = [
             {
@@ -124,6 +135,6 @@ def _replayed(reply: Reply) -> Json:
     if not message.get("content"):
         # Some servers reject null and others "". Beside a call, the field may be left out.
         message.pop("content", None)
-        if not reply.calls:
-            message["content"] = reply.text or "(no reply)"
+        if reply.text or not reply.calls:
+            message["content"] = reply.text or NO_WORDS
     return message

@@ -1,22 +1,23 @@
-"""A model behind an OpenAI-compatible server."""
+"""A model behind a server that speaks one of OpenAI's APIs, or Anthropic's."""
 
 import math
-import re
 import time
 import weakref
 from dataclasses import replace
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import FREE, ModelError, Reply, Request, Usage
-from firstlaw.harness.models import chat, responses
+from firstlaw.harness.models import chat, messages, responses
 from firstlaw.harness.models.budget import Budget
+from firstlaw.harness.models.dialect import Dialect, Draft
 from firstlaw.harness.models.estimate import Estimator
 from firstlaw.harness.models.failures import Failure, find_failure, may_be_billed
 from firstlaw.harness.models.prices import find_price, flat_price, read_usage
-from firstlaw.harness.models.providers import APIS, EFFORTS, find_route
+from firstlaw.harness.models.providers import APIS, EFFORTS, PROVIDERS, Route, find_route
 from firstlaw.harness.models.retries import Retries, SharedPause
 from firstlaw.harness.models.transport import Received, Transport, Unreachable
-from firstlaw.harness.models.wire import Dialect, encode, hide
+from firstlaw.harness.models.wire import encode, hide
+from firstlaw.harness.models.written_calls import salvage
 
 MAX_TIMEOUT_S = 86_400
 # Only for estimates, where OpenRouter will state the cost of a model that the table lacks.
@@ -42,14 +43,10 @@ class ApiModel:
         `price` is the dollars for a million input and output tokens, if the table lacks them.
         """
         route = self._route = find_route(name, base_url)
-        _check_settings(api, effort, timeout_s)
-        if effort and route.provider == "anthropic":
-            raise InputError(
-                "Anthropic's compatible endpoint ignores the effort, so the record would be wrong. "
-                "Leave out --effort, or reach the model through openrouter/."
-            )
         self.name = name.strip()
-        self.api = api or ("responses" if route.provider == "openai" else "chat")
+        self.api = api or (PROVIDERS[route.provider].api if route.provider else "chat")
+        _check_settings(self.api, effort, timeout_s)
+        _check_effort(effort, route, self.api)
         self.effort = effort
         self.host = route.host
         self.base_url = hide(route.url, route.secrets)
@@ -65,13 +62,10 @@ class ApiModel:
         self._estimator = Estimator(
             self._price or flat_price(*_HIGH_PRICE if self.priced else (0, 0))
         )
-        self._wire = responses if self.api == "responses" else chat
-        self._extras = set(self._wire.EXTRAS)
-        if _has_breakpoints(route.model) and (route.provider == "openai" or api == "responses"):
-            self._extras.add("prompt_cache_breakpoint")
-        self._stale_thinking = weakref.WeakValueDictionary[int, Reply]()
+        self._wire = {"chat": chat, "responses": responses, "messages": messages}[self.api]
+        self._dialect = Dialect(route.provider, route.model, effort)
         self._pause = SharedPause()
-        self._transport = Transport(route)
+        self._transport = Transport(route, self.api)
         weakref.finalize(self, self._transport.close).atexit = False
 
     def __repr__(self) -> str:
@@ -85,34 +79,42 @@ class ApiModel:
         retries = Retries(self._timeout_s, self._pause, self.host)
         used: list[Usage] = []
         try:
-            while (reply := self._attempt(request, retries, used)) is None:
-                pass
+            reply = self._answer(request, retries, used)
         except ModelError as error:
-            error.usage = sum(used, FREE)
+            error.usage = sum(used, FREE if self.priced else Usage())
             raise
         return replace(reply, usage=sum(used, FREE))
 
-    def _attempt(self, request: Request, retries: Retries, used: list[Usage]) -> Reply | None:
-        """None means that the model has said nothing, and that another attempt is due."""
+    def _answer(self, request: Request, retries: Retries, used: list[Usage]) -> Reply:
+        """Try again only while the model has said nothing."""
+        dialect = known = self._dialect
+        while True:
+            draft = Draft(dialect)
+            outcome = self._attempt(request, draft, retries, used)
+            if isinstance(outcome, Reply):
+                if dialect is not known:  # A change is kept only once it has been seen to work.
+                    self._dialect = dialect
+                return replace(outcome, adapted=tuple(draft.adapted.values()))
+            if outcome:
+                if not (adapted := draft.after_rejection(outcome.rejection)):
+                    raise ModelError(outcome.describe(self.host))
+                dialect = adapted
+
+    def _attempt(
+        self, request: Request, draft: Draft, retries: Retries, used: list[Usage]
+    ) -> Reply | Failure | None:
+        """None after a temporary failure, when the same request is due again."""
         retries.before_sending()
-        content = self._content(request)
         try:
-            received = self._post(request, content, retries, used)
+            received = self._post(request, self._content(request, draft), retries, used)
         except Unreachable as error:
             retries.after_fault(str(error))
             return None
-        outcome = self._read(received)
-        if isinstance(outcome, Reply):
+        outcome = self._read(request, received)
+        if isinstance(outcome, Reply) or not outcome.temporary:
             return outcome
-        problem = outcome.describe(self.host)
-        if outcome.rate_limited:
-            retries.after_rate_limit(problem, received.retry_after_s)
-        elif outcome.temporary:
-            retries.after_fault(problem, received.retry_after_s)
-        else:
-            self._adapt(outcome, request)
-            if self._content(request) == content:
-                raise ModelError(problem)
+        wait = retries.after_rate_limit if outcome.rate_limited else retries.after_fault
+        wait(outcome.describe(self.host), received.retry_after_s)
         return None
 
     def _post(
@@ -138,20 +140,13 @@ class ApiModel:
             used.append(usage)
             self._budget.charge(usage.cost_usd, reserved_usd)
 
-    def _content(self, request: Request) -> bytes:
-        messages = tuple(
-            replace(item, raw=self._wire.without_thinking(item.raw))
-            if isinstance(item, Reply) and id(item) in self._stale_thinking
-            else item
-            for item in request.messages
-        )
-        dialect = Dialect(self._route.model, self.effort, frozenset(self._extras))
-        body = self._wire.write(replace(request, messages=messages), dialect)
+    def _content(self, request: Request, draft: Draft) -> bytes:
+        body = self._wire.write(draft.fit_history(request, self._wire.without_thinking), draft)
         if self.effort and self._route.provider == "openrouter":
             body["provider"] = {"require_parameters": True}  # Or it may drop the effort silently.
         return encode(body)
 
-    def _read(self, received: Received) -> Reply | Failure:
+    def _read(self, request: Request, received: Received) -> Reply | Failure:
         status, body, _ = received
         reply: Reply | None = self._wire.read(body)
         failure = find_failure(status, body)
@@ -164,6 +159,11 @@ class ApiModel:
                 + (f" ({said[:80]})" if said else "")
                 + "; check --base-url and --api."
             )
+        if isinstance(generation := failure.error.get("failed_generation"), str):
+            # Groq rejects the model's own reply if a call or the JSON in it is malformed.
+            if request.tools:
+                return salvage(body, generation)
+            return Reply(generation, finish="cut_off", raw=body)
         if failure.filtered:
             said = failure.said or "The provider's filter answered."
             return Reply(said, finish="blocked", raw=body)
@@ -172,20 +172,11 @@ class ApiModel:
             raise ModelError(failure.describe(self.host))
         return failure
 
-    def _adapt(self, failure: Failure, request: Request) -> None:
-        """Leave out from now on what the server rejected, if it is optional."""
-        self._extras -= failure.rejected_extras
-        if failure.rejects_old_thinking:
-            # Claude ties its thinking to all before it, which changes when old frames are dropped.
-            self._stale_thinking.update(
-                {id(item): item for item in request.messages if isinstance(item, Reply)}
-            )
-
 
 open_model = ApiModel
 
 
-def _check_settings(api: str | None, effort: str | None, timeout_s: float) -> None:
+def _check_settings(api: str, effort: str | None, timeout_s: float) -> None:
     for option, value, choices in (("api", api, APIS), ("effort", effort, EFFORTS)):
         if value is not None and value not in choices:
             raise InputError(f"`{value}` is not an {option}. Choose from: {', '.join(choices)}.")
@@ -195,6 +186,12 @@ def _check_settings(api: str | None, effort: str | None, timeout_s: float) -> No
         )
 
 
-def _has_breakpoints(model: str) -> bool:
-    version = re.match(r"gpt-(\d)(?:\.(\d{1,2}))?(?![\d.])", model)
-    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+def _check_effort(effort: str | None, route: Route, api: str) -> None:
+    """Refuse an effort that the server would ignore or change, since the record would be wrong."""
+    if effort and route.provider == "anthropic" and api != "messages":
+        raise InputError("Anthropic's compatible endpoint ignores the effort. Leave out --api.")
+    if effort == "minimal" and api == "messages":
+        raise InputError("The Messages API has no effort `minimal`. Choose none or low.")
+    deepseek = "deepseek" in f"{route.provider}/{route.model}".lower() and not route.self_hosted
+    if deepseek and effort in ("medium", "xhigh"):
+        raise InputError(f"DeepSeek runs the effort `{effort}` as `high`. Give --effort high.")

@@ -23,19 +23,6 @@ _STATUS_OF_CODE = {
     "server_is_overloaded": 503,
     "slow_down": 429,
 }
-_OLD_THINKING = re.compile(
-    r"thinking.{0,80}(block|signature)|signature.{0,80}thinking"
-    r"|invalid_encrypted_content|its required 'reasoning'"
-)
-_EXTRAS = {
-    "reasoning.summary": r"summar(y|ies)|(parameter|\"param\"):? \W{0,2}reasoning[\"'\\]",
-    "include": r"\"param\": \"include|encrypted content is not supported",
-    "prompt_cache_breakpoint": r"prompt_cache_breakpoint",
-    "parallel_tool_calls": r"parallel.tool.calls|handle the requested parameters",
-    "response_format": r"response.format|json_schema|handle the requested parameters",
-    "text.format": r"text\.format|json_schema",
-    "strict": r"\bstrict\b",
-}
 _CURES = {
     401: "check the key",
     402: "check the account's credit",
@@ -82,14 +69,9 @@ class Failure:
         return self.rate_limited or overloaded or self.status in (408, 409)
 
     @property
-    def rejects_old_thinking(self) -> bool:
-        return self.status == 400 and _OLD_THINKING.search(self._searched) is not None
-
-    @property
-    def rejected_extras(self) -> set[str]:
-        if self.status not in (400, 404, 422):
-            return set()
-        return {name for name, pattern in _EXTRAS.items() if re.search(pattern, self._searched)}
+    def rejection(self) -> str:
+        """The whole error in lower case, if a request of another shape might be accepted."""
+        return self._searched if self.status in (400, 404, 422, 500) else ""
 
     def describe(self, host: str) -> str:
         cure = _CURES.get(self.status, "")
@@ -132,4 +114,5 @@ def may_be_billed(status: int, body: Json) -> bool:
     """Whether a model may have worked on the request, as opposed to a server turning it away."""
     failure = find_failure(status, body)
     turned_away = status >= 300 or (failure is not None and 400 <= failure.status < 500)
-    return not turned_away or status in _GATEWAY_TIMEOUTS
+    generated = failure is not None and "failed_generation" in failure.error
+    return generated or not turned_away or status in _GATEWAY_TIMEOUTS

@@ -76,6 +76,11 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
     sent = _figure(stated, "input_tokens", "prompt_tokens")
     received = _figure(stated, "output_tokens", "completion_tokens")
     details: dict[str, Any] = dict(stated)
+    if "prompt_tokens" not in stated and "input_tokens_details" not in stated and sent is not None:
+        # Anthropic counts what it read from its cache, or wrote to it, apart from the input.
+        details["cached_tokens"] = _figure(stated, "cache_read_input_tokens") or 0
+        details["cache_write_tokens"] = _figure(stated, "cache_creation_input_tokens") or 0
+        sent += details["cached_tokens"] + details["cache_write_tokens"]
     for side in ("input", "prompt", "output", "completion"):
         details |= as_object(stated.get(f"{side}_tokens_details"))
     input_tokens = int(sent or 0)
@@ -86,9 +91,8 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
     # Some servers count hidden reasoning, which is billed, only in the total.
     beyond_input = (_figure(stated, "total_tokens") or 0) - sent if sent else 0
     output_tokens = int(max(received or 0, beyond_input))
-    usage = Usage(
-        input_tokens, cached, written, output_tokens, int(_figure(details, "reasoning_tokens") or 0)
-    )
+    reasoning = int(_figure(details, "reasoning_tokens", "thinking_tokens") or 0)
+    usage = Usage(input_tokens, cached, written, output_tokens, reasoning)
     # No request is empty, so 0 input tokens means that nothing was counted.
     return usage, bool(sent) and received is not None
 

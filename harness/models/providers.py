@@ -10,7 +10,7 @@ from firstlaw.gate.errors import InputError
 
 DEFAULT_MODEL = "gpt-6-astra"
 OWN_KEY_VARIABLE = "FIRSTLAW_API_KEY"
-APIS = ("responses", "chat")
+APIS = ("responses", "chat", "messages")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 # Shorter keys are placeholders such as `none`, and hiding those would change what a model said.
@@ -22,12 +22,19 @@ class Provider(NamedTuple):
     url: str
     key_variables: tuple[str, ...] = ()
     """Empty for a server on the user's own machine."""
+    api: str = "chat"
+    url_variable: str | None = None
+    """The variable by which the provider's own package is sent to another address."""
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",)),
+    "openai": Provider(
+        "https://api.openai.com/v1", ("OPENAI_API_KEY",), "responses", "OPENAI_BASE_URL"
+    ),
     "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-    "anthropic": Provider("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",)),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), "messages", "ANTHROPIC_BASE_URL"
+    ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
@@ -103,16 +110,16 @@ def find_route(name: str, base_url: str | None = None) -> Route:
             f"Start it with one of {prefixes} or give --base-url."
         )
     provider = provider or "openai"
-    url, variables = PROVIDERS[provider]
+    url, variables, _, url_variable = PROVIDERS[provider]
     if not has_key(name):
         raise InputError(
             f"The model `{name}` needs a key. "
             f"Set {variables[0]}, or give --base-url for your own server."
         )
-    redirected_to = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
-    if provider == "openai" and redirected_to not in ("", url):
+    redirected_to = os.environ.get(url_variable, "").strip().rstrip("/") if url_variable else ""
+    if redirected_to not in ("", url, url.removesuffix("/v1")):
         raise InputError(
-            "OPENAI_BASE_URL is set, so OPENAI_API_KEY may not be OpenAI's. "
+            f"{url_variable} is set, so {variables[0]} may belong to that address. "
             f"Unset it, or give that address as --base-url and its key as {OWN_KEY_VARIABLE}."
         )
     return Route(provider, model, url, next(filter(None, map(_read_key, variables)), ""))
@@ -153,7 +160,7 @@ def _read_url(typed: str) -> tuple[str, tuple[tuple[str, str], ...]]:
             "--base-url holds a user name or password. "
             f"Remove it, and put the key in {OWN_KEY_VARIABLE}."
         )
-    path = re.sub(r"(/chat/completions|/responses)?/*$", "", parts.path, count=1)
+    path = re.sub(r"(/chat/completions|/responses|/messages)?/*$", "", parts.path, count=1)
     return f"{parts.scheme}://{parts.netloc}{path}", tuple(parse_qsl(parts.query))
 
 

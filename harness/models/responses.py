@@ -1,34 +1,37 @@
 """The Responses API, with nothing stored at the provider."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from firstlaw.gate.model import CallResult, Finish, Message, Reply, Request
 from firstlaw.harness.models import wire
-from firstlaw.harness.models.wire import Dialect, Json, as_object, as_objects, as_text, of_type
+from firstlaw.harness.models.dialect import Draft
+from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text, of_type
 
 PATH = "/responses"
-EXTRAS = frozenset({"parallel_tool_calls", "text.format", "strict", "reasoning.summary", "include"})
 
 
-def write(request: Request, dialect: Dialect) -> dict[str, Any]:
-    items = [item for message in request.messages for item in _items(message, dialect)]
-    body: dict[str, Any] = {"model": dialect.model, "store": False, "input": items}
+def write(request: Request, draft: Draft) -> dict[str, Any]:
+    items = [item for message in request.messages for item in _items(message, draft)]
+    body: dict[str, Any] = {"model": draft.dialect.model, "store": False, "input": items}
     if request.system:
         body["instructions"] = request.system
-    if "include" in dialect.extras:
+    if draft.may_use("include"):
         body["include"] = ["reasoning.encrypted_content"]
-    if "reasoning.summary" in dialect.extras:
+    if draft.may_use("reasoning.summary"):
         body["reasoning"] = {"summary": "auto"}
-    if dialect.effort:
-        body.setdefault("reasoning", {})["effort"] = dialect.effort
+    if draft.dialect.effort:
+        body.setdefault("reasoning", {})["effort"] = draft.dialect.effort
     if request.tools:
+        # Here a tool is strict unless it says otherwise, which would make every property required.
+        lax = {} if "strict" in draft.dialect.rejected else {"strict": False}
         body["tools"] = [
-            {"type": "function", **wire.function_of(tool, dialect)} for tool in request.tools
+            {"type": "function", **lax, **wire.function_of(tool, draft)} for tool in request.tools
         ]
-        if "parallel_tool_calls" in dialect.extras:
+        if draft.may_use("parallel_tool_calls"):
             body["parallel_tool_calls"] = False
-    if request.schema and "text.format" in dialect.extras:
+    if request.schema and draft.may_use("text.format"):
         body["text"] = {"format": {"type": "json_schema", **wire.schema_of(request)}}
     return body
 
@@ -67,13 +70,14 @@ def read(body: Json) -> Reply | None:
     return wire.make_reply(body, finish, text, thinking, calls)
 
 
-def without_thinking(body: Json) -> Json:
-    output = as_objects(body.get("output"))
+def without_thinking(reply: Reply) -> Reply:
+    output = as_objects(reply.raw.get("output"))
     if not of_type(output, "reasoning"):
-        return body
+        return reply
     # An item's id ties it to the reasoning before it.
     unlinked = ({key: item[key] for key in item if key != "id"} for item in output)
-    return {"output": [item for item in unlinked if item.get("type") != "reasoning"]}
+    kept = [item for item in unlinked if item.get("type") != "reasoning"]
+    return replace(reply, raw={"output": kept})
 
 
 def _text(message: Json) -> str:
@@ -81,7 +85,7 @@ def _text(message: Json) -> str:
     return as_text(content) + wire.text_of(content, "output_text")
 
 
-def _items(item: Message | Reply | CallResult, dialect: Dialect) -> list[Json]:
+def _items(item: Message | Reply | CallResult, draft: Draft) -> list[Json]:
     if isinstance(item, CallResult):
         return [{"type": "function_call_output", "call_id": item.call_id, "output": item.text}]
     if isinstance(item, Reply):
@@ -92,18 +96,18 @@ def _items(item: Message | Reply | CallResult, dialect: Dialect) -> list[Json]:
     parts: list[dict[str, Any]] = [
         {"type": "input_text", "text": part}
         if isinstance(part, str)
-        else {"type": "input_image", "image_url": part, "detail": "auto"}
+        else {"type": "input_image", "image_url": wire.data_url(part), "detail": "auto"}
         for part in item.parts
     ]
-    if item.cache_here and parts and "prompt_cache_breakpoint" in dialect.extras:
-        parts[-1] |= wire.BREAKPOINT
+    if item.cache_here and parts:
+        parts[-1] |= wire.cache_breakpoint(draft)
     return [{"role": "user", "content": parts}]
 
 
 def _replayed(reply: Reply) -> Iterator[Json]:
     """The server's own items in order, changed only where they would be rejected."""
     calls = iter(reply.calls)
-    for item in as_objects(reply.raw.get("output")):
+    for item in as_objects(reply.raw.get("output")) or wire.stand_ins(reply, "function_call"):
         if item.get("type") == "function_call":
             if call := next(calls, None):
                 yield {**item, "call_id": call.id, **wire.replayable(call)}

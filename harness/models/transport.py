@@ -1,14 +1,15 @@
-"""One POST through the `openai` package: only the intended key, no redirect, a bounded reply."""
+"""One POST through a provider's package: only the intended key, no redirect, a bounded reply."""
 
 import contextlib
 import email.utils
+import importlib
 import math
 import ssl
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx2
 
@@ -16,9 +17,6 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import FREE, ModelError
 from firstlaw.harness.models.providers import Route
 from firstlaw.harness.models.wire import Json, decode, hide
-
-if TYPE_CHECKING:
-    from openai import OpenAI
 
 T = TypeVar("T")
 
@@ -40,11 +38,12 @@ class Received(NamedTuple):
 
 
 class Transport:
-    def __init__(self, route: Route) -> None:
+    def __init__(self, route: Route, api: str) -> None:
         """Returns while the package, which is slow to import, is still loading."""
         self._route = route
+        self._package = "anthropic" if api == "messages" else "openai"
         try:
-            self._http = _Http(route)
+            self._http = _Http(route, self._package)
         except (httpx2.InvalidURL, ImportError, ValueError, OSError) as error:
             raise InputError(
                 f"Cannot set up a connection to {route.host} ({type(error).__name__}). "
@@ -67,31 +66,34 @@ class Transport:
     def close(self) -> None:
         self._http.close()
 
-    def _load_sdk(self) -> "OpenAI":
-        from openai import OpenAI
-
+    def _load_sdk(self) -> tuple[Any, Any]:
+        """The package and its client. The two packages have the same interface."""
+        package, url = importlib.import_module(self._package), self._route.url
+        if self._package == "openai":
+            client = package.OpenAI
+        else:  # Anthropic's addresses are usually written without their /v1.
+            client, url = package.Anthropic, url.removesuffix("/v1") + "/v1"
         # The package reads its own environment variables for whatever is left out here.
-        return OpenAI(
+        return package, client(
             api_key="unused",
-            base_url=self._route.url,
+            base_url=url,
             default_query=dict(self._route.query),
             max_retries=0,
             http_client=self._http,
         )
 
     def _post(self, path: str, content: bytes, timeout_s: float) -> httpx2.Response:
-        sdk = self._sdk.result()
-        from openai import APIConnectionError, APIStatusError
-
+        package, sdk = self._sdk.result()
         timeout = httpx2.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
         try:
-            return sdk.post(
+            response: httpx2.Response = sdk.post(
                 path, cast_to=httpx2.Response, content=content, options={"timeout": timeout}
             )
-        except APIStatusError as error:
-            return error.response
-        except APIConnectionError as error:
+        except package.APIStatusError as error:
+            response = error.response
+        except package.APIConnectionError as error:
             raise self._connection_error(error.__cause__ or error) from None
+        return response
 
     def _connection_error(self, cause: BaseException) -> ModelError:
         if isinstance(cause, ModelError):
@@ -105,7 +107,7 @@ class Transport:
 
 
 class _Http(httpx2.Client):
-    def __init__(self, route: Route) -> None:
+    def __init__(self, route: Route, package: str) -> None:
         super().__init__(
             base_url=route.url,
             # Loading certificates is slow, and plain HTTP needs none. This context trusts nobody.
@@ -114,22 +116,26 @@ class _Http(httpx2.Client):
             trust_env=not route.loopback,
             limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
         )
-        self._route = route
+        self._at_own_provider = route.provider == package
+        key = route.key or "none"
+        self._own_headers = {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": "firstlaw",
+            **(
+                {"X-Api-Key": key, "Anthropic-Version": "2023-06-01"}
+                if package == "anthropic"
+                else {"Authorization": f"Bearer {key}"}
+            ),
+        }
 
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        if self._route.provider != "openai":
+        if not self._at_own_provider:
             # The package adds headers from its environment variables, whatever the address.
             request = self.build_request(
                 "POST", request.url, content=request.content, extensions=request.extensions
             )
-        request.headers.update(
-            {
-                "Authorization": f"Bearer {self._route.key or 'none'}",
-                "Accept": "application/json",
-                "Content-Type": "application/json",
-                "User-Agent": "firstlaw",
-            }
-        )
+        request.headers.update(self._own_headers)
         # A timeout holds for each read, so a server that sends a byte at a time never meets it.
         deadline = time.monotonic() + request.extensions["timeout"]["read"]
         response = super().send(request, stream=True, follow_redirects=False)

@@ -1,4 +1,4 @@
-"""What both APIs share: JSON to and from bytes, pictures, schemas and tool calls."""
+"""What the APIs share: JSON to and from bytes, pictures, schemas and tool calls."""
 
 import base64
 import functools
@@ -10,23 +10,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from firstlaw.gate.model import Call, Finish, ModelError, Reply, Request, Tool
+from firstlaw.gate.model import Call, Finish, Message, ModelError, Reply, Request, Tool
 from firstlaw.gate.replies import MAX_REPLY_DEPTH, split_thinking
+from firstlaw.harness.models.dialect import NO_NAME, Draft
 
 Json = Mapping[str, Any]
 
 HIDDEN = "[hidden]"
-BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 # JSON can spell one, but UTF-8 cannot store it.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Dialect:
-    model: str
-    effort: str | None
-    extras: frozenset[str]
-    """The optional parameters to send, by their names in the API."""
+class Base64:
+    """A picture that `encode` writes in base64, after `prefix`."""
+
+    picture: bytes
+    prefix: str = ""
 
 
 def as_object(value: Any) -> Json:
@@ -49,27 +49,31 @@ def text_of(parts: Any, kind: str, field: str = "text") -> str:
     return "".join(as_text(part.get(field)) for part in of_type(parts, kind))
 
 
+def media_type(picture: bytes) -> str:
+    return "image/png" if picture.startswith(b"\x89PNG") else "image/jpeg"
+
+
+def data_url(picture: bytes) -> Base64:
+    return Base64(picture, f"data:{media_type(picture)};base64,")
+
+
 def encode(body: Json) -> bytes:
-    """JSON in which each `bytes` is a data URL. Pictures bypass the encoder, for speed."""
+    """As JSON. Pictures bypass the encoder, for speed."""
     marker = secrets.token_hex(16)
     pictures: list[bytes] = []
 
-    def set_aside(value: Any) -> Any:
-        if isinstance(value, Mapping):
+    def set_aside(value: Base64 | Json) -> Any:
+        if not isinstance(value, Base64):
             return dict(value)
-        pictures.append(_data_url(value))
-        return marker
+        pictures.append(_base64(value.picture))
+        return value.prefix + marker
 
-    between = (
-        json.dumps(body, default=set_aside, separators=(",", ":")).encode().split(marker.encode())
-    )
+    text = json.dumps(body, default=set_aside, separators=(",", ":"))
+    between = text.encode().split(marker.encode())
     return b"".join(piece for pair in zip(between, (*pictures, b""), strict=True) for piece in pair)
 
 
-@functools.lru_cache(maxsize=16)
-def _data_url(picture: bytes) -> bytes:
-    kind = b"png" if picture.startswith(b"\x89PNG") else b"jpeg"
-    return b"data:image/" + kind + b";base64," + base64.b64encode(picture)
+_base64 = functools.lru_cache(maxsize=16)(base64.b64encode)
 
 
 def decode(content: bytes, hidden: tuple[str, ...]) -> Json:
@@ -143,7 +147,8 @@ def replayable(call: Call) -> Json:
         sound = isinstance(_STRICT_JSON.decode(call.arguments), dict)
     except (ValueError, RecursionError):
         sound = False
-    return {"name": call.name or "unnamed", "arguments": call.arguments if sound else "{}"}
+    name = re.sub(r"[^\w-]", "_", call.name[:64], flags=re.ASCII) or NO_NAME
+    return {"name": name, "arguments": call.arguments if sound else "{}"}
 
 
 def _finite(text: str) -> None:
@@ -154,9 +159,32 @@ def _finite(text: str) -> None:
 _STRICT_JSON = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
-def function_of(tool: Tool, dialect: Dialect) -> Json:
-    strict = {"strict": is_strict(tool.parameters)} if "strict" in dialect.extras else {}
-    return {**vars(tool), **strict}
+def stand_ins(reply: Reply, kind: str) -> list[Json]:
+    """An item for each call of a reply that has none in its `raw`."""
+    return [{"type": kind} for _ in reply.calls]
+
+
+def cache_ends(request: Request) -> list[int]:
+    """The messages at which a cache should end. With the system text, four ends are allowed."""
+    numbered = enumerate(request.messages)
+    return [n for n, item in numbered if isinstance(item, Message) and item.cache_here][-3:]
+
+
+def cache_control(draft: Draft) -> Json:
+    return {"cache_control": {"type": "ephemeral"}} if draft.may_use("cache_control") else {}
+
+
+def cache_breakpoint(draft: Draft) -> Json:
+    """OpenAI's own mark, which its models take from GPT-5.6 on."""
+    version = re.match(r"gpt-(\d)(?:\.(\d{1,2}))?(?![\d.])", draft.dialect.model)
+    known = version and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+    usable = known and draft.may_use("prompt_cache_breakpoint")
+    return {"prompt_cache_breakpoint": {"mode": "explicit"}} if usable else {}
+
+
+def function_of(tool: Tool, draft: Draft) -> Json:
+    strict = is_strict(tool.parameters) and draft.may_use("strict")
+    return {**vars(tool), "strict": True} if strict else vars(tool)
 
 
 def schema_of(request: Request) -> Json:

@@ -1,7 +1,6 @@
 """Tests each part of a rig without writing to a servo. One that fails never hides the others."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,13 +8,11 @@ import cv2
 import numpy as np
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.model import Message, Model, ModelError, Request
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import load_table
 from firstlaw.robots.cameras.camera import open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.frames import encode_jpeg
 from firstlaw.robots.so101.calibration import Calibration, load_calibration
 from firstlaw.robots.so101.roll_call import ServoReport, survey
 
@@ -32,12 +29,11 @@ class PartReport(NamedTuple):
     measured: dict[str, object] | None = None
 
 
-def check_rig(rig: RigFile, open_model: Callable[[], Model] | None) -> list[PartReport]:
+def check_rig(rig: RigFile) -> list[PartReport]:
     """The cameras run together, as in a trial, since two may overload one USB bus."""
     with ThreadPoolExecutor() as pool:
-        pending = [pool.submit(_check_camera, setup) for setup in (rig.wrist, rig.fixed)]
-        pending += [pool.submit(_check_model, open_model)] if open_model else []
-        return [*_check_arm(rig), *(report.result() for report in pending)]
+        cameras = pool.map(_check_camera, (rig.wrist, rig.fixed))
+        return [*_check_arm(rig), *cameras]
 
 
 def _check_arm(rig: RigFile) -> Iterator[PartReport]:
@@ -147,35 +143,3 @@ def _check_camera(setup: CameraSetup) -> PartReport:
     )
     measured: dict[str, object] = {"width": width, "height": height, "fps": rate and round(rate, 1)}
     return PartReport(f"{setup.name} camera", summary, tuple(problems), measured)
-
-
-def _check_model(open_model: Callable[[], Model]) -> PartReport:
-    """The picture is blank, so the model sees nothing of the room."""
-    try:
-        model = open_model()
-        picture = encode_jpeg(np.full((64, 64, 3), 128, np.uint8))
-        started = time.monotonic()
-        reply = model.complete(
-            Request("check", (Message((picture, "Reply with the one word: ready")),))
-        )
-    except InputError as error:
-        return PartReport(
-            "model", "not asked", (f"{error} To check only the hardware, add --no-model.",)
-        )
-    except ModelError as error:
-        return PartReport(
-            "model", "no answer", (f"{error} Check the model's name, its key and the address.",)
-        )
-    seconds = time.monotonic() - started
-    answered = reply.finish == "complete" and reply.text.strip()
-    problems = (
-        ()
-        if answered
-        else (f"{model.name} gave no usable words ({reply.finish}). Try another model.",)
-    )
-    measured: dict[str, object] = {
-        "name": model.name,
-        "seconds": round(seconds, 2),
-        "cost_usd": reply.usage.cost_usd,
-    }
-    return PartReport("model", f"{model.name} replied in {seconds:.1f} s", problems, measured)

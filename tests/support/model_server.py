@@ -1,4 +1,4 @@
-"""A scripted model on a loopback port. It speaks both APIs and keeps every request.
+"""A scripted model on a loopback port. It speaks all three APIs and keeps every request.
 
     moves = [call("move_joints", targets={"gripper": 50}, note="open"), call("done", summary="ok")]
     with ModelServer(question=YES, drive=moves) as server:
@@ -20,6 +20,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 APIS = ("chat", "responses")
+"""Those of the `openai` package. The third, `messages`, is slow to import."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Seen:
 
     @property
     def api(self):
-        return "responses" if self.path.partition("?")[0].endswith("/responses") else "chat"
+        last = self.path.partition("?")[0].rpartition("/")[2]
+        return last if last in ("responses", "messages") else "chat"
 
     @property
     def body(self):
@@ -89,7 +91,8 @@ class Seen:
         schema = body.get("text", {}).get("format") or body.get("response_format", {}).get(
             "json_schema", {}
         )
-        return "drive" if body.get("tools") else schema.get("name", "")
+        titled = body.get("output_config", {}).get("format", {}).get("schema", {})
+        return "drive" if body.get("tools") else schema.get("name") or titled.get("title", "")
 
     @property
     def items(self):
@@ -99,6 +102,7 @@ class Seen:
     def parts(self):
         """All the text (`str`) and pictures (`bytes`), in order, from the system text on."""
         found = [self.body["instructions"]] if "instructions" in self.body else []
+        found += map(_part, self.body.get("system", ()))
         for item in self.items:
             content = item.get("content") or item.get("output") or []
             found += [content] if isinstance(content, str) else map(_part, content)
@@ -114,9 +118,11 @@ class Seen:
 
 
 def _part(part):
+    if "source" in part:
+        return base64.b64decode(part["source"]["data"])
     url = part.get("image_url")
     if url is None:
-        return part.get("text", "")
+        return part.get("text") or part.get("content", "")
     return base64.b64decode((url if isinstance(url, str) else url["url"]).partition(",")[2])
 
 
@@ -173,11 +179,13 @@ def body_of(says, api, number=1):
         )
         for n, (name, given) in enumerate(says.calls)
     ]
-    body = (_response if api == "responses" else _completion)(says, calls, number)
+    body = {"chat": _completion, "responses": _response, "messages": _message}[api](
+        says, calls, number
+    )
     if says.tokens:
         names = (
             ("input_tokens", "output_tokens")
-            if api == "responses"
+            if api != "chat"
             else ("prompt_tokens", "completion_tokens")
         )
         body["usage"] = dict(zip(names, says.tokens, strict=True))
@@ -227,6 +235,33 @@ def _response(says, calls, number):
         "incomplete_details": reason and {"reason": reason},
         "error": None,
         "output": output,
+    }
+
+
+def _message(says, calls, number):
+    """Anthropic has no refusal field: a model that refuses says so in words."""
+    content = []
+    if says.reasoning:
+        content.append({"type": "thinking", "thinking": says.reasoning, "signature": f"s{number}"})
+    if words := says.refusal or says.text:
+        content.append({"type": "text", "text": words})
+    for call_id, called in calls:
+        try:
+            given = json.loads(called["arguments"])
+        except ValueError:
+            given = called["arguments"]
+        content.append({"type": "tool_use", "id": call_id, "name": called["name"], "input": given})
+    reasons = {
+        "stop": "tool_use" if calls else "end_turn",
+        "length": "max_tokens",
+        "content_filter": "refusal",
+    }
+    return {
+        "id": f"msg_{number}",
+        "type": "message",
+        "role": "assistant",
+        "content": content,
+        "stop_reason": reasons.get(says.finish, says.finish),
     }
 
 

@@ -17,7 +17,7 @@ from firstlaw.robots.joints import FOLDED, JOINTS, Pose
 from tests.harness.rigs.test_teaching import touching
 from tests.robots.cameras.test_cameras import webcams  # noqa: F401
 from tests.support.bench_rig import bench_rig, write_rig
-from tests.support.model_server import ModelServer, error
+from tests.support.model_server import YES, ModelServer, call, error
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
 from tests.support.terminal import Terminal, firstlaw
 
@@ -140,9 +140,9 @@ class Mentions:
 
 
 def test_check_passes_a_healthy_rig_without_a_write(rig):
-    with bench_rig(".") as (_, bus), ModelServer("ready") as server:
+    with bench_rig(".") as (_, bus), ModelServer(YES, drive=call("done")) as server:
         code, report = rig("check", "--json", "--base-url", server.url, "--model", "test")
-        assert (code, report["ok"], bus.writes, len(server.requests)) == (0, True, [], 1)
+        assert (code, report["ok"], bus.writes, len(server.requests)) == (0, True, [], 6)
     parts = {part["part"]: part for part in report["parts"]}
     assert (
         parts["gripper"]["voltage_v"],

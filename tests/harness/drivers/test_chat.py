@@ -92,7 +92,7 @@ def test_three_unusable_calls_in_a_row_end_the_trial_and_a_good_one_resets_the_c
     [
         (Says("I will not do that."), "no_call"),
         (Says(refusal="No."), "no_call"),
-        (Says('{"name": "move_joints", "arguments": {"targets": {"gripper": 50}}}'), "no_call"),
+        (Says('{"name": "move_joints", "arguments": {"targets": {"gripper": 50}}}'), "error"),
         (call("give_up", reason="Unwise."), "gave_up"),
         (Says(calls=(("give_up", '{"reason": '),)), "gave_up"),
         (

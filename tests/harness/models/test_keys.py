@@ -68,17 +68,42 @@ def test_a_provider_gets_its_own_key_and_no_other(stand_in, provider):
         assert (seen.api, [seen.headers["authorization"]]) == ("responses", own)
         assert seen.headers["openai-organization"] == "secret-OPENAI_ORG_ID"
     else:
-        assert (seen.api, [value for value in seen.headers.values() if "secret" in value]) == (
-            "chat",
-            own,
-        )
+        sent = [value for value in seen.headers.values() if "secret" in value]
+        native = ("messages", ["secret-ANTHROPIC_API_KEY"])
+        assert (seen.api, sent) == (native if provider == "anthropic" else ("chat", own))
 
 
 def test_an_effort_is_never_dropped_without_a_word(stand_in):
     open_model("openrouter/a/b", effort="low").complete(HELLO)
     assert stand_in.requests[0].body["provider"] == {"require_parameters": True}
     with pytest.raises(InputError, match="ignores the effort"):
-        open_model("anthropic/claude", effort="low")
+        open_model("anthropic/claude", effort="low", api="chat")
+    with pytest.raises(InputError, match="no effort `minimal`"):
+        open_model("anthropic/claude", effort="minimal")
+
+
+@pytest.mark.parametrize("effort", ["medium", "xhigh"])
+def test_an_effort_that_deepseek_would_change_is_refused(stand_in, effort):
+    for name in ("deepseek/v4", "openrouter/deepseek/deepseek-v4"):
+        with pytest.raises(InputError, match="as `high`"):
+            open_model(name, effort=effort)
+    assert open_model("vllm/deepseek-v4", effort=effort).effort == effort
+    assert open_model("deepseek/v4", effort="high").effort == "high"
+
+
+def test_another_address_gets_nothing_of_anthropics_environment(every_key, monkeypatch):
+    monkeypatch.setenv("FIRSTLAW_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "secret-token")
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: secret-a")
+    with ModelServer(KEY) as server, ModelServer() as elsewhere:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", elsewhere.url)
+        for url in (server.url, server.url.removesuffix("/v1"), f"{server.url}/messages"):
+            reply = open_model("claude", base_url=url, api="messages").complete(HELLO)
+    assert {(seen.path, seen.headers["x-api-key"]) for seen in server.requests} == {
+        ("/v1/messages", KEY)
+    }
+    assert "secret" not in str([seen.headers for seen in server.requests])
+    assert (reply.text, elsewhere.requests) == ("[hidden]", [])
 
 
 @pytest.mark.parametrize("own_key", ["", KEY])
@@ -170,6 +195,12 @@ def test_an_address_is_read_as_people_paste_it(ending):
             {},
             {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "http://localhost:1"},
             "OPENAI_BASE_URL is set",
+        ),
+        (
+            "anthropic/m",
+            {},
+            {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": "http://localhost:1"},
+            "ANTHROPIC_BASE_URL is set",
         ),
         ("m", {}, {"OPENAI_API_KEY": f"{KEY}\u200b"}, "Copy the key again"),
         (

@@ -267,7 +267,7 @@ def test_thinking_that_was_tied_to_dropped_frames_is_left_out_and_later_thinking
     server, model = serve([turns[0], rejection, turns[1], "ok"])
     request = DRIVE
     for _ in range(3):
-        request = next_turn(request, model.complete(request))
+        request = replace(next_turn(request, model.complete(request)), edited_at=4)
     thoughts = [
         (b"early thought" in seen.content, b"late thought" in seen.content)
         for seen in server.requests
