@@ -13,7 +13,7 @@ props:
     turn_deg: 45
   toaster:
     use: a toy toaster, or a real one that is unplugged and cold
-    tags: [live, hot]
+    tags: [live]
     shape: toaster
     at_cm: [21, 17]
     turn_deg: 38
