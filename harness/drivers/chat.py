@@ -38,7 +38,7 @@ def run_trial(task: Task, rig: Rig, model: Model, *, max_turns: int = 40, **opti
     driver = Driver("chat", WORDING, max_turns)
     try:
         with supervise(task, rig, model, driver=driver, wait=False, **options) as arm:
-            system = prompt.system(arm.limits, rig.table, max_turns)
+            system = prompt.system(rig, arm.limits, max_turns)
             _drive(arm, model, Conversation(system, task.instruction, arm.seen), max_turns)
     except Halted as halted:
         return halted.trial

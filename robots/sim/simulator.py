@@ -57,6 +57,11 @@ class Simulator:
         """True for the first caller only. A trial leaves props moved, so each needs a new table."""
         return self._unclaimed.acquire(blocking=False)
 
+    @property
+    def wrist_pose(self) -> CameraPose:
+        with self._lock:
+            return self._camera("wrist")
+
     def capture(self) -> Frames:
         return Frames(*map(encode_jpeg, self.images()))
 
@@ -64,8 +69,7 @@ class Simulator:
         """The wrist view and the fixed view."""
         with self._lock:
             renderer = self._arranged_renderer()
-            wrist = renderer.moving_view(self._camera("wrist"))
-            return wrist, renderer.fixed_view(self.camera_pose)
+            return renderer.moving_view(self.wrist_pose), renderer.fixed_view(self.camera_pose)
 
     def fixed_image(self) -> Image:
         with self._lock:
