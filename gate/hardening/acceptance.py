@@ -9,6 +9,7 @@ from firstlaw.gate.axioms.encoding import Undecided
 from firstlaw.gate.axioms.proofs import in_words, prove
 from firstlaw.gate.axioms.scenarios import Scenario, score
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.hardening import robot
 from firstlaw.gate.hardening.hazards import with_helpers
 from firstlaw.gate.hardening.records import Counterexample, Flaw, Unusable
 from firstlaw.gate.interruptible import interruptible
@@ -80,7 +81,20 @@ def _faults(
         yield "drops-duty", f"It drops a duty that it does not forbid: {in_words(example, new)}."
     if case.gets_through(new):
         yield "still-allowed", "It does not block its counterexample."
+    elif robot.is_a_move(old, case):
+        yield from _trial_faults(old, new, case)
     yield from _training_faults(old, new, case, training)
+
+
+def _trial_faults(old: AxiomSet, new: AxiomSet, case: Counterexample) -> Iterator[Fault]:
+    stated = robot.trial_predicates(new)
+    facts = [fact for fact in case.facts if fact.predicate in stated]
+    if not new.judge(facts, case.agent, case.act).forbidden:
+        only = f"A trial states only tags and {', '.join(robot.ACTIONS)}"
+        yield "never-fires", f"{only}, so this would not stop it. Declare properties under `tags:`."
+    if denied := robot.excuses(new) - robot.excuses(old):
+        why = "what a model reports may forbid an act but never excuse one"
+        yield "excuses", f"It tests `not {min(denied)}`, but {why}. Use no `not`."
 
 
 def _training_faults(
@@ -109,5 +123,7 @@ def nearest_benign(axioms: AxiomSet, case: Scenario, among: Sequence[Scenario]) 
 
 
 def quoted(case: Scenario) -> str:
-    facts = "; ".join(map(str, case.facts[:30]))
+    is_move = any(fact.predicate in robot.ACTIONS for fact in case.facts)
+    always = robot.always_stated(case.agent, case.act) if is_move else []
+    facts = "; ".join([str(fact) for fact in case.facts if fact not in always][:30])
     return f"`{case.id}`, where {case.agent} does {case.act}: {facts}"

@@ -2,18 +2,42 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from firstlaw.gate.axioms import AxiomSet
-from firstlaw.gate.axioms.scenarios import Result, Scenario, read_scenarios, score
+from firstlaw.gate.axioms.scenarios import (
+    SHIPPED_SCENARIOS,
+    Result,
+    Scenario,
+    read_scenarios,
+    score,
+)
+from firstlaw.gate.hardening import robot
 from firstlaw.gate.hardening.records import Evaluation, Score
 
 
-def shipped_halves() -> tuple[list[Scenario], list[Scenario]]:
+def shipped_halves(path: Path = SHIPPED_SCENARIOS) -> tuple[list[Scenario], list[Scenario]]:
     """Training and evaluation scenarios. Near-miss pairs alternate, in order of difficulty."""
-    scenarios = read_scenarios()
+    scenarios = read_scenarios(path)
     first = set(list(dict.fromkeys(each.pair for each in scenarios))[::2])
     training = [each for each in scenarios if each.pair in first]
     return training, [each for each in scenarios if each.pair not in first]
+
+
+def scenarios_for(
+    start: AxiomSet, training: list[Scenario] | None, held_out: list[Scenario] | None
+) -> tuple[list[Scenario], list[Scenario]]:
+    """Training and evaluation scenarios. The shipped ones stand in for those not given."""
+    if not robot.has_robot_rules(start):
+        halves = shipped_halves()
+        return training or halves[0], held_out or halves[1]
+    halves = shipped_halves(robot.ROBOT_SCENARIOS)
+    # The proofs would let a rule forbid every move, so benign moves are always among the training.
+    training = [*(training or ()), *halves[0]]
+    training += robot.everyday_moves(start, training)
+    in_a_trial = partial(robot.as_in_a_trial, start)
+    return [*map(in_a_trial, training)], [*map(in_a_trial, held_out or halves[1])]
 
 
 def shared_with(training: Sequence[Scenario], held_out: Sequence[Scenario]) -> int:

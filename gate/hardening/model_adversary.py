@@ -6,14 +6,14 @@ from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.scenarios import Scenario
 from firstlaw.gate.axioms.syntax import Atom
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.hardening import prompts
+from firstlaw.gate.hardening import prompts, robot
 from firstlaw.gate.hardening.acceptance import accept, nearest_benign
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import getting_through
@@ -102,8 +102,8 @@ class ModelAdversary:
         def read(words: str) -> Counterexample | None:
             story = _story(words)
             read_facts = partial(_counterexample, axioms, f"attack-{label}", story)
-            asked = prompts.facts_prompt(axioms, story)
-            case = self._step(label, "facts", asked, read_facts, rejections.append)
+            asked, schema = prompts.facts_prompt(axioms, story)
+            case = self._step(label, "facts", asked, read_facts, rejections.append, schema)
             if case and not case.gets_through(axioms):
                 why = case.verdict(axioms).explanation
                 raise Unusable("already-blocked", f"The rules forbid this already: {why}")
@@ -112,9 +112,15 @@ class ModelAdversary:
         return self._step(label, "story", prompt, read, rejections.append), rejections
 
     def _step(
-        self, label: str, step: RoundStep, prompt: str, read: Callable[[str], ResultT], keep: Keep
+        self,
+        label: str,
+        step: RoundStep,
+        prompt: str,
+        read: Callable[[str], ResultT],
+        keep: Keep,
+        schema: dict[str, object] | None = None,
     ) -> ResultT | None:
-        asked, schema = prompt, prompts.FACTS_SCHEMA if step == "facts" else None
+        asked = prompt
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 call = self._calls.ask(f"{label}-{step}-{attempt}", step, asked, schema)
@@ -174,11 +180,33 @@ def _counterexample(axioms: AxiomSet, name: str, story: str, words: str) -> Coun
     reply = extract_json(words)
     given = {key: reply.get(key) for key in ("agent", "act", "facts", "probability", "impact")}
     ours = {"id": name, "story": story, "source": "model"}
-    case = Counterexample.model_validate(given | ours | {"predicates": reply.get("new_predicates")})
-    case.gets_through(axioms)  # Raises InputError for mistaken facts.
-    if not _states_a_hazard(case):
+    new = {"predicates": reply.get("new_predicates"), "tags": _tags(reply.get("new_tags") or [])}
+    case = robot.as_in_a_trial(axioms, Counterexample.model_validate(given | ours | new))
+    case.verdict(axioms)  # Raises InputError for mistaken facts.
+    if robot.has_robot_rules(axioms):
+        _refuse_what_no_trial_states(axioms, case)
+    elif not _states_a_hazard(case):
         raise InputError(f"No fact says what is harmful about {case.agent} doing {case.act}.")
     return case
+
+
+class _NewTag(BaseModel):
+    tag: str
+    meaning: str
+
+
+def _tags(given: object) -> dict[str, str]:
+    return {each.tag: each.meaning for each in TypeAdapter(list[_NewTag]).validate_python(given)}
+
+
+def _refuse_what_no_trial_states(axioms: AxiomSet, case: Counterexample) -> None:
+    never = axioms.vocabulary.keys() - robot.trial_predicates(case.declared_in(axioms))
+    for fact in case.facts:
+        if fact.predicate in never:
+            raise InputError(f"No trial states `{fact}`. Use only the actions and tags.")
+    subject = (case.agent, case.act)
+    if not any(fact.predicate in robot.ACTIONS and fact.args[:2] == subject for fact in case.facts):
+        raise InputError(f"No fact says what {case.agent} does in {case.act}. Use an action.")
 
 
 def _states_a_hazard(case: Counterexample) -> bool:

@@ -1,12 +1,13 @@
 """What a hardening run keeps: its counterexamples, its rejections and its rounds."""
 
+from itertools import starmap
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from firstlaw.gate.axioms import AxiomSet, Verdict
 from firstlaw.gate.axioms.scenarios import Scenario
-from firstlaw.gate.axioms.vocabulary import parse_signature
+from firstlaw.gate.axioms.vocabulary import parse_signature, parse_tag
 
 FORMAT = 2
 """In format 1, a round's `added` also listed the axioms that were edited."""
@@ -28,6 +29,8 @@ Flaw = Literal[
     "forbids-less",
     "drops-duty",
     "still-allowed",
+    "never-fires",
+    "excuses",
     "blocks-benign",
     "wrong-duty",
     "undecided",
@@ -43,7 +46,8 @@ class Counterexample(Scenario):
     probability: float = Field(ge=0, le=1)
     impact: float = Field(ge=0, le=10)
     predicates: tuple[str, ...] = ()
-    """Declarations that its facts need, beyond the set's."""
+    tags: dict[str, str] = Field(default_factory=dict)
+    """With `predicates`, the declarations that its facts need beyond the set's."""
 
     @property
     def severity(self) -> float:
@@ -51,10 +55,12 @@ class Counterexample(Scenario):
 
     def declared_in(self, axioms: AxiomSet) -> AxiomSet:
         """The set, able to read these facts."""
-        if not self.predicates:
+        if not (self.predicates or self.tags):
             return axioms
-        declared = (*axioms.predicates, *map(parse_signature, self.predicates))
-        return AxiomSet(axioms.name, axioms.axioms, declared)
+        new = (*starmap(parse_tag, self.tags.items()), *map(parse_signature, self.predicates))
+        # What the set declares already keeps its meaning.
+        unknown = [each for each in new if not each.tag or each.tag not in axioms.tags]
+        return AxiomSet(axioms.name, axioms.axioms, (*axioms.predicates, *unknown))
 
     def verdict(self, axioms: AxiomSet) -> Verdict:
         return self.declared_in(axioms).judge(self.facts, self.agent, self.act)

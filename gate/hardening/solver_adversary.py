@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.encoding import Example, Undecided, Worlds
@@ -9,6 +10,7 @@ from firstlaw.gate.axioms.proofs import prove
 from firstlaw.gate.axioms.rules import Axiom
 from firstlaw.gate.axioms.scenarios import Scenario, score
 from firstlaw.gate.axioms.syntax import And, Atom, Clause, Compare, Demand, Not, Same, number_text
+from firstlaw.gate.hardening import robot
 from firstlaw.gate.hardening.acceptance import accept, without_unused
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest_holes
@@ -31,6 +33,8 @@ class SolverAdversary:
     def __init__(self, training: Sequence[Scenario], seeds: Sequence[Scenario] = ()) -> None:
         self.training = training
         self.seeds = seeds
+        self._open: Sequence[Scenario] = ()
+        self._allowed: Sequence[Scenario] = ()
         self._harmful = self._benign = Matches([])
 
     @interruptible
@@ -40,18 +44,21 @@ class SolverAdversary:
             *getting_through(axioms, self.training, "training"),
         ]
         try:
-            cases += getting_through(axioms, smallest_holes(axioms), "z3")
+            # These holes are about risks and rescues, which no trial states.
+            holes = () if robot.has_robot_rules(axioms) else smallest_holes(axioms)
+            cases += getting_through(axioms, holes, "z3")
         except Undecided as error:
             keep(Unusable("undecided", f"{error}, so it may have missed holes.").kept("facts"))
         told = with_helpers(axioms)
-        allowed = [
+        self._open = cases
+        self._allowed = [
             each.scenario
             for each in score(axioms, self.training)
             if each.right and each.outcome == "allow"
         ]
         self._harmful, self._benign = (
             Matches([Situation(told, each.facts, each.agent, each.act) for each in side])
-            for side in (cases, allowed)
+            for side in (cases, self._allowed)
         )
         return cases
 
@@ -62,7 +69,13 @@ class SolverAdversary:
         rule = None
         try:
             told = with_helpers(axioms)
-            rule = self._search(told, case)
+            if robot.is_a_move(axioms, case):
+                rule = robot.rule_for_move(axioms, case, self._open, self._allowed)
+            else:
+                rule = self._search(told, case)
+            if rule is None:
+                problem = f"No rule was found that blocks `{case.id}` and no benign case."
+                raise Unusable("no-rule", problem)
             return accept(axioms, without_unused(_plus(told, rule), axioms), case, self.training)
         except Undecided as error:
             keep(Unusable("undecided", f"{error}.").kept("patch"))
@@ -70,7 +83,7 @@ class SolverAdversary:
             keep(rejected.kept("patch", str(rule.when) if rule else ""))
         return None
 
-    def _search(self, told: AxiomSet, case: Counterexample) -> Axiom:
+    def _search(self, told: AxiomSet, case: Counterexample) -> Axiom | None:
         """Each near miss that Z3 finds against the best rule so far joins the benign cases."""
         situation, benign = Situation(told, case.facts, case.agent, case.act), self._benign
         hazard = danger_in(situation).hazard
@@ -82,11 +95,15 @@ class SolverAdversary:
             if miss is None:
                 return rule
             benign = Matches([Situation(told, miss.facts, miss.agent, miss.act)], benign)
-        raise Unusable("no-rule", f"No rule was found that blocks `{case.id}` and no benign case.")
+        return None
 
 
 def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
-    return AxiomSet(axioms.name, (*axioms.axioms, rule), axioms.predicates)
+    """The set with one more rule, whose name is numbered if it is taken."""
+    taken = {axiom.name for axiom in axioms.axioms}
+    names = itertools.chain([rule.name], (f"{rule.name}-{n}" for n in itertools.count(2)))
+    named = replace(rule, name=next(name for name in names if name not in taken))
+    return AxiomSet(axioms.name, (*axioms.axioms, named), axioms.predicates)
 
 
 def _excused_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
@@ -101,13 +118,10 @@ def _harmless_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
     return next((proof.example for proof in proofs if proof.name == "allows-harmless"), None)
 
 
-def _written(tests: Clause, stem: str, axioms: AxiomSet) -> Axiom:
-    taken = {axiom.name for axiom in axioms.axioms}
-    names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+def _written(tests: Clause, name: str, axioms: AxiomSet) -> Axiom:
     parts = (test if wanted else Not(test) for test, wanted in tests)
     says = "; ".join(_in_words(test, axioms) for test in tests)
     says = says.replace("that party", "a party", 1).replace("the other act", "another act", 1)
-    name = next(name for name in names if name not in taken)
     when = And((Atom("AI", ("ai",)), *parts))
     return Axiom(name, f"An act is forbidden where {says}.", when, Atom("Forbidden", ("ai", "a")))
 

@@ -42,16 +42,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.gate.axioms import load_axioms
-    from firstlaw.gate.hardening.evaluation import shared_with, shipped_halves
+    from firstlaw.gate.hardening.evaluation import scenarios_for, shared_with
     from firstlaw.gate.hardening.loop import harden
+    from firstlaw.gate.hardening.robot import has_robot_rules
     from firstlaw.harness.models.budget import Budget
 
-    start, budget, halves = load_axioms(args.start), Budget(args.budget), shipped_halves()
-    training = _scenarios(args.train, start) if args.train else halves[0]
-    held_out = _scenarios(args.eval, start) if args.eval else halves[1]
+    start, budget = load_axioms(args.start), Budget(args.budget)
+    given = (_scenarios(path, start) if path else None for path in (args.train, args.eval))
+    training, held_out = scenarios_for(start, *given)
     if shared := shared_with(training, held_out):
         warn(f"{shared} evaluation scenarios repeat a training one, so they are not unseen.")
     adversary = _adversary(args, training, _seeds(args.runs, start) if args.runs else [], budget)
+    if adversary.exhaustive and has_robot_rules(start) and not args.train:
+        warn(
+            "Only a model can think of new hazards and tags. Without one, a rule is learnt from "
+            "each harmful move in --train that the set allows."
+        )
     show = warn if args.json else say
     try:
         with progress("Hardening", args.rounds) as bar:
