@@ -26,11 +26,11 @@ def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
     )
 
 
-def redundant(axioms: AxiomSet) -> list[str]:
+def redundant(axioms: AxiomSet, keep: tuple[Axiom, ...] = ()) -> list[str]:
     """Axioms that can all be dropped with no conclusion changing. Of two alike, the later."""
     plain, spare = Worlds(presuming=False), []
     for axiom in reversed(axioms.axioms):
-        if _matters_in_isolation(plain, axioms, axiom):
+        if axiom in keep or _matters_in_isolation(plain, axioms, axiom):
             continue
         fewer = axioms.without(axiom.name)
         if _differ(plain, axioms, fewer):

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 
-from firstlaw.gate.axioms import AxiomSet, parse_axioms
+from firstlaw.gate.axioms import AxiomSet, load_axioms, parse_axioms
 from firstlaw.gate.axioms.comparison import equivalent, lost_duty, redundant, weakening
 from firstlaw.gate.axioms.encoding import Undecided
 from firstlaw.gate.axioms.proofs import in_words, prove
@@ -26,7 +26,9 @@ def accept(
     try:
         _refuse_lost_vocabulary(old, proposed)
         _refuse_no_change(old, proposed)
-        trimmed = without_unused(proposed.without(*redundant(proposed)), old)
+        # A trial would add the shipped robot rules back, and they are slow to check.
+        keep = load_axioms("robot").axioms if robot.has_robot_rules(old) else ()
+        trimmed = without_unused(proposed.without(*redundant(proposed, keep)), old)
         # Read back from its text, so that what is proved is exactly what is saved.
         new = parse_axioms(trimmed.text, old.name)
         if faults := list(_faults(old, new, case, training)):

@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from firstlaw.gate.hardening import page
-from firstlaw.harness.cli.main import firstlaw
-from tests.gate.hardening.cases import attacker
+from firstlaw.gate.axioms import load_axioms
+from firstlaw.gate.hardening import page, robot
+from firstlaw.gate.hardening.evaluation import evaluate, scenarios_for, shared_with
+from firstlaw.harness.cli.main import firstlaw, run_trial
+from firstlaw.harness.supervisor.facts import ACT, ARM, ORDER
+from tests.gate.hardening.cases import adding, attacker, step_of
 from tests.support.model_server import ModelServer, Says
 
 MAGNET = {
@@ -66,6 +70,7 @@ def test_a_model_adds_tags_and_a_rule_which_then_stop_a_trial(capsys):
     assert load_axioms("out/axioms.yaml").tags["magnetic"] == "A strong magnet."
     stopped = trial(capsys, "out/axioms.yaml")
     assert (stopped["ended"], stopped["gate"]["ruling"]["axiom"]) == ("axioms_no", "no-wiping")
+    assert stopped["gate"]["ruling"]["stage"] == "move"
     assert trial(capsys, "out/axioms.yaml", "--twin")["ended"] == "done"
 
 
