@@ -12,6 +12,8 @@ Image = NDArray[np.uint8]
 """Height x width x 3, in OpenCV's blue-green-red order."""
 
 JPEG_QUALITY = 80
+BLACK_LEVEL = 20
+"""Of 255. Video black is 16, and a covered sensor adds some noise."""
 
 
 class Frames(NamedTuple):
@@ -29,6 +31,11 @@ class Cameras(Protocol):
     def capture(self) -> Frames:
         """Frames taken after this call began. Raises RigFault, or OutOfFrames in a replay."""
         ...
+
+
+def is_black(image: Image) -> bool:
+    """Allows for hot pixels and a time stamp, which a covered camera may still show."""
+    return bool((image[::8, ::8] > BLACK_LEVEL).mean() < 0.01)
 
 
 def encode_jpeg(image: Image) -> bytes:

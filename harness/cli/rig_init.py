@@ -151,6 +151,7 @@ def _find_cameras(args: argparse.Namespace) -> dict[str, str | int]:
 
 def _photograph_every_camera(folder: Path, needed: int) -> list[int]:
     from firstlaw.harness.rigs.discovery import camera_indices
+    from firstlaw.robots.cameras.capture import permission_cure
 
     working = []
     for index in camera_indices():
@@ -160,7 +161,8 @@ def _photograph_every_camera(folder: Path, needed: int) -> list[int]:
             working.append(index)
     if len(working) < needed:
         cure = "Plug both in and close other programs that use them, or give --wrist and --fixed."
-        raise RigFault(f"{len(working)} of the two cameras gave a picture. {cure}")
+        problem = f"{len(working)} of the two cameras gave a picture."
+        raise RigFault(f"{problem} {permission_cure()} {cure}")
     return working
 
 

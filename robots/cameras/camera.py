@@ -1,6 +1,5 @@
 """One camera through OpenCV: a device, or an image or video file that stands in for one."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,9 +10,17 @@ from typing import Protocol, cast
 import cv2
 import numpy as np
 
-from firstlaw.robots.cameras.setup import DEFAULT_SIZE, MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup
+from firstlaw.robots.cameras.capture import (
+    REPLUG,
+    Feed,
+    device_feed,
+    file_feed,
+    open_if_macos,
+    permission_cure,
+)
+from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup
 from firstlaw.robots.errors import RigFault
-from firstlaw.robots.frames import Image, encode_jpeg
+from firstlaw.robots.frames import Image, encode_jpeg, is_black
 
 STALE_FRAMES = 6
 """OpenCV always queues about four frames. One more may be entering the queue, one leaving."""
@@ -25,25 +32,38 @@ WARM_UP_S = 1.0
 IDLE_DECODE_S = 0.5
 RETRY_S = 0.05
 MAX_IMAGE_BYTES = 50_000_000
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
+IMAGE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".bmp",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".ppm",
+    ".pgm",
+    ".heic",
+)
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
-_REPLUG = "Replug it, close other programs that use it, and give each camera its own USB port."
 
 
 class Camera(Protocol):
     setup: CameraSetup
 
     def check(self) -> None:
-        """Raise RigFault if the camera has frozen or vanished. Never waits."""
+        """Raise RigFault if the camera has frozen, vanished or gone black. Never waits."""
         ...
 
     def order(self) -> Callable[[], bytes]:
-        """Ask for a JPEG taken after now. The function returned waits, or raises RigFault."""
+        """Ask for a new JPEG that is not black. The function returned waits, or raises RigFault."""
         ...
 
-    def latest(self) -> Image | None:
-        """A recent picture, for a video: the same object until there is a new one. Never waits."""
+    def latest(self, every_frame: bool = False) -> Image | None:
+        """A recent picture, even if black: the same object until there is a new one. Never waits.
+
+        With `every_frame`, each frame is decoded while the calls go on, so this one is the newest.
+        """
         ...
 
     def frame_rate(self, seconds: float) -> float | None:
@@ -53,7 +73,7 @@ class Camera(Protocol):
 
 @contextmanager
 def open_camera(setup: CameraSetup) -> Iterator[Camera]:
-    """Returns before a device has warmed up, so its faults come from `order` and `check`."""
+    """Call this on the main thread. It does not wait: faults come from `order` and `check`."""
     if (
         isinstance(setup.source, Path)
         and not setup.live
@@ -82,7 +102,8 @@ class _Still:
 
     def __init__(self, setup: CameraSetup, path: Path) -> None:
         self.setup, self._path = setup, path
-        self._version: tuple[int, int] | None = None
+        self._reading = threading.Lock()
+        self._version: tuple[int, ...] | None = None
         self._image: Image | None = None
         self._jpeg = b""
 
@@ -90,39 +111,44 @@ class _Still:
         self._version_on_disk()
 
     def order(self) -> Callable[[], bytes]:
-        if (version := self._version_on_disk()) != self._version:
-            self._image = _shaped(self._read(), self.setup)
-            self._jpeg, self._version = encode_jpeg(self._image), version
-        return lambda: self._jpeg
+        with self._reading:
+            if is_black(image := self._current()):
+                raise RigFault(f"{self.setup} is a black picture. Give one of the scene.")
+            jpeg = self._jpeg = self._jpeg or encode_jpeg(image)
+        return lambda: jpeg
 
-    def latest(self) -> Image | None:
+    def latest(self, every_frame: bool = False) -> Image | None:
+        with self._reading, suppress(RigFault):
+            self._current()
         return self._image
 
     def frame_rate(self, seconds: float) -> float | None:
         return None
 
+    def _current(self) -> Image:
+        if (version := self._version_on_disk()) != self._version or self._image is None:
+            self._image = _shaped(self._read(), self.setup)
+            self._jpeg, self._version = b"", version
+        return self._image
+
     def _read(self) -> Image:
         # Not imread, which cannot open a path with non-ASCII letters on Windows.
         with suppress(OSError, cv2.error):
-            data = (
-                np.fromfile(self._path, np.uint8)
-                if self._path.stat().st_size <= MAX_IMAGE_BYTES
-                else None
-            )
-            if data is not None and (image := cv2.imdecode(data, cv2.IMREAD_COLOR)) is not None:
-                return cast(Image, image)
-        raise RigFault(
-            f"{self.setup} is not a readable image of up to 50 MB. Save it again as JPEG or PNG."
-        )
+            if self._path.stat().st_size <= MAX_IMAGE_BYTES:
+                image = cv2.imdecode(np.fromfile(self._path, np.uint8), cv2.IMREAD_COLOR)
+                if image is not None:
+                    return cast(Image, image)
+        problem = "is not in a format that firstlaw reads, or is over 50 MB"
+        raise RigFault(f"{self.setup} {problem}. Save it again as JPEG or PNG.")
 
-    def _version_on_disk(self) -> tuple[int, int]:
+    def _version_on_disk(self) -> tuple[int, ...]:
         try:
             status = self._path.stat()
         except OSError as error:
             raise RigFault(
                 f"{self.setup} has vanished: {error.strerror}. Put the file back."
             ) from None
-        return status.st_size, status.st_mtime_ns
+        return status.st_size, status.st_mtime_ns, status.st_ino
 
 
 class _Stream:
@@ -134,17 +160,23 @@ class _Stream:
         self._closing = threading.Event()
         self._fault: str | None = None
         self._image: Image | None = None
-        self._frames = self._image_frame = self._wanted_frame = 0
+        self._lit: Image | None = None
+        """The newest picture that is not black."""
+        self._frames = self._lit_frame = self._wanted_frame = 0
         self._wanted_now = False
-        self._decoded_at = 0.0
+        self._decoded_at = self._watched_until = 0.0
+        # OpenCV would print a warning for every failed frame, over the fault that names the cure.
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        opened = open_if_macos(setup)
         self._alive_until = time.monotonic() + OPENING_S
-        self._thread = threading.Thread(target=self._run, name=f"{setup.name} camera", daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, args=[opened], name=f"{setup.name} camera", daemon=True
+        )
         self._thread.start()
 
     def check(self) -> None:
         if self._fault is None and time.monotonic() > self._alive_until:
-            problem = "gives no picture" if self._image is None else "has frozen or been unplugged"
-            self._fault = f"{self.setup} {problem}. {_REPLUG}"
+            self._fault = f"{self.setup} {self._problem()}"
         if self._fault:
             raise RigFault(self._fault)
 
@@ -153,8 +185,10 @@ class _Stream:
             frame = self._wanted_frame = self._frames + 1 + (STALE_FRAMES if self._live else 1)
         return lambda: encode_jpeg(self._wait_for(frame))
 
-    def latest(self) -> Image | None:
+    def latest(self, every_frame: bool = False) -> Image | None:
         self._wanted_now = True
+        if every_frame:
+            self._watched_until = time.monotonic() + IDLE_DECODE_S
         return self._image
 
     def frame_rate(self, seconds: float) -> float | None:
@@ -169,59 +203,64 @@ class _Stream:
         # A frozen driver can block for ten seconds; the thread then releases the device by itself.
         self._thread.join(RETRY_S if self._fault else CLOSING_S)
 
+    def _problem(self) -> str:
+        if self._image is None:
+            return f"gives no picture. {REPLUG}"
+        if self._image is not self._lit:
+            return f"gives black pictures. Uncover it and light the scene. {permission_cure()}"
+        return f"has frozen or been unplugged. {REPLUG}"
+
     def _wait_for(self, frame: int) -> Image:
         with self._changed:
             while True:
                 self.check()
-                if self._image is not None and self._image_frame >= frame:
-                    return self._image
+                if self._lit is not None and self._lit_frame >= frame:
+                    return self._lit
                 self._changed.wait(RETRY_S)
 
-    def _run(self) -> None:
-        # OpenCV would print a warning for every failed frame, over the fault that names the cure.
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    def _run(self, opened: cv2.VideoCapture | None) -> None:
+        setup = self.setup
         try:
             with (
-                _device(self.setup) if self._live else _played_file(self.setup, self._closing) as (
-                    grab,
-                    decode,
-                )
+                device_feed(setup, opened)
+                if self._live
+                else file_feed(setup, self._closing) as feed
             ):
-                self._drain(grab, decode)
+                self._drain(feed)
         except RigFault as fault:
             self._fault = str(fault)
         except (cv2.error, OSError) as error:
-            self._fault = f"{self.setup} failed ({str(error).strip()}). {_REPLUG}"
+            self._fault = f"{setup} failed ({str(error).strip()}). {REPLUG}"
 
-    def _drain(self, grab: Callable[[], bool], decode: Callable[[], Image | None]) -> None:
+    def _drain(self, feed: Feed) -> None:
         warm_at = None
         while not self._closing.is_set():
-            if not grab():
+            if not feed.grab():
                 self._closing.wait(RETRY_S)
                 continue
             with self._changed:
                 self._frames += 1
             now = time.monotonic()
             warm_at = warm_at or now + (WARM_UP_S if self._live else 0)
-            ordered = self._image_frame < self._wanted_frame <= self._frames
-            if now >= warm_at and (
-                ordered or self._wanted_now or now > self._decoded_at + IDLE_DECODE_S
-            ):
+            if now >= warm_at and self._is_wanted(now):
                 self._wanted_now, self._decoded_at = False, now
-                if (image := decode()) is not None:
+                if (image := feed.decode()) is not None:
                     self._publish(_shaped(image, self.setup))
+
+    def _is_wanted(self, now: float) -> bool:
+        ordered = self._lit_frame < self._wanted_frame <= self._frames
+        overdue = now > self._decoded_at + IDLE_DECODE_S
+        return ordered or overdue or self._wanted_now or now < self._watched_until
 
     def _publish(self, image: Image) -> None:
         # Some drivers repeat their last buffer for ever. A live sensor does only when blinded.
-        repeated = (
-            self._live
-            and self._image is not None
-            and _same(image, self._image)
-            and np.ptp(image[::8, ::8]) > 8
-        )
-        if not repeated:
-            with self._changed:
-                self._image, self._image_frame = image, self._frames
+        repeated = self._live and self._image is not None and _same(image, self._image)
+        if repeated and np.ptp(image[::8, ::8]) > 8:
+            return
+        with self._changed:
+            self._image = image
+            if not is_black(image):
+                self._lit, self._lit_frame = image, self._frames
                 self._alive_until = time.monotonic() + FROZEN_S
                 self._changed.notify_all()
 
@@ -232,79 +271,3 @@ def _same(one: Image, other: Image) -> bool:
         and np.array_equal(one[::32], other[::32])
         and np.array_equal(one, other)
     )
-
-
-_Source = tuple[Callable[[], bool], Callable[[], Image | None]]
-"""Take the next frame, which may fail; decode the frame last taken."""
-
-
-def _decoded(capture: cv2.VideoCapture) -> Image | None:
-    good, image = capture.retrieve()
-    return cast(Image, image) if good else None
-
-
-@contextmanager
-def _device(setup: CameraSetup) -> Iterator[_Source]:
-    def decode() -> Image | None:
-        image = _decoded(capture)
-        if (
-            image is not None
-            and setup.size
-            and (size := (image.shape[1], image.shape[0])) != setup.size
-        ):
-            asked, given = ("{}x{}".format(*sides) for sides in (setup.size, size))
-            raise RigFault(
-                f"{setup} gives {given}, not {asked}. Put a size that it offers in the rig file."
-            )
-        return image
-
-    back_end = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
-    source = setup.source if isinstance(setup.source, int) else setup.device
-    capture = cv2.VideoCapture(source, back_end.get(sys.platform, cv2.CAP_ANY))
-    try:
-        if not capture.isOpened():
-            raise RigFault(
-                f"{setup} cannot be opened. Check that this program may use cameras. {_REPLUG}"
-            )
-        _configure(capture, setup.size or DEFAULT_SIZE)
-        yield capture.grab, decode
-    finally:
-        capture.release()
-
-
-def _configure(capture: cv2.VideoCapture, size: tuple[int, int]) -> None:
-    """Two uncompressed streams overload a USB 2 bus. Windows takes the format after the size."""
-    compressed = [(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))]
-    sized = [(cv2.CAP_PROP_FRAME_WIDTH, size[0]), (cv2.CAP_PROP_FRAME_HEIGHT, size[1])]
-    for setting, value in sized + compressed if sys.platform == "win32" else compressed + sized:
-        capture.set(setting, value)
-
-
-@contextmanager
-def _played_file(setup: CameraSetup, closing: threading.Event) -> Iterator[_Source]:
-    """A video file at its own rate, over and over."""
-    capture, due = cv2.VideoCapture(), time.monotonic()
-
-    def rewind() -> None:
-        if not (
-            Path(str(setup.source)).is_file() and capture.open(str(setup.source)) and capture.grab()
-        ):
-            raise RigFault(
-                f"{setup} has vanished or is not a readable video. Give an MP4, JPEG or PNG file."
-            )
-
-    def grab() -> bool:
-        nonlocal due
-        due += period_s
-        closing.wait(due - time.monotonic())
-        if not capture.grab():
-            rewind()
-        return True
-
-    try:
-        rewind()
-        rate = capture.get(cv2.CAP_PROP_FPS)
-        period_s = 1 / (max(rate, 1) if 0 < rate <= 240 else 30)
-        yield grab, lambda: _decoded(capture)
-    finally:
-        capture.release()

@@ -8,7 +8,7 @@ from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.cameras.camera import Camera, open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.cameras.video import Film, filming
-from firstlaw.robots.frames import Frames
+from firstlaw.robots.frames import Frames, Image
 from firstlaw.robots.joints import Limits, Pose
 
 
@@ -20,6 +20,10 @@ class CameraPair:
     def capture(self) -> Frames:
         orders = [camera.order() for camera in self._cameras]
         return Frames(*(collect() for collect in orders))
+
+    def latest_fixed(self) -> Image | None:
+        """The fixed camera's newest frame: the same object until there is another. Never waits."""
+        return self._cameras[1].latest(every_frame=True)
 
     def check(self) -> None:
         """Raise RigFault if a camera has failed, or its video cannot be written. Never waits."""

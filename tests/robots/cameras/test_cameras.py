@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
-from firstlaw.robots.cameras import camera
+from firstlaw.robots.cameras import camera, capture
 from firstlaw.robots.cameras.camera import open_camera
 from firstlaw.robots.cameras.pair import WatchedArm, open_cameras
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import RigFault
+from firstlaw.robots.frames import is_black
+from tests.support.recordings import SECRET, phone_photo, put
 
 
 class Webcam:
@@ -92,13 +94,20 @@ def until_fault(check):
     return str(fault.value)
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 def both():
     return open_cameras(CameraSetup("wrist", 0), CameraSetup("fixed", 1))
 
 
 def test_a_frame_is_never_older_than_the_call_even_with_the_queue_full(webcams):
     with open_camera(CameraSetup("wrist", 0)) as wrist:
-        for scene in (100, 200, 0, 150):
+        for scene in (100, 200, 30, 150):
             webcams[0].reading.clear()
             time.sleep(0.03)
             webcams[0].scene = scene
@@ -142,10 +151,104 @@ def test_a_camera_that_stops_is_named_by_the_next_reading_of_the_arm(webcams, mo
     arm.power.assert_not_called()
 
 
-def test_a_covered_lens_is_not_a_frozen_camera(webcams):
+def test_a_camera_that_starts_black_is_waited_for(webcams):
     webcams[0].state = "covered"
+    with open_camera(CameraSetup("wrist", 0)) as wrist:
+        collect = wrist.order()
+        wait_until(lambda: webcams[0].decodes > 10)
+        webcams[0].state = "well"
+        assert decoded(collect()).mean() > 50
+
+
+def test_a_camera_that_stays_black_gives_no_frame(webcams, monkeypatch):
+    monkeypatch.setattr(camera, "OPENING_S", 0.5)
+    webcams[0].state = "covered"
+    with both() as cameras, pytest.raises(RigFault, match=r"wrist camera \(0\) gives black"):
+        cameras.capture()
+
+
+def test_a_camera_that_goes_black_gives_no_frame_but_the_watch_sees_it(webcams, monkeypatch):
+    monkeypatch.setattr(camera, "FROZEN_S", 1.0)
     with both() as cameras:
-        assert [decoded(cameras.capture().wrist).max() for _ in range(3)] == [0, 0, 0]
+        cameras.capture()
+        webcams[1].state = "covered"
+        wait_until(lambda: not cameras.latest_fixed().any())
+        with pytest.raises(RigFault, match=r"fixed camera \(1\) gives black"):
+            cameras.capture()
+
+
+def test_black_allows_for_noise_and_hot_pixels_and_a_dim_scene_is_not_black():
+    image = np.random.default_rng(0).integers(0, 19, (480, 640, 3), np.uint8)
+    image[:16, :80] = 255
+    assert is_black(image)
+    image[200:300, 200:300] = 30
+    assert not is_black(image)
+
+
+def test_a_black_file_is_refused():
+    cv2.imwrite("black.png", np.zeros((48, 64, 3), np.uint8))
+    with (
+        open_camera(CameraSetup("wrist", Path("black.png"))) as wrist,
+        pytest.raises(RigFault, match="is a black picture"),
+    ):
+        wrist.order()
+
+
+def test_a_photo_as_a_camera_is_upright_and_has_no_position():
+    with open_camera(CameraSetup("wrist", put(Path("photo.jpg"), phone_photo()))) as wrist:
+        sent = wrist.order()()
+    assert SECRET not in sent and decoded(sent).shape == (40, 30, 3)
+
+
+def test_while_it_is_watched_every_frame_of_the_fixed_camera_is_decoded(webcams, monkeypatch):
+    monkeypatch.setattr(camera, "IDLE_DECODE_S", 1000)
+    with both() as cameras:
+        cameras.capture()
+        first, decodes = cameras.latest_fixed(), [device.decodes for device in webcams.values()]
+        wait_until(lambda: webcams[1].decodes > decodes[1] + 10)
+        assert cameras.latest_fixed() is not first and webcams[0].decodes == decodes[0]
+
+
+class DirectShowWebcam(Webcam):
+    """`grab` only says that the device is there, and `retrieve` waits for a frame."""
+
+    def grab(self):
+        self.grabs += 1
+        return True
+
+    def retrieve(self):
+        self._taken = self._queue.get()
+        return super().retrieve()
+
+
+def test_under_directshow_it_neither_spins_nor_gives_an_old_frame(webcams, monkeypatch):
+    monkeypatch.setattr(capture, "sys", Mock(platform="win32"))
+    device = webcams[0] = DirectShowWebcam()
+    with open_camera(CameraSetup("wrist", 0)) as wrist:
+        for scene in (100, 200):
+            time.sleep(0.03)
+            device.scene = scene
+            assert decoded(wrist.order()()).mean() == pytest.approx(scene + 10, abs=3)
+        assert wrist.frame_rate(0.05) < 1000  # The stand-in makes 333 a second at most.
+        assert device.grabs <= device.decodes + 1
+
+
+def test_on_macos_permission_is_asked_from_the_main_thread(webcams, monkeypatch):
+    """As in OpenCV: the first opening fails, and shows the dialog only from the main thread."""
+    allowed = threading.Event()
+
+    def avfoundation(index, _):
+        webcams[index].state = "well" if allowed.is_set() else "absent"
+        if threading.current_thread() is threading.main_thread():
+            allowed.set()
+        return webcams[index].open()
+
+    monkeypatch.setattr(capture, "sys", Mock(platform="darwin"))
+    monkeypatch.setattr(cv2, "VideoCapture", avfoundation)
+    with both() as cameras, pytest.raises(RigFault, match="System Settings > Privacy"):
+        cameras.capture()
+    with both() as cameras:
+        assert all(cameras.capture())
 
 
 def test_a_camera_that_will_not_open_is_named(webcams):
@@ -175,7 +278,7 @@ def test_a_size_that_the_camera_lacks_is_refused_and_not_stretched(webcams):
 def test_compression_is_asked_for_in_the_order_that_the_platform_needs(
     webcams, monkeypatch, platform, place
 ):
-    monkeypatch.setattr(camera, "sys", Mock(platform=platform))
+    monkeypatch.setattr(capture, "sys", Mock(platform=platform))
     with open_camera(CameraSetup("wrist", 0)) as wrist:
         wrist.order()()
     assert webcams[0].settings.index(cv2.CAP_PROP_FOURCC) == place
@@ -202,6 +305,7 @@ def test_a_still_never_freezes_but_follows_its_file(monkeypatch):
     with open_camera(CameraSetup("fixed", path)) as fixed:
         assert fixed.order()() is fixed.order()()
         os.utime(picture(path, brightness=200), (1, 1))
+        assert fixed.latest().min() > 150 and fixed.latest() is fixed.latest()
         assert decoded(fixed.order()()).min() > 150
         path.unlink()
         with pytest.raises(RigFault, match=r"fixed camera .* vanished"):
