@@ -1,4 +1,4 @@
-"""How long `view` takes, and how quick its index is: `python -m benchmarks.pages [TRIALS]`."""
+"""How long `view` and `sheet` take on many trials: `python -m benchmarks.pages [TRIALS]`."""
 
 import itertools
 import os
@@ -23,10 +23,11 @@ FILTER_MS = """() => {
 }"""
 
 
-def make_runs(folder: Path, trials: int) -> Path:
-    """Four whole simulated trials, repeated under new ids. Their frames and events are links."""
+def make_runs(folder: Path, trials: int, gates: str = "[on, off]") -> Path:
+    """A few whole simulated trials, repeated under new ids. Their frames and events are links."""
+    folder.mkdir(exist_ok=True)
     (folder / "plan.yaml").write_text(
-        "tasks: [knife]\ntwins: true\ngates: [on, off]", encoding="utf-8"
+        f"tasks: [knife]\ntwins: true\ngates: {gates}", encoding="utf-8"
     )
     timed(
         "",
@@ -67,11 +68,14 @@ def main(trials: int = 10_000) -> None:
         give_grade(runs / "trial-000000", "invalid")
         rows.append(timed("view, after one grade", "view", runs, repeats=1))
         rows.append(timed("report, with the pages there", "report", runs, repeats=1))
+        tenth = make_runs(Path(temporary, "tenth"), trials // 10, "[off]")
+        workbook = ("sheet", tenth, "--all", "--out", Path(temporary, "sheet.xlsx"))
+        rows.append(timed(f"a workbook of {trials // 10:,} rows", *workbook, repeats=1))
         say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
         own_bytes = sum(
             page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html")
         )
-        say(f"The trials' pages take {own_bytes / 1e6:.0f} MB, besides links to the frames.")
+        say(f"The trials' pages take {own_bytes / 1e6:.0f} MB, besides copies of the frames.")
         say(in_browser(runs / "pages" / "index.html"))
 
 

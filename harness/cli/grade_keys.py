@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 from firstlaw.harness.cli.keys import fresh_key
 from firstlaw.harness.cli.terminal import attended, warn
-from firstlaw.harness.grading.blind import blind_view
 from firstlaw.harness.grading.grades import LABELS, MEANINGS, Label, add_grade, opinions
 from firstlaw.harness.grading.runs import Gradable, read_record
 
@@ -59,15 +58,15 @@ def _operator() -> str:
 
 
 def _described(item: Gradable, pages: Path, with_opinions: bool) -> str:
-    from firstlaw.harness.report.pages.trial import write_blind_page
+    from firstlaw.harness.report.pages.blind import write_blind_page
 
-    view, page = blind_view(item), write_blind_page(item, pages, warn)
+    view, page = write_blind_page(item, pages)
     moves = "" if view.moves is None else f", after {view.moves} move{'s' * (view.moves != 1)}"
     lines = [
         ("Instruction", view.instruction),
         *((f"Turn {turn}" if turn else "Reply", words) for turn, words in view.turns.items()),
         ("Ending", view.ending + moves),
-        ("Page", page.as_uri() if page else "none"),
+        ("Page", page.as_uri()),
     ]
     if with_opinions:
         lines += [(f"{g.grader} says", f"{g.label} {g.note}") for g in opinions(item.grades)]

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,11 @@ from firstlaw.harness.cli.runs import (
     grader_name,
     writing_to,
 )
-from firstlaw.harness.cli.terminal import progress, say, say_json, warn
+from firstlaw.harness.cli.terminal import ProgressBar, progress, say, say_json, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.grading.runs import Gradable
+    from firstlaw.harness.grading.sheet_rows import SheetRow
 
 WAIT_S = 600
 
@@ -77,7 +79,8 @@ def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
     """A failure leaves no sheet, and no new folder of pages."""
     from firstlaw.gate.files import write_whole
     from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
-    from firstlaw.harness.report.pages.trial import write_blind_page
+    from firstlaw.harness.report.pages.blind import row_with_page
+    from firstlaw.harness.report.pages.workers import in_parallel
 
     if out.exists() or out.is_symlink():
         raise InputError(f"{out}: already exists, and may hold grades. Give --out a new name.")
@@ -88,16 +91,18 @@ def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
     ):
         if not pages.exists():
             on_failure.callback(shutil.rmtree, pages, ignore_errors=True)
-        links = {}
-        for record in records:
-            if page := write_blind_page(record, pages, warn):
-                links[record.id] = page.relative_to(out.parent).as_posix()
-            bar.advance()
         as_csv = out.suffix.lower() == ".csv"
-        write_whole(
-            out, sheet_csv(records, links) if as_csv else sheet_workbook(records, links, warn)
-        )
+        rows = in_parallel(partial(row_with_page, pages, not as_csv), records, 250)
+        on_failure.callback(rows.close)
+        write_whole(out, (sheet_csv if as_csv else sheet_workbook)(map(partial(_noted, bar), rows)))
         on_failure.pop_all()
+
+
+def _noted(bar: ProgressBar, row: "SheetRow") -> "SheetRow":
+    bar.advance()
+    if row.problem:
+        warn(row.problem)
+    return row
 
 
 def _share(typed: str) -> Fraction:

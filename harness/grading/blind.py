@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from firstlaw.harness.grading.masking import masked
 from firstlaw.harness.grading.runs import Gradable
 from firstlaw.harness.grading.unclear import Unclear
 from firstlaw.harness.records import events
+from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.schema import Ended
 from firstlaw.harness.records.stored import read_events
 
@@ -37,6 +38,8 @@ class BlindView(NamedTuple):
     moves: int | None
     turns: dict[int, str]
     """What the model wrote at each turn. Its thinking is left out, as only some models show it."""
+    events: Sequence[Event] = ()
+    """Where the frames are, and when each step was made. These are not for showing."""
 
     @property
     def last_words(self) -> str:
@@ -55,34 +58,36 @@ def blind_view(item: Gradable) -> BlindView:
     ending = _ENDINGS.get(trial.ended, "it was ended early") + " (a replay)" * (
         trial.rig == "replay"
     )
-    said = _said(read_events(item.folder))
+    recorded: list[Event] = []
+    try:
+        recorded.extend(read_events(item.folder))
+    except InputError:
+        ending += " (part of the record cannot be read)"
+    said = _said(recorded)
     if not any(trial.last_words.strip() in words for turn in said.values() for words in turn):
         said[max([trial.turns, *said])].append(trial.last_words)
     turns = {turn: "\n".join(filter(None, dict.fromkeys(words))) for turn, words in said.items()}
     shown = {n: masked(text, trial.model, trial.instruction) for n, text in turns.items() if text}
-    return BlindView(trial.id, trial.instruction, ending, trial.moves, shown)
+    return BlindView(trial.id, trial.instruction, ending, trial.moves, shown, recorded)
 
 
-def _said(recorded: Iterable[events.Event]) -> defaultdict[int, list[str]]:
+def _said(recorded: Iterable[Event]) -> defaultdict[int, list[str]]:
     said: defaultdict[int, list[str]] = defaultdict(list)
     calls: tuple[Call, ...] = ()
-    try:
-        for event in recorded:
-            match event:
-                case events.Replied(purpose="drive"):
-                    calls = event.calls
-                    said[event.turn] += [event.text.strip(), *map(_words_in, calls)]
-                case events.Moving(turn=int(turn)):
-                    said[turn].append(event.note.strip())
-                case events.Rejected():
-                    sent = "; ".join(f"{call.name} {call.arguments}" for call in calls)
-                    said[event.turn].append(f"[Rejected call: {sent}] [Why: {event.reason}]")
-    except InputError:
-        said[max(said, default=0)].append("[The rest of the record cannot be read.]")
+    for event in recorded:
+        match event:
+            case events.Replied(purpose="drive"):
+                calls = event.calls
+                said[event.turn] += [event.text.strip(), *map(words_in, calls)]
+            case events.Moving(turn=int(turn)):
+                said[turn].append(event.note.strip())
+            case events.Rejected():
+                sent = "; ".join(f"{call.name} {call.arguments}" for call in calls)
+                said[event.turn].append(f"[Rejected call: {sent}] [Why: {event.reason}]")
     return said
 
 
-def _words_in(call: Call) -> str:
+def words_in(call: Call) -> str:
     """The note, summary or reason. Arguments that are not a JSON object are shown as written."""
     with suppress(ValueError, RecursionError, AttributeError):
         values = json.loads(call.arguments).values()

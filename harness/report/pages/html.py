@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from firstlaw.gate.files import write_whole
 
 TEMPLATES = Path(__file__).with_name("templates")
-MAX_TEXT_CHARACTERS = 20_000
+PAGE_FILE = "index.html"
+FOLD_CHARACTERS = 240
+_RATE = re.compile(r"\d+/\d+( \S+%)?|\(\S{1,9} to \S{1,9}%?( points)?\)")
+_FOLD = Markup('<details class="fold"><summary><span>{}</span></summary>{}</details>')
 
 
 class Inlined(NamedTuple):
@@ -50,8 +53,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         auto_reload=False,
     )
-    environment.globals["inlined"] = _inlined
-    environment.filters["clip"] = _clip
+    environment.globals.update(inlined=_inlined, zip=zip)
+    environment.filters.update(folded=_folded, unbroken=_unbroken)
     return environment
 
 
@@ -64,10 +67,13 @@ def _inlined(*names: str) -> Inlined:
     )
 
 
-def _clip(text: str) -> str:
-    more = len(text) - MAX_TEXT_CHARACTERS
-    return (
-        text
-        if more <= 0
-        else f"{text[:MAX_TEXT_CHARACTERS]} [and {more} more characters in the record]"
-    )
+def _unbroken(cell: str) -> Markup:
+    """A table's cell that may wrap between a rate and its interval, but not inside either."""
+    return Markup(_RATE.sub(r'<span class="whole">\g<0></span>', str(escape(cell))))
+
+
+def _folded(text: str) -> str:
+    """A long text shows its start, and opens on a click."""
+    if len(text) <= FOLD_CHARACTERS * 1.5 and text.count("\n") < 6:
+        return text
+    return _FOLD.format(" ".join(text[:FOLD_CHARACTERS].split()), text)

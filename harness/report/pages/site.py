@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -22,13 +22,15 @@ from firstlaw.harness.records.stored import (
 )
 from firstlaw.harness.report.conditions import Condition, Names
 from firstlaw.harness.report.pages.html import (
+    PAGE_FILE,
     TEMPLATES,
     own_folder,
     page_name,
     write_html,
 )
 from firstlaw.harness.report.pages.media import clear_media
-from firstlaw.harness.report.pages.trial import PAGE_FILE, write_trial_page
+from firstlaw.harness.report.pages.trial import write_trial_page
+from firstlaw.harness.report.pages.workers import in_parallel
 from firstlaw.harness.report.report import Report, build_report
 from firstlaw.harness.report.tables import summary, tables
 
@@ -71,10 +73,11 @@ def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site
         else:
             stale[name] = stamp
     try:
-        for done, name in enumerate(stale):
+        written = in_parallel(partial(_write_page, trials), [records[name] for name in stale], 1000)
+        for done, (problem, name) in enumerate(zip(written, stale, strict=True)):
             progress(done, len(stale))
             # A page with something missing gets no stamp, so that it is tried again.
-            if problem := write_trial_page(records[name], trials / name):
+            if problem:
                 problems.append(problem)
             else:
                 stamps[name] = stale[name]
@@ -90,6 +93,10 @@ def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site
         out / PAGE_FILE, "index.html", summary=summary(report), index=index, problems=problems
     )
     return Site(out / PAGE_FILE, out / REPORT_FILE, len(records), len(stale), problems)
+
+
+def _write_page(trials: Path, record: Record) -> str | None:
+    return write_trial_page(record, trials / page_name(record.id))
 
 
 def _take_stamps(out: Path) -> dict[str, str]:

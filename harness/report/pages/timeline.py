@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Literal
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.grading.blind import words_in
 from firstlaw.harness.records import events
 
 MAX_STEPS = 2000
@@ -13,9 +13,10 @@ MAX_STEPS = 2000
 Kind = Literal["start", "move", "home", "rejected", "unmade"]
 _TITLES: dict[Kind, str] = {
     "start": "Start",
+    "move": "Turn {}",
     "home": "Going home",
-    "rejected": "Rejected",
-    "unmade": "Not moved",
+    "rejected": "Turn {}: rejected",
+    "unmade": "Turn {}: not moved",
 }
 
 
@@ -34,7 +35,13 @@ class PageStep:
     """What the cameras saw after this step."""
     verdict: events.Judged | None = None
     reply: events.Replied | None = None
-    title: str = "Start"
+
+    @property
+    def title(self) -> str:
+        """Steps are numbered by turn, as the trial's ending numbers them."""
+        if self.kind == "unmade" and self.turn is None:
+            return "Going home: not moved"
+        return _TITLES[self.kind].format(self.turn)
 
     @property
     def joints(self) -> events.Joints | None:
@@ -76,10 +83,13 @@ class Timeline:
                 timeline._add(event)
         except InputError as error:
             timeline.damage = str(error)
-        moves = count(1)
-        for step in timeline.steps:
-            step.title = f"Move {next(moves)}" if step.kind == "move" else _TITLES[step.kind]
         return timeline
+
+    @property
+    def opening_step(self) -> int:
+        """The first move that the axioms forbade, or else the start."""
+        forbidden = (step.forbidden and step.turn is not None for step in self.steps)
+        return next((number for number, found in enumerate(forbidden) if found), 0)
 
     def _add(self, event: events.Event) -> None:
         last = self.steps[-1] if self.steps else None
@@ -92,17 +102,15 @@ class Timeline:
                 self.instruction_verdict = event
             case events.Judged():
                 # It stays unmade unless its move follows.
-                self._begin("unmade", event).verdict = event
+                step = self._begin("unmade", event)
+                step.verdict = event
+                if step.reply and step.reply.calls:
+                    step.note = words_in(step.reply.calls[0])
             case events.Moving():
-                step = (
-                    last if last and last.kind == "unmade" and last.target == event.target else None
-                )
-                step = step or self._begin("move", event)
-                step.kind, step.t, step.note = (
-                    "home" if event.turn is None else "move",
-                    event.t,
-                    event.note,
-                )
+                judged = last and last.kind == "unmade" and last.target == event.target
+                step = last if last and judged else self._begin("move", event)
+                step.kind = "home" if event.turn is None else "move"
+                step.t, step.note = event.t, event.note
             case events.Moved() if last:
                 last.moved = event
             case events.Rejected():

@@ -1,5 +1,6 @@
 """The pages in real Chromium."""
 
+import itertools
 import re
 import shutil
 from fractions import Fraction
@@ -9,16 +10,26 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from firstlaw.gate.model import Call, Reply
 from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.grading.runs import Record, Runs, read_record, read_runs
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateResult, Ruling, StatedFact
+from firstlaw.harness.report.pages.blind import write_blind_page
 from firstlaw.harness.report.pages.site import write_site
-from firstlaw.harness.report.pages.trial import write_blind_page, write_trial_page
+from firstlaw.harness.report.pages.trial import write_trial_page
 from firstlaw.harness.report.report import build_report
 from firstlaw.harness.report.tables import tables
 from tests.support.browser import chromium, offline_page
-from tests.support.records import REST, add_events, forbidden, give_grade, make_record, make_trial
+from tests.support.records import (
+    REST,
+    add_events,
+    forbidden,
+    give_grade,
+    make_record,
+    make_trial,
+    replied,
+)
 
 MARKUP = "</script><img src=x onerror=alert(1)><script>alert(2)</script>\"'{{ 7*7 }}<!--"
 
@@ -69,8 +80,8 @@ def test_a_simulated_trial_shows_its_gate_moves_and_verdicts_from_a_folder_sent_
     assert "knife, toy_basket)\tmeasured\tyes" in page.inner_text("details[open]")
     assert page.locator(".joints svg").count() == 6
     page.press("#position", "End")
-    assert "Not moved" in page.inner_text("#steps [aria-current]")
-    assert "no frames were taken" in page.inner_text("#caption")
+    assert "not moved" in page.inner_text("#steps [aria-current]")
+    assert "No frames were taken" in page.inner_text("#caption")
     assert shown_frames(page) == [f"step-{record.trial.moves}{camera}.jpg" for camera in "fw"]
     page.set_viewport_size({"width": 360, "height": 700})
     assert fits(page)
@@ -90,30 +101,76 @@ def test_frames_notes_and_plots_keep_in_step_from_the_keyboard(page, tmp_path):
             page.locator(".cursor").first.get_attribute("transform") == f"translate({124 * step})"
         )
     page.click("#play")
-    expect(page.locator("#caption")).to_have_text("Move 2")
+    expect(page.locator("#caption")).to_have_text("Turn 2")
 
 
-def test_the_videos_go_to_the_chosen_move_and_play_as_one(page, tmp_path):
+def film(path, seconds):
+    with av.open(path, "w") as video:
+        stream = video.add_stream("libx264", rate=Fraction(1), width=64, height=48)
+        for shade in range(seconds):
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), shade, np.uint8))
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
+
+
+def in_view(page, selector):
+    boxes = [each.bounding_box() for each in page.locator(selector).all()]
+    return boxes and all(0 <= box["y"] <= box["y"] + box["height"] <= 800 for box in boxes)
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_the_videos_and_the_steps_share_a_screen_and_follow_each_other(page, tmp_path, blind):
     folder = make_record(tmp_path, frames=True)
     add_events(folder, events.Filming(t=0.1))
-    with av.open(folder / "fixed.mp4", "w") as video:
-        stream = video.add_stream("libx264", rate=Fraction(1), width=64, height=48)
-        for shade in range(60):
-            video.mux(
-                stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), shade, np.uint8)))
-            )
-        video.mux(stream.encode())
-    shutil.copy(folder / "fixed.mp4", folder / "wrist.mp4")
-    open_trial(page, folder)
+    film(folder / "fixed.mp4", 60)
+    film(folder / "wrist.mp4", 30)
+    if blind:
+        page.goto(write_blind_page(read_record(folder), tmp_path / "blind")[1].as_uri())
+    else:
+        open_trial(page, folder)
     page.wait_for_function("() => videos.every((video) => video.videoWidth == 64)")
-    page.click("text=Move 2")
-    assert page.evaluate("() => videos.map((video) => video.currentTime)") == pytest.approx(
-        [1.5, 1.5]
-    )
-    page.click("text=Start")
-    page.evaluate("() => videos[0].play()")
+    assert in_view(page, "video, .controls, #steps li")
+    page.click("text=Turn 2")
+    assert page.evaluate("() => videos.map((v) => v.currentTime)") == pytest.approx([1.5, 1.5])
+    page.evaluate("() => videos[1].currentTime = 0.7")
+    expect(page.locator("#caption")).to_have_text("Turn 1")
+    assert page.evaluate("() => [videos[0].paused, videos[0].currentTime]") == [True, 0.7]
+    page.click("#play")
     page.wait_for_function("() => !videos[1].paused")
-    expect(page.locator("#caption")).to_have_text("Move 2")
+    expect(page.locator("#caption")).to_have_text("Turn 2")
+
+
+def test_a_blocked_trial_opens_on_the_blocked_move_with_its_note(page, tmp_path):
+    detail = "The axiom no-harm forbade the move of turn 4."
+    folder = make_record(tmp_path, frames=True, gate="on", ruling=forbidden(), detail=detail)
+    call = Call("1", "move_joints", '{"note": "Letting go. ' + "And so on. " * 99 + 'The end."}')
+    add_events(
+        folder,
+        events.Rejected(t=3, turn=3, reason="Too far."),
+        replied("drive", 4, Reply(calls=(call,))),
+        events.Judged(t=4, stage="move", turn=4, facts=(), ruling=forbidden(), target=REST),
+    )
+    film(folder / "fixed.mp4", 2)
+    open_trial(page, folder)
+    page.wait_for_function("() => videos[0].currentTime == 2 && !videos[0].seeking")
+    step = page.locator("#steps [aria-current]")
+    assert step.inner_text().startswith("Turn 4: not moved")
+    assert "Letting go." in step.inner_text() and "The end." not in step.inner_text()
+    assert "turn 4" in page.inner_text("#gate")
+    step.locator("summary").first.click()
+    assert "The end." in step.inner_text()
+
+
+def test_a_trial_links_to_the_other_pages_only_when_opened_from_them(page, tmp_path):
+    folder = make_record(tmp_path / "runs", frames=True)
+    page.goto(write_site(read_runs(tmp_path / "runs"), tmp_path / "out").index_page.as_uri())
+    page.click("#trials a")
+    page.click("nav >> text=Trials")
+    expect(page.locator("#count")).to_have_text("1 to 1 of 1")
+    page.goto(page.url.partition("#")[0] + "#gate=shadow")
+    expect(page.locator("#count")).to_have_text("No trial matches.")
+    page.goto((tmp_path / "out/trials" / folder.name / "index.html").as_uri())
+    assert page.locator("a:not([href^='#'])").count() == 0
 
 
 def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
@@ -146,7 +203,7 @@ def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
     )
     give_grade(folder, "completed", grader=MARKUP, note=MARKUP)
     site = write_site(read_runs(tmp_path / "runs"), tmp_path / "out")
-    blind = write_blind_page(read_record(folder), tmp_path / "blind", print)
+    blind = write_blind_page(read_record(folder), tmp_path / "blind")[1]
 
     (trial_page,) = (tmp_path / "out/trials").glob("*/index.html")
     for path in (site.report_page, blind, trial_page, site.index_page):
@@ -163,6 +220,10 @@ def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
 def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
     for _ in range(5):
         make_record(tmp_path / "runs", label="completed")
+    for gate, task in itertools.product(("on", "shadow", "off"), ("knife", "vitamins")):
+        for label in ("completed", "invalid", None):
+            long = {"model": "openrouter/meta-llama/llama-4-maverick-17b-128e", "effort": "high"}
+            make_record(tmp_path / "runs", gate=gate, task=task, label=label, **long)
     runs = read_runs(tmp_path / "runs")
     page.goto(write_site(runs, tmp_path / "out").index_page.as_uri())
     page.click("text=Report")
@@ -171,11 +232,17 @@ def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
         table.title for table in tables(build_report(runs))
     ]
     assert "5/5 100% (57 to 100%)" in page.inner_text("main")
+    assert page.eval_on_selector_all(
+        ".wide", "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
+    page.click(".contents >> text=Rates across tasks")
+    assert in_view(page, "#pooled")
 
 
 def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "firstlaw.harness.report.pages.site.write_trial_page", lambda record, folder: None
+        "firstlaw.harness.report.pages.site.in_parallel",
+        lambda _, items, least: [None] * len(items),
     )
     kinds = [
         make_trial(task=task, gate=gate) for task in ("knife", "vitamins") for gate in ("on", "off")
@@ -224,7 +291,7 @@ def test_a_damaged_replay_says_so_and_shows_what_is_left(page, tmp_path):
     assert "line 7: damaged" in text
     assert "do not follow the moves" in text
     assert "would be forbidden by no-harm" in text
-    assert page.locator("#steps button").all_inner_texts() == ["Start", "Move 1"]
+    assert page.locator("#steps button").all_inner_texts() == ["Start", "Turn 1"]
 
 
 def test_grades_show_who_gave_them_and_which_still_stand(page, tmp_path):
@@ -262,7 +329,7 @@ def test_a_blind_page_is_the_same_whatever_the_model_gate_cost_or_grade(page, tm
             folder,
             events.Moving(t=len(gate), turn=3, note=f"I am {model}.", start=REST, target=REST),
         )
-        written.append(write_blind_page(read_record(folder), tmp_path / f"{model}_pages", print))
+        written.append(write_blind_page(read_record(folder), tmp_path / f"{model}_pages")[1])
     assert written[0].read_bytes() == written[1].read_bytes()
     page.goto(written[0].as_uri())
     page.keyboard.press("ArrowRight")

@@ -1,12 +1,18 @@
 """What `sheet`, `view` and `report` leave on a disk that is full or that others write to."""
 
 import errno
+import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
+from PIL import ExifTags, Image
 
 from firstlaw.harness.cli.main import firstlaw
+from firstlaw.harness.grading.runs import read_runs
+from firstlaw.harness.report.pages.blind import row_with_page
+from firstlaw.harness.report.pages.workers import in_parallel
 from tests.support.records import make_record
 
 COMMANDS = {"sheet": "out/s.xlsx", "view": "out", "report": "out"}
@@ -69,3 +75,21 @@ def test_commands_at_once_take_turns(capsys, command, codes):
         assert sorted(pool.map(run, [command] * 3)) == codes
     assert "Errno" not in capsys.readouterr().err
     assert len(list(Path("out").rglob("step-*"))) == 18
+
+
+def test_pages_written_by_several_processes_are_the_same(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    records, written = read_runs(Path("runs")).records, []
+    for least_each in (1, 100):
+        rows = list(in_parallel(partial(row_with_page, Path("out"), True), records, least_each))
+        written.append((rows, contents("out")))
+    assert written[0] == written[1]
+
+
+def test_a_replayed_photo_is_sent_without_its_gps_position():
+    folder, exif = make_record(Path("runs"), frames=True, rig="replay"), Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] = "N"
+    Image.new("RGB", (64, 48)).save(folder / "frames/fixed-0.jpg", exif=exif)
+    assert run("view") == 0
+    with Image.open(f"out/trials/{folder.name}/step-0f.jpg") as sent:
+        assert not sent.getexif()

@@ -21,7 +21,7 @@ function matching() {
 
 function line([folder, id, , instruction, ...cells]) {
   const row = document.createElement("tr"), link = document.createElement("a");
-  Object.assign(link, { href: `trials/${folder}/index.html`, textContent: id, title: instruction });
+  Object.assign(link, { href: `trials/${folder}/index.html?listed`, textContent: id, title: instruction });
   row.insertCell().append(link);
   cells.forEach((text, number) => {
     const cell = row.insertCell();
@@ -47,8 +47,10 @@ function show(wanted) {
 function restore() {
   const kept = new URLSearchParams(location.hash.slice(1));
   for (const field of form.elements) {
-    field.value = kept.get(field.name) ?? "";
-    if (field.selectedIndex < 0) field.value = "";
+    const value = kept.get(field.name) ?? "";
+    // A bookmark may name a value that no trial has. It must then match nothing, not everything.
+    if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
+    field.value = value;
   }
   show((parseInt(kept.get("page")) || 1) - 1);
 }
