@@ -17,7 +17,7 @@ from firstlaw.harness.records.stored import EVENTS_FILE
 from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
 from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.recording import Recording
-from firstlaw.harness.tasks.file import tidy_words
+from firstlaw.harness.tasks.words import tidy_words
 
 KIND = "instructions"
 MAX_SET_BYTES = 100_000_000
