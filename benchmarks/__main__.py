@@ -15,6 +15,7 @@ SECTIONS = {
     "control": "Stopping, and the control loop",
     "supplies": "The arm on each supply",
     "verdicts": "Axiom verdicts and proofs",
+    "first_request": "From go to the first request",
     "billing": "Claude's input cost",
     "ask": "Asking again",
     "commands": "Every command, and a trial ten times the size",

@@ -94,7 +94,7 @@ class Draft:
 
     def _fit_pictures(self, request: Request) -> Iterator[Message | Reply | CallResult]:
         """The oldest messages lose their pictures first. The newest never does."""
-        total = self.pictures = sum(map(_count_pictures, request.messages))
+        self.pictures = sum(map(_count_pictures, request.messages))
         for item in request.messages:
             if isinstance(item, Message) and 0 < (count := _count_pictures(item)) < self.pictures:
                 if self.pictures > self.dialect.max_pictures:
@@ -102,7 +102,7 @@ class Draft:
                     parts = (NO_PICTURE if isinstance(p, bytes) else p for p in item.parts)
                     item = replace(item, parts=tuple(parts))
                     self.adapted[OLDER_PICTURES] = (
-                        f"sent the last {self.pictures} of {total} pictures, "
+                        f"sent only the last {self.pictures} pictures, "
                         f'with "{NO_PICTURE}" for each of the others'
                     )
                 else:

@@ -49,4 +49,4 @@ def test_a_no_and_a_model_that_stops_calling_are_no_fault_of_the_server():
 def test_what_trials_will_adapt_is_said():
     report, _ = check(lambda seen: error(400, "Too many images") if seen.pictures[5:] else DONE)
     assert report.problems == ()
-    assert "sent the last 4 of 8 pictures" in report.summary
+    assert report.summary.count("pictures") == report.summary.count("the last 4 pictures") == 1

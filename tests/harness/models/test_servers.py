@@ -41,7 +41,7 @@ def test_a_server_that_takes_few_pictures_gets_the_newest(api, limit, said, kept
     assert len(result.server.sent("drive")) == MOVES + 2
     assert adapted(result)[0] == ()
     assert adapted(result)[-1] == (
-        f'sent the last {kept} of 8 pictures, with "(Frame not sent.)" for each of the others',
+        f'sent only the last {kept} pictures, with "(Frame not sent.)" for each of the others',
     )
 
 
