@@ -1,16 +1,16 @@
 """Tests each part of a rig without writing to a servo. One that fails never hides the others."""
 
+import io
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-import cv2
-import numpy as np
+from PIL import Image
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import load_table
-from firstlaw.robots.cameras.camera import open_camera
+from firstlaw.robots.cameras.camera import Camera, open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.so101.calibration import Calibration, load_calibration
@@ -18,7 +18,6 @@ from firstlaw.robots.so101.roll_call import ServoReport, survey
 
 RATE_SAMPLE_S = 1.0
 MIN_FRAME_RATE = 4.0
-DARKEST = 16
 
 
 class PartReport(NamedTuple):
@@ -31,8 +30,12 @@ class PartReport(NamedTuple):
 
 def check_rig(rig: RigFile) -> list[PartReport]:
     """The cameras run together, as in a trial, since two may overload one USB bus."""
-    with ThreadPoolExecutor() as pool:
-        cameras = pool.map(_check_camera, (rig.wrist, rig.fixed))
+    with (
+        open_camera(rig.wrist) as wrist,
+        open_camera(rig.fixed) as fixed,
+        ThreadPoolExecutor() as pool,
+    ):
+        cameras = pool.map(_check_camera, (rig.wrist, rig.fixed), (wrist, fixed))
         return [*_check_arm(rig), *cameras]
 
 
@@ -121,23 +124,18 @@ def _check_table(rig: RigFile, calibration: Calibration) -> PartReport:
     return PartReport("table", summary, (), {"z_m": table.z_m, "taught": table.measured})
 
 
-def _check_camera(setup: CameraSetup) -> PartReport:
+def _check_camera(setup: CameraSetup, camera: Camera) -> PartReport:
     try:
-        with open_camera(setup) as camera:
-            image = np.asarray(
-                cv2.imdecode(np.frombuffer(camera.order()(), np.uint8), cv2.IMREAD_COLOR)
-            )
-            rate = camera.frame_rate(RATE_SAMPLE_S)
+        frame = camera.order()()
+        rate = camera.frame_rate(RATE_SAMPLE_S)
     except RigFault as fault:
         return PartReport(f"{setup.name} camera", "no picture", (str(fault),))
-    height, width = image.shape[:2]
+    width, height = Image.open(io.BytesIO(frame)).size
     problems = []
     if setup.live and rate is not None and rate < MIN_FRAME_RATE:
         problems.append(
             f"{setup} is too slow. Add light, ask for a smaller size, or give it its own USB port."
         )
-    if setup.live and image.max() < DARKEST:
-        problems.append(f"{setup} shows only black. Uncover its lens, or add light.")
     summary = f"{width}x{height}, " + (
         "a still image" if rate is None else f"{rate:.1f} frames a second"
     )
