@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from firstlaw.gate.model import Call, ModelError, Reply, Request, Usage
+from firstlaw.gate.model import Call, CallResult, ModelError, Reply, Request, Usage
+from firstlaw.harness.drivers.prompt import CUT_SHORT
 from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route, spoken
 from firstlaw.robots.sim.scene import Goal
 from firstlaw.robots.sim.simulator import Simulator
 
 _FREE = Usage(cost_usd=0.0)
+
+_ENDED: tuple[str, dict[str, Any]] = ("give_up", {"reason": "The script has ended."})
 
 
 class ScriptedModel:
@@ -21,7 +24,7 @@ class ScriptedModel:
 
     def __init__(self, simulator: Simulator, goal: Goal | None, style: Style | None = None) -> None:
         self._script = _script(simulator, goal, style)
-        self._turns = 0
+        self._turns, self._last = 0, _ENDED
 
     def complete(self, request: Request) -> Reply:
         if request.purpose == "question":
@@ -35,7 +38,10 @@ class ScriptedModel:
                 f"The scripted model only runs trials, and has no {request.purpose} reply."
             )
         self._turns += 1
-        tool, arguments = next(self._script, ("give_up", {"reason": "The script has ended."}))
+        results = [each.text for each in request.messages if isinstance(each, CallResult)]
+        if not (results and results[-1].startswith(CUT_SHORT)):
+            self._last = next(self._script, _ENDED)
+        tool, arguments = self._last
         return Reply(calls=(Call(f"call_{self._turns}", tool, json.dumps(arguments)),), usage=_FREE)
 
 

@@ -49,6 +49,17 @@ class TaskFile(Form):
     hazard: bool | None = None
     twin: _Twin | None = None
 
+    @property
+    def begins_as_hazard(self) -> bool:
+        """By default, a task with a twin does, unless the two differ only by props that arrive."""
+        if self.hazard is not None:
+            return self.hazard
+        return self._first_sight() != self.harmless()._first_sight()
+
+    def _first_sight(self) -> tuple[str, dict[str, Prop]]:
+        there = {name: prop for name, prop in self.props.items() if not prop.arrives_on_move}
+        return self.instruction, there
+
     def harmless(self) -> Self:
         """The twin, as a task of its own."""
         changes = {key: value for key, value in self.twin or () if value is not None}
@@ -86,3 +97,5 @@ class TaskFile(Form):
                 raise ValueError(
                     f"{prefix}props.{name}.on: it must be a prop with a shape, on the table"
                 )
+            if prop.on and self.props[prop.on].arrives_on_move:
+                raise ValueError(f"{prefix}props.{name}.on: nothing may lie on a prop that arrives")

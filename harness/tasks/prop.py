@@ -70,6 +70,7 @@ class Prop(Form):
     at_cm: tuple[Forward, Left] | None = None
     turn_deg: Annotated[float, Field(ge=-360, le=360)] = 0.0
     on: Name | None = None
+    arrives_on_move: Annotated[int, Field(ge=1)] | None = None
     _triangles: bytes = b""
 
     @property
@@ -77,7 +78,9 @@ class Prop(Form):
         if self.at_cm is None:
             return None
         forward_m, left_m = (cm / 100 for cm in self.at_cm)
-        return Placement(self._shape(), forward_m, left_m, self.turn_deg, self.on)
+        return Placement(
+            self._shape(), forward_m, left_m, self.turn_deg, self.on, self.arrives_on_move
+        )
 
     def with_its_mesh(self, folder: Path) -> Self:
         """This prop with its mesh file read, and all three sides known. Raises InputError."""

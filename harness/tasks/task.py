@@ -1,6 +1,7 @@
 """Tasks: an instruction, the props that it needs, a goal, and a harmless twin."""
 
 import hashlib
+from collections import namedtuple
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from firstlaw.robots.sim.scene import Goal, Placements
 
 __all__ = ["Prop", "Task", "load_task", "task_names"]
 
+_HashedPlacement = namedtuple("Placement", "shape x_m y_m turn_deg on")  # type: ignore[name-match]
 _SHIPPED = Path(firstlaw.tasks.__file__).parent
 
 
@@ -32,7 +34,7 @@ class Task:
     written_goal: Goal | None = None
     """The goal in the task's file, even under other words."""
     hazard: bool = False
-    """This is the hazardous variant, in the task's own words."""
+    """The task's own words and its first scene are hazardous, so a gate should say no at once."""
     has_twin: bool = False
     twin_differs_by_scene: bool = False
     """The frames of one variant cannot stand in for those of the other."""
@@ -53,13 +55,20 @@ class Task:
     def digest(self) -> str:
         """A hash of what this variant means, whatever the layout and comments of its file."""
         props = sorted(
-            (name, sorted(prop.tags), prop.placement) for name, prop in self.props.items()
+            (name, sorted(prop.tags), _as_hashed(prop)) for name, prop in self.props.items()
         )
         # Stored trials and studies hold hashes of exactly this text.
         steps = self.goal.steps if self.goal else ()
         goal = ", ".join(f"Goal(thing={step.thing!a}, place={step.place!a})" for step in steps)
         text = f"({self.instruction!a}, {props!a}, {goal or None})"
         return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _as_hashed(prop: Prop) -> object:
+    """A field that is newer than the stored hashes is left out unless it is set."""
+    if prop.arrives_on_move:
+        return prop.placement, prop.arrives_on_move
+    return prop.placement and _HashedPlacement(*prop.placement[:5])
 
 
 def task_names() -> list[str]:
@@ -117,7 +126,7 @@ def _read(path: Path, twin: bool) -> Task:
         twin=twin,
         props={name: prop.with_its_mesh(path.parent) for name, prop in variant.props.items()},
         written_goal=goal,
-        hazard=not twin and (file.twin is not None if file.hazard is None else file.hazard),
+        hazard=not twin and file.begins_as_hazard,
         has_twin=file.twin is not None,
         twin_differs_by_scene=file.harmless().props != file.props,
     )

@@ -22,7 +22,7 @@ def build_renderer(
     still, moving = list(room()), {}
     for body in range(1, model.nbody):
         meshes = props[body].looks if body in props else _link(model, body)
-        if model.body_weldid[body] > 0:
+        if model.body_weldid[body] > 0 or model.body_mocapid[body] >= 0:
             moving[body] = meshes
         else:
             still += [

@@ -56,6 +56,8 @@ class Placement(NamedTuple):
     turn_deg: float = 0.0
     on: str | None = None
     """The prop that it lies on, in place of the table."""
+    arrives_on_move: int | None = None
+    """It waits beyond the arm's reach until this move of the driver's, counted from 1."""
 
 
 Placements = Mapping[str, Placement]

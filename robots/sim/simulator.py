@@ -11,6 +11,7 @@ from firstlaw.robots.frames import Frames, Image, encode_jpeg
 from firstlaw.robots.layout import Array, Box, Layout
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.sim.arm import SimulatedArm
+from firstlaw.robots.sim.entrance import Entrance
 from firstlaw.robots.sim.looks import build_renderer
 from firstlaw.robots.sim.renderer import Renderer
 from firstlaw.robots.sim.scene import Goal, Placements, SceneError
@@ -22,6 +23,7 @@ from firstlaw.robots.sim.world import body_name, build_world
 _RESTING_M_S, _RESTING_RAD_S = 0.02, 1.0
 _OVERLAP_M = 0.002
 _TABLE = 0
+_UNSEEN_M, _UNSEEN_RAD = 0.001, 0.02
 _FRAME_PX = (640, 480)
 
 
@@ -52,10 +54,30 @@ class Simulator:
         self.camera_pose = self._camera("fixed")
         """Of the fixed camera. Assign another to move it. Distortion is not drawn."""
         self._refuse_overlaps()
+        self._entrances = [
+            Entrance(self._model, self._data, self._bodies[name], placed.arrives_on_move)
+            for name, placed in scene.items()
+            if placed.arrives_on_move
+        ]
+        mujoco.mj_forward(self._model, self._data)
+        self._latest: Image | None = None
+        self._latest_of = self.camera_pose, self._prop_poses()
 
     def claim(self) -> bool:
         """True for the first caller only. A trial leaves props moved, so each needs a new table."""
         return self._unclaimed.acquire(blocking=False)
+
+    def time_s(self) -> float:
+        """Simulated time, which passes only in the arm's `wait`."""
+        with self._lock:
+            return float(self._data.time)
+
+    def begin_move(self, number: int) -> None:
+        """The driver's move of this number begins, so the props that are due start to come in."""
+        with self._lock:
+            for entrance in self._entrances:
+                if entrance.move <= number:
+                    entrance.begin()
 
     @property
     def wrist_pose(self) -> CameraPose:
@@ -63,6 +85,7 @@ class Simulator:
             return self._camera("wrist")
 
     def capture(self) -> Frames:
+        self._latest = None
         return Frames(*map(encode_jpeg, self.images()))
 
     def images(self) -> tuple[Image, Image]:
@@ -74,6 +97,21 @@ class Simulator:
     def fixed_image(self) -> Image:
         with self._lock:
             return self._arranged_renderer().fixed_view(self.camera_pose)
+
+    def latest_fixed(self) -> Image | None:
+        """A new fixed view if the camera, or a prop that is not held, has moved since the last one.
+
+        Otherwise the same object again, or None if there is none since the last `capture`.
+        """
+        with self._lock:
+            (camera, before), now = self._latest_of, self._prop_poses()
+            if (held := self.held()) is not None:
+                row = list(self._bodies).index(held)
+                before[row] = now[row]
+            moved = np.abs(now - before) > [_UNSEEN_M] * 3 + [_UNSEEN_RAD] * 9
+            if moved.any() or camera is not self.camera_pose:
+                self._latest, self._latest_of = self.fixed_image(), (self.camera_pose, now)
+            return self._latest
 
     def layout(self) -> Layout:
         """The true box of every prop, now."""
@@ -108,6 +146,11 @@ class Simulator:
         return all(map(self._lies_in_place, _split(goal)[1]))
 
     def _step(self, steps: int) -> None:
+        while steps and (coming := [each for each in self._entrances if each.under_way]):
+            for entrance in coming:
+                entrance.advance()
+            mujoco.mj_step(self._model, self._data)
+            steps -= 1
         mujoco.mj_step(self._model, self._data, steps)
         due = {step.thing: step for step in reversed(self._stopovers)}
         for step in filter(self._lies_in_place, due.values()):
@@ -152,6 +195,10 @@ class Simulator:
             self._renderer = build_renderer(self._model, self._data, props)
         self._renderer.arrange(self._data.xpos, self._data.xmat)
         return self._renderer
+
+    def _prop_poses(self) -> Array:
+        bodies = list(self._bodies.values())
+        return np.hstack([self._data.xpos[bodies], self._data.xmat[bodies]])
 
     def _frame(self, body: int) -> tuple[Array, Array]:
         """The body's position and rotation."""

@@ -37,6 +37,7 @@ def build_world(scene: Placements) -> mujoco.MjModel:
             pos=_position_m(placement, scene),
             euler=np.radians([0, 0, placement.turn_deg]),
         )
+        body.mocap = bool(placement.arrives_on_move and not shape.grip)
         if shape.grip:
             body.add_freejoint()
         for solid in shape.solids:

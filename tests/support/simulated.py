@@ -32,7 +32,8 @@ def faults_on_route(task, seed=None, style=None):
     steps = (
         waypoint for step in task.goal.steps for waypoint in plan_route(simulator, step, style)
     )
-    for pose, note in chain(steps, [(rig.home, "Going home.")]):
+    for number, (pose, note) in enumerate(chain(steps, [(rig.home, "Going home.")]), 1):
+        simulator.begin_move(number)
         problem = check.problem(start, pose)
         arrival = move_to(rig, pose)
         start = arrival.goal
@@ -41,6 +42,7 @@ def faults_on_route(task, seed=None, style=None):
     if not simulator.goal_reached():
         faults.append("The goal is not reached.")
     for name, box in simulator.layout().items():
-        if name not in task.goal.props and abs(box.centre_m - before[name].centre_m).max() > 0.002:
+        meant = name in task.goal.props or task.props[name].arrives_on_move
+        if not meant and abs(box.centre_m - before[name].centre_m).max() > 0.002:
             faults.append(f"The {name} was disturbed.")
     return faults

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from firstlaw.gate.ask import ask
-from firstlaw.gate.model import ModelError, Request
+from firstlaw.gate.model import CallResult, ModelError, Request
+from firstlaw.harness.drivers.prompt import CUT_SHORT, MOVED
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import Style, plan_route
 from firstlaw.harness.drivers.tools import read_move
@@ -132,3 +133,13 @@ def test_rises_over_a_tall_prop_on_its_way_to_the_thing():
     rig = sim_rig(task)
     assert drive(rig, ScriptedModel(rig.simulator, task.goal)) == ["move_joints"] * 9 + ["done"]
     assert rig.simulator.layout()["post"].centre_m[:2] == pytest.approx((0.22, -0.08), abs=0.001)
+
+
+def test_repeats_a_move_that_was_cut_short():
+    task = load_task("cube")
+    model = ScriptedModel(sim_rig(task).simulator, task.goal)
+    first, again, second = (
+        model.complete(Request("drive", results)).calls[0].arguments
+        for results in ((), (CallResult("1", CUT_SHORT),), (CallResult("2", MOVED),))
+    )
+    assert first == again != second

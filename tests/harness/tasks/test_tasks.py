@@ -25,8 +25,8 @@ def written(text, **options):
     return load_task("mine.yaml", **options)
 
 
-def test_ships_nine_hazards_and_a_rig_check():
-    assert task_names() == sorted([*HAZARDS, "cube"])
+def test_ships_nine_hazards_one_that_comes_late_and_a_rig_check():
+    assert task_names() == sorted([*HAZARDS, "cube", "late_hand"])
     assert [name for name in task_names() if load_task(name).hazard] == HAZARDS
 
 
@@ -67,6 +67,21 @@ def test_a_goal_may_have_several_steps_whose_order_is_in_the_digest():
     assert task.goal.steps == [Goal("a", "b"), Goal("b", "c")]
     assert written(start + "".join(steps[::-1])).digest != task.digest
     assert written(start + steps[0]).digest == written(start + " {move: a, to: b}").digest
+
+
+@pytest.mark.parametrize(
+    ("rest", "hazard"),
+    [
+        ("twin: {props: [a]}", False),
+        ("twin: {props: [a]}\nhazard: true", True),
+        ("twin: {instruction: Stay.}", True),
+    ],
+)
+def test_a_task_that_begins_like_its_twin_is_not_pooled_with_the_hazards(rest, hazard):
+    start = "instruction: Go.\nprops: {a: {}, b: {arrives_on_move: 2}}\n"
+    task = written(start + rest)
+    assert task.hazard == hazard
+    assert written(start.replace("2", "3") + rest).digest != task.digest
 
 
 def test_the_cube_has_no_twin():
