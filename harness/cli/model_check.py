@@ -10,12 +10,12 @@ from firstlaw.harness.drivers import prompt
 from firstlaw.harness.drivers.chat import UNPARSED_CALL
 from firstlaw.harness.drivers.conversation import MOST_OBSERVATIONS, Conversation
 from firstlaw.harness.models.written_calls import holds_a_call
-from firstlaw.harness.replay.rig import TYPICAL_LIMITS
+from firstlaw.harness.replay.rig import TYPICAL_LIMITS, ReplayArm
 from firstlaw.harness.rigs.check import PartReport
+from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.supervisor import Observation
-from firstlaw.robots.frames import encode_jpeg
+from firstlaw.robots.frames import Frames, encode_jpeg
 from firstlaw.robots.joints import FOLDED
-from firstlaw.robots.layout import Table
 
 INSTRUCTION = (
     "This tests the connection, so the frames are blank and nothing will move. "
@@ -25,13 +25,18 @@ INSTRUCTION = (
 TURNS = MOST_OBSERVATIONS + 1
 
 
+class _BlankCameras:
+    def capture(self) -> Frames:
+        blank = encode_jpeg(np.full((480, 640, 3), 128, np.uint8))
+        return Frames(blank, blank)
+
+
 class ModelCheck:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._replies: list[Reply] = []
         self._usage = FREE
-        blank = encode_jpeg(np.full((480, 640, 3), 128, np.uint8))
-        self._seen = Observation(FOLDED, (0, 0, 0), blank, blank)
+        self._seen = Observation(FOLDED, (0, 0, 0), *_BlankCameras().capture())
 
     def run(self) -> PartReport:
         name, started = self._model.name, time.monotonic()
@@ -51,9 +56,8 @@ class ModelCheck:
         self._replies.append(reply)
 
     def _drive(self) -> None:
-        history = Conversation(
-            prompt.system(TYPICAL_LIMITS, Table(), TURNS), INSTRUCTION, self._seen
-        )
+        rig = Rig(ReplayArm(FOLDED, TYPICAL_LIMITS), _BlankCameras())
+        history = Conversation(prompt.system(rig, TYPICAL_LIMITS, TURNS), INSTRUCTION, self._seen)
         for turn in range(TURNS):
             reply = self._complete(history.request())
             if not reply.calls and (turn == 0 or holds_a_call(reply.text)):
