@@ -60,16 +60,15 @@ def alarms(operator, seed):
     angle, bump_deg = rng.uniform(0, 2 * np.pi), rng.uniform(1, 3)
     bump = rotation(bump_deg * np.cos(angle), bump_deg * np.sin(angle))
     raised = []
-    with operator.bench.rig() as rig:
-        for turn in (np.eye(3), bump):
-            simulator.camera_pose = replace(lens.drawn, rotation=lens.drawn.rotation @ turn)
-            wrist, fixed = simulator.images()
-            fixed = Webcam(lens.pinhole, seed).show(lens.show(fixed), HOME, 0)
-            try:
-                rig.check_camera(Frames(encode_jpeg(wrist), encode_jpeg(fixed)), HOME)
-                raised.append(False)
-            except RigFault:
-                raised.append(True)
+    for turn in (np.eye(3), bump):
+        simulator.camera_pose = replace(lens.drawn, rotation=lens.drawn.rotation @ turn)
+        wrist, fixed = simulator.images()
+        fixed = Webcam(lens.pinhole, seed).show(lens.show(fixed), HOME, 0)
+        try:
+            operator.saved()[0].check(Frames(encode_jpeg(wrist), encode_jpeg(fixed)), HOME)
+            raised.append(False)
+        except RigFault:
+            raised.append(True)
     return tuple(raised)
 
 
@@ -88,7 +87,7 @@ def row(name, placings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--seed", type=int, default=8000)
     parser.add_argument("--rigs", type=int, default=100, help="of each kind; a tenth at a terminal")
     args = parser.parse_args()
     print(

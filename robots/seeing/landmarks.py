@@ -17,6 +17,7 @@ _SEARCH_PX = 7
 _SAME_PLACE_PX = 1.5
 # Correlations: of two patches that show one thing, and its lead over any other place.
 _ALIKE, _DISTINCT = 0.35, 0.025
+_ALIKE_ON_AVERAGE, _DISTINCT_ON_AVERAGE = 0.12, 0.012
 
 
 class Sightings(NamedTuple):
@@ -24,6 +25,14 @@ class Sightings(NamedTuple):
 
     in_place: int
     displaced: int
+    in_place_on_average: bool
+    """The patches together say so, though each may be too faint alone, as on bare wood."""
+
+    @property
+    def camera_stayed(self) -> bool:
+        """This and `camera_moved` are both false if the picture shows too little."""
+        enough = self.in_place_on_average or self.in_place >= max(3, self.displaced)
+        return enough and not self.camera_moved
 
     @property
     def camera_moved(self) -> bool:
@@ -40,21 +49,32 @@ class Landmarks:
             range(_SEARCH_PX, side - _SEARCH_PX - _PATCH_PX + 1, _PATCH_PX) for side in detail.shape
         )
         self._patches = {
-            (y, x): detail[y : y + _PATCH_PX, x : x + _PATCH_PX] for y in rows for x in columns
+            (y, x): patch
+            for y in rows
+            for x in columns
+            if (patch := detail[y : y + _PATCH_PX, x : x + _PATCH_PX]).any()
         }
 
     def find(self, image: Image) -> Sightings:
-        detail, reach, shifts_px = _detail(image), _PATCH_PX + _SEARCH_PX, []
+        detail, reach, scores = _detail(image), _PATCH_PX + _SEARCH_PX, []
         for (y, x), patch in self._patches.items():
             around = detail[y - _SEARCH_PX : y + reach, x - _SEARCH_PX : x + reach]
-            scores = cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED)
-            _, best, _, best_at = cv2.minMaxLoc(scores)
-            # A straight edge matches all along its length, so it says nothing.
-            elsewhere = cv2.circle(scores, best_at, 2, (0,), cv2.FILLED).max()
-            if best > max(_ALIKE, elsewhere + _DISTINCT):
-                shifts_px.append(math.dist(best_at, (_SEARCH_PX, _SEARCH_PX)))
-        in_place = sum(shift_px < _SAME_PLACE_PX for shift_px in shifts_px)
-        return Sightings(in_place, len(shifts_px) - in_place)
+            scores.append(cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED))
+        stayed = [_stayed(np.asarray(each), _ALIKE, _DISTINCT) for each in scores]
+        on_average = scores and _stayed(
+            np.mean(scores, axis=0), _ALIKE_ON_AVERAGE, _DISTINCT_ON_AVERAGE
+        )
+        return Sightings(stayed.count(True), stayed.count(False), bool(on_average))
+
+
+def _stayed(scores: NDArray[np.float32], alike: float, distinct: float) -> bool | None:
+    """None if no one place matches best. A straight edge matches all along its length."""
+    _, best, _, best_at = cv2.minMaxLoc(scores)
+    (x, y), others = best_at, scores.copy()
+    others[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = 0
+    if best < max(alike, others.max() + distinct):
+        return None
+    return math.dist(best_at, (_SEARCH_PX, _SEARCH_PX)) < _SAME_PLACE_PX
 
 
 def _detail(image: Image) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.seeing.landmarks import Landmarks, Sightings
 from firstlaw.robots.seeing.silhouette import arm_corners_m, arm_mask, covered
 
-_FEWEST_IN_PLACE = 3
+_FEWEST_LANDMARKS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +28,12 @@ class PlacedCamera:
         """Raise RigFault if the fixed camera was moved, resized or swapped with the other."""
         fixed = decode_image(frames.fixed)
         size_px = fixed.shape[1::-1]
-        if size_px == self.pose.size_px and _in_place(self._sightings(fixed, arm_pose)):
+        if size_px == self.pose.size_px and self._sightings(fixed, arm_pose).camera_stayed:
             return
         wrist = cv2.resize(
             decode_image(frames.wrist), self.pose.size_px, interpolation=cv2.INTER_AREA
         )
-        if _in_place(self._sightings(np.asarray(wrist), arm_pose)):
+        if self._sightings(np.asarray(wrist), arm_pose).camera_stayed:
             raise RigFault(
                 "The two cameras are swapped: the wrist camera shows the fixed camera's view. "
                 "Exchange them under `cameras` in the rig file."
@@ -51,7 +51,7 @@ class PlacedCamera:
 
     def require_landmarks(self, shots: Iterable[tuple[Image, Pose]]) -> None:
         """Raise CalibrationError unless `check` passes easily on one of these other pictures."""
-        if all(self._sightings(*shot).in_place < _FEWEST_IN_PLACE + 2 for shot in shots):
+        if all(self._sightings(*shot).in_place < _FEWEST_LANDMARKS for shot in shots):
             raise CalibrationError(
                 "Too little stayed in place between the first picture and the touches, so a bumped "
                 "camera would go unnoticed. Stick a few crosses of tape near the edges of its "
@@ -70,7 +70,3 @@ def draw_arm(image: Image, camera: CameraPose, pose: Pose) -> Image:
     outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(drawn, outlines, -1, (255, 0, 255), 2 * scale, cv2.LINE_AA)
     return drawn
-
-
-def _in_place(sightings: Sightings) -> bool:
-    return sightings.in_place >= max(_FEWEST_IN_PLACE, sightings.displaced)

@@ -108,10 +108,15 @@ class Operator:
     def slide_sheet(self, by_m):
         self._put_sheet(self._turn, self._middle_m + np.array([0, by_m, 0]))
 
-    def errors(self):
+    def saved(self):
+        """The placed camera, and the table."""
         file = read_rig_file(self.bench.rig_file)
         digest = file.load_calibration().digest
-        return self.lens.errors(load_camera(file, digest).pose, load_table(file, digest))
+        return load_camera(file, digest), load_table(file, digest)
+
+    def errors(self):
+        camera, table = self.saved()
+        return self.lens.errors(camera.pose, table)
 
     def _turn_arm_aside(self):
         away_deg = np.copysign(90, self.lens.pinhole.position_m[1])
