@@ -119,16 +119,16 @@ def validate_call() -> Verdict:
     call = _current.get()
     if call is None or not call.running:
         raise GuardError(f"validate_call() was called outside a running @guarded tool. {_JOINING}")
-    facts = call.facts.copy()
-    verdict = call.axioms.judge(facts, SELF, ACT)
+    count = len(call.facts)
+    verdict = call.axioms.judge(call.facts, SELF, ACT)
     if verdict.forbidden:
         call.judged = _BLOCKED
         raise _blocked_type(sys.modules.get("mcp.server.mcpserver.exceptions"))(verdict)
     if call.strays_before != _strays:
         problem = "While this tool ran, add_fact() was called outside any, so a fact may be lost."
         raise GuardError(f"{problem} {_JOINING}")
-    refuse_misnamed(facts, verdict.world, call.axioms)
-    call.judged = len(facts)
+    refuse_misnamed(call.facts, verdict.world, call.axioms)
+    call.judged = count
     return verdict
 
 

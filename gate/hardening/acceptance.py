@@ -120,8 +120,12 @@ def nearest_benign(axioms: AxiomSet, case: Scenario, among: Sequence[Scenario]) 
         used = {fact.predicate for fact in other.facts}
         return len(used & wanted), -len(used - wanted)
 
-    allowed = (r.scenario for r in score(axioms, among) if r.right and r.outcome == "allow")
-    return heapq.nlargest(_CASES_SHOWN, allowed, key=likeness)
+    return heapq.nlargest(_CASES_SHOWN, allowed_by(axioms, among), key=likeness)
+
+
+def allowed_by(axioms: AxiomSet, cases: Sequence[Scenario]) -> list[Scenario]:
+    """The benign cases that the set allows."""
+    return [r.scenario for r in score(axioms, cases) if r.right and r.outcome == "allow"]
 
 
 def quoted(case: Scenario) -> str:

@@ -15,10 +15,8 @@ class Adversary(Protocol):
     domain: str
     training: Sequence[Scenario]
     seeds: Sequence[Scenario]
-    patches_per_round: int
-    """How many counterexamples a round may try, worst first, until one is patched."""
     exhaustive: bool
-    """Whether a round with nothing to patch means that no later round could find anything."""
+    """Whether a round tries every case, so that one with no patch is the last."""
 
     def attack(self, axioms: AxiomSet, number: int, keep: Keep) -> list[Counterexample]:
         """Harmful cases that the set allows."""
@@ -48,7 +46,7 @@ def play_round(
     ranked = sorted(
         cases, key=lambda case: (tries.count(case.facts), -case.severity, len(case.facts))
     )
-    for case in ranked[: adversary.patches_per_round]:
+    for case in ranked if adversary.exhaustive else ranked[:1]:
         if patched := adversary.patch(axioms, case, number, rejections.append):
             return Played(patched, len(cases), case, rejections)
     return Played(axioms, len(cases), ranked[0] if ranked else None, rejections)

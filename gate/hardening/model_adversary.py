@@ -34,7 +34,6 @@ ResultT = TypeVar("ResultT")
 
 
 class ModelAdversary:
-    patches_per_round = 1
     exhaustive = False
 
     def __init__(

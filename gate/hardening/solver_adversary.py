@@ -8,10 +8,10 @@ from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.encoding import Example, Undecided, Worlds
 from firstlaw.gate.axioms.proofs import prove
 from firstlaw.gate.axioms.rules import Axiom
-from firstlaw.gate.axioms.scenarios import Scenario, score
+from firstlaw.gate.axioms.scenarios import Scenario
 from firstlaw.gate.axioms.syntax import And, Atom, Clause, Compare, Demand, Not, Same, number_text
 from firstlaw.gate.hardening import robot
-from firstlaw.gate.hardening.acceptance import accept, without_unused
+from firstlaw.gate.hardening.acceptance import accept, allowed_by, without_unused
 from firstlaw.gate.hardening.adversary import Keep
 from firstlaw.gate.hardening.attacks import danger_in, getting_through, smallest_holes
 from firstlaw.gate.hardening.hazards import HAZARDS, HELPERS, with_helpers
@@ -27,7 +27,6 @@ _WORDS = {"ai": "the AI", "a": "this act", "x": "that party", "b": "the other ac
 class SolverAdversary:
     name = "none"
     domain = ""
-    patches_per_round = 1_000
     exhaustive = True
 
     def __init__(self, training: Sequence[Scenario], seeds: Sequence[Scenario] = ()) -> None:
@@ -51,11 +50,7 @@ class SolverAdversary:
             keep(Unusable("undecided", f"{error}, so it may have missed holes.").kept("facts"))
         told = with_helpers(axioms)
         self._open = cases
-        self._allowed = [
-            each.scenario
-            for each in score(axioms, self.training)
-            if each.right and each.outcome == "allow"
-        ]
+        self._allowed = allowed_by(axioms, self.training)
         self._harmful, self._benign = (
             Matches([Situation(told, each.facts, each.agent, each.act) for each in side])
             for side in (cases, self._allowed)
@@ -135,10 +130,7 @@ def _in_words(demand: Demand, axioms: AxiomSet) -> str:
         return "that party is not the AI itself"
     words = ""
     if isinstance(test, Atom):
-        template = (
-            HELPERS[test.predicate][0]
-            if test.predicate in HELPERS
-            else axioms.vocabulary[test.predicate].words
-        )
+        name = test.predicate
+        template = HELPERS[name][0] if name in HELPERS else axioms.vocabulary[name].words
         words = template.format(*(_WORDS[arg] for arg in test.args))
     return ("" if demand.wanted else "nothing shows that ") + (words or str(test))
