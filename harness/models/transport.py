@@ -5,20 +5,16 @@ import email.utils
 import importlib
 import math
 import ssl
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx2
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.interruptible import in_background, result_of
 from firstlaw.gate.model import FREE, ModelError
 from firstlaw.harness.models.providers import Route
 from firstlaw.harness.models.wire import Json, decode, hide
-
-T = TypeVar("T")
 
 MAX_RESPONSE_BYTES = 8_000_000
 _CONNECT_TIMEOUT_S = 10.0
@@ -50,14 +46,14 @@ class Transport:
                 "Check the address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
             ) from None
         # Not a daemon, because an exit in the middle of an import can crash the interpreter.
-        self._sdk = _in_thread(self._load_sdk, daemon=False)
+        self._sdk = in_background(self._load_sdk, daemon=False)
 
     def post(self, path: str, content: bytes, timeout_s: float) -> Received:
         """Any HTTP status is returned. Raises ModelError, by the wall clock at the latest."""
         # A name lookup or a blocked socket cannot be interrupted, but a thread can be abandoned.
-        pending = _in_thread(lambda: self._post(path, content, timeout_s), daemon=True)
+        pending = in_background(lambda: self._post(path, content, timeout_s))
         try:
-            response = pending.result(timeout_s)
+            response = result_of(pending, timeout_s)
         except TimeoutError:
             raise Unreachable(f"{self._route.host} gave no reply.") from None
         body = decode(response.content, self._route.secrets)
@@ -153,19 +149,6 @@ class _Http(httpx2.Client):
         return httpx2.Response(
             response.status_code, headers=kept, content=bytes(content), request=request
         )
-
-
-def _in_thread(work: Callable[[], T], *, daemon: bool) -> Future[T]:
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="model", daemon=daemon).start()
-    return outcome
 
 
 def _is_tls_failure(error: BaseException | None) -> bool:
