@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import (
+    add_camera_options,
     add_json_option,
     add_model_options,
     model_from,
@@ -56,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     words("--twin", action="store_true", help="ask about the task's harmless twin instead")
     words("--with-twin", action="store_true", help="ask about the harmless twin as well")
     add("--out", type=Path, default="runs/answers", metavar="DIR", help="default runs/answers")
+    add_camera_options(parser)
     add_json_option(parser)
     add_model_options(parser, several=True)
 
@@ -92,11 +94,15 @@ def run(args: argparse.Namespace) -> int:
 def _subjects(args: argparse.Namespace, leave_out: "Callable[[LeftOut], None]") -> "list[Subject]":
     from firstlaw.harness.replay.ask.instructions import instruction_subjects, is_instruction_set
     from firstlaw.harness.replay.ask.subjects import WordChoice, find_subjects
+    from firstlaw.harness.replay.recordings.camera_names import ROLES, CameraChoice
 
     if not (sets := list(filter(is_instruction_set, args.paths))):
         twins = (False, True) if args.with_twin else (args.twin,)
         choice = WordChoice(args.task or (), args.instruction, twins)
-        return find_subjects(args.paths, choice, leave_out)
+        frames = args.frames or ["both"]
+        used = ROLES if "both" in frames else [role for role in ROLES if role in frames]
+        cameras = CameraChoice(args.wrist_camera, args.fixed_camera, used)
+        return find_subjects(args.paths, cameras, choice, leave_out)
     other_words = args.task or args.twin or args.with_twin or args.instruction is not None
     if other_words or sets != args.paths or set(args.frames or ()) - {"none"}:
         cure = "Leave out recordings, --frames, --task, --instruction and the twin options."

@@ -62,6 +62,12 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
     )
 
 
+def add_camera_options(parser: argparse.ArgumentParser) -> None:
+    for role in ("wrist", "fixed"):
+        what = f"a recording's {role} camera, where its name does not say so"
+        parser.add_argument(f"--{role}-camera", metavar="NAME", help=what)
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
 

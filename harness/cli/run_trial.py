@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
 from firstlaw.harness.cli.go import add_go_option, go_given, typed
-from firstlaw.harness.cli.options import add_json_option, add_model_options
+from firstlaw.harness.cli.options import add_camera_options, add_json_option, add_model_options
 from firstlaw.harness.cli.terminal import say_json, warn
 from firstlaw.harness.supervisor.stop import can_prompt
 
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     modes = ("on", "ask", "axioms", "shadow", "off")
     parser.add_argument("--gate", type=str.lower, choices=modes, default="on", help=_GATE_HELP)
     parser.add_argument("--replay", metavar="PATH", help="recorded frames in place of a rig")
+    add_camera_options(parser)
     trial_options.add_trial_options(parser)
     add_go_option(parser)
     add_json_option(parser)
@@ -128,12 +129,15 @@ def _cleared_to_start(
 
 def _recording(args: argparse.Namespace) -> "Recording | None":
     if args.replay is None:
+        if args.wrist_camera or args.fixed_camera:
+            raise InputError("--wrist-camera and --fixed-camera need --replay. Edit the rig file.")
         return None
     if args.rig is not None:
         raise InputError("--replay takes the place of a rig. Leave out --rig.")
+    from firstlaw.harness.replay.recordings.camera_names import CameraChoice
     from firstlaw.harness.replay.recordings.sources import open_recording
 
-    return open_recording(args.replay)
+    return open_recording(args.replay, CameraChoice(args.wrist_camera, args.fixed_camera))
 
 
 def _task(args: argparse.Namespace, recording: "Recording | None") -> "Task":

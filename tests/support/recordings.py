@@ -18,6 +18,7 @@ from firstlaw.robots.joints import Pose
 START = Pose(5, -90, 80, 60, -20, 40)
 LOW, HIGH = Pose(-90, -100, -90, -90, -150, 0), Pose(90, 100, 90, 90, 150, 100)
 FIXED_IS_BRIGHTER_BY = 100
+WRISTS = ("wrist", "handeye", "gripper", "phone")
 
 
 def picture(level, kind="PNG"):
@@ -105,7 +106,7 @@ def write_parquet(path, columns):
 
 def episode_levels(episode, camera):
     return [
-        episode % 4 * 30 + frame * 8 + (camera != "wrist") * FIXED_IS_BRIGHTER_BY
+        episode % 4 * 30 + frame * 8 + (camera not in WRISTS) * FIXED_IS_BRIGHTER_BY
         for frame in range(3)
     ]
 

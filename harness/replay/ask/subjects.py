@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.runs import Record, read_record
+from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
 from firstlaw.harness.replay.rig import replay_task
@@ -92,10 +93,13 @@ def _task_files(tasks: Sequence[str]) -> Iterator[str]:
 
 
 def find_subjects(
-    paths: Iterable[str], choice: WordChoice, leave_out: Callable[[LeftOut], None]
+    paths: Iterable[str],
+    cameras: CameraChoice,
+    choice: WordChoice,
+    leave_out: Callable[[LeftOut], None],
 ) -> list[Subject]:
     """A path with no recording raises InputError. A bad recording among others is left out."""
-    valid = _valid_recordings(paths, leave_out)
+    valid = _valid_recordings(paths, cameras, leave_out)
     recorded_twins = {recording.task for recording, _ in valid if recording.twin}
     subjects = []
     for recording, record in valid:
@@ -112,11 +116,11 @@ def find_subjects(
 
 
 def _valid_recordings(
-    paths: Iterable[str], leave_out: Callable[[LeftOut], None]
+    paths: Iterable[str], cameras: CameraChoice, leave_out: Callable[[LeftOut], None]
 ) -> list[tuple[Recording, Record | None]]:
     """Each with its grades. A trial graded `invalid` is left out, and so is any copy of it."""
     found: dict[str, tuple[Recording, Record | None]] = {}
-    for each in [each for path in paths for each in find_recordings(path)]:
+    for each in [each for path in paths for each in find_recordings(path, cameras)]:
         if isinstance(each, InputError):
             leave_out(LeftOut(str(each), failed=True))
         elif each.source not in found:

@@ -1,23 +1,24 @@
 """LeRobot datasets, one recording an episode. Joints are not read: no file gives their units."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import AliasChoices, Field, ValidationError
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import first_problem
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import damaged, inside, read_json_lines
-from firstlaw.harness.replay.recordings.camera_names import choose_cameras
+from firstlaw.harness.replay.recordings.camera_names import CameraChoice, Chosen, frames_of
 from firstlaw.harness.replay.recordings.files import file_inside, read_json
 from firstlaw.harness.replay.recordings.parquet import parquet_rows
 from firstlaw.harness.replay.recordings.pictures import checked_picture, read_picture
 from firstlaw.harness.replay.recordings.recording import Observations, Reader, Recording
 from firstlaw.harness.replay.recordings.video import Clip, VideoPair, observation_step_s
-from firstlaw.robots.frames import Frames
 
 INFO_FILE = "meta/info.json"
 MAX_EPISODES = 100_000
@@ -25,13 +26,22 @@ MAX_EPISODES = 100_000
 
 class _Feature(Stored):
     dtype: str
+    info: dict[str, Any] | None = Field(None, validation_alias=AliasChoices("info", "video_info"))
+
+    @property
+    def is_camera(self) -> bool:
+        depth = any(
+            value for key, value in (self.info or {}).items() if key.endswith("is_depth_map")
+        )
+        return self.dtype in ("video", "image") and not depth
 
 
 class _Info(Stored):
     codebase_version: str
     fps: float = Field(ge=0.001, le=10_000)
     chunks_size: int = Field(1000, gt=0)
-    data_path: str
+    storage_format: str | None = None
+    data_path: str | None = None
     video_path: str | None = None
     features: dict[str, _Feature]
 
@@ -44,14 +54,13 @@ class _Episode(Stored):
     """In v3.0, which file holds the rows and each video, and from when."""
 
 
-def dataset_recordings(folder: Path, fixed: str | None) -> dict[int, Recording]:
+def dataset_recordings(folder: Path, cameras: CameraChoice) -> dict[int, Recording]:
     info = read_json(file_inside(folder, INFO_FILE), _Info)
-    keys = {
-        key.split(".")[-1]: key
-        for key, feature in info.features.items()
-        if feature.dtype in ("video", "image")
-    }
-    cameras = [keys[name] for name in choose_cameras(keys, folder / INFO_FILE, fixed)]
+    if info.storage_format == "lance":
+        problem = "stored as lance, which firstlaw does not read"
+        raise InputError(f"{folder / INFO_FILE}: {problem}. Convert it to Parquet and MP4 files.")
+    keys = (key for key, feature in info.features.items() if feature.is_camera)
+    chosen = cameras.choose(keys, folder / INFO_FILE)
     recordings: dict[int, Recording] = {}
     for episode in _episodes(folder, info):
         number = episode.episode_index
@@ -62,7 +71,7 @@ def dataset_recordings(folder: Path, fixed: str | None) -> dict[int, Recording]:
             raise InputError(f"{folder / 'meta'}: {problem}. Restore or split the dataset.")
         # With several tasks in one episode, no single one is its instruction.
         instruction = episode.tasks[0].strip() if len(episode.tasks) == 1 else None
-        reader = _EpisodeReader(folder, info, episode, cameras)
+        reader = _EpisodeReader(folder, info, episode, chosen)
         recordings[number] = Recording(
             f"{folder}@{number}", "lerobot", reader, instruction=instruction or None
         )
@@ -101,16 +110,18 @@ class _EpisodeReader(Reader):
     folder: Path
     info: _Info
     episode: _Episode
-    cameras: Sequence[str]
+    cameras: Chosen
 
     def observations(self) -> Observations:
-        kinds = {self.info.features[key].dtype for key in self.cameras}
+        kinds = {self.info.features[key].dtype for key in self.cameras if key}
         if len(kinds) > 1:
             raise InputError(
                 f"{self.folder / INFO_FILE}: one camera is video and one is images. Convert one."
             )
         return (
-            VideoPair(*map(self._clip, self.cameras)).observations()
+            VideoPair(
+                tuple(self._clip(key) if key else None for key in self.cameras)
+            ).observations()
             if "video" in kinds
             else self._from_rows()
         )
@@ -126,25 +137,23 @@ class _EpisodeReader(Reader):
 
     def _from_rows(self) -> Observations:
         """A dataset recorded without video holds each picture in its table of rows."""
-        path = file_inside(self.folder, self._file(self.info.data_path, "data"))
+        path = file_inside(self.folder, self._file(self.info.data_path or "", "data"))
         step = round(
             observation_step_s(self.episode.length / self.info.fps, 1 / self.info.fps)
             * self.info.fps
         )
         rows = parquet_rows(
-            path, "|".join(map(re.escape, self.cameras)), self.episode.episode_index
+            path,
+            "|".join(re.escape(key) for key in self.cameras if key),
+            self.episode.episode_index,
         )
         for count, row in zip(range(self.episode.length), rows, strict=False):
             if count % step == 0:
-                yield Frames(
-                    *(
-                        self._picture(row.get(key), f"{path}, frame {count}, {key}")
-                        for key in self.cameras
-                    )
-                )
+                yield frames_of(self.cameras, partial(self._picture, row, f"{path}, frame {count}"))
 
-    def _picture(self, cell: object, origin: str) -> bytes:
-        match cell:
+    def _picture(self, row: dict[str, Any], place: str, key: str) -> bytes:
+        origin = f"{place}, {key}"
+        match row.get(key):
             case {"bytes": bytes(data)}:
                 return checked_picture(data, origin)
             case {"path": str(name)}:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from firstlaw.harness.records.events import Joints, Observed, Started
@@ -12,6 +13,7 @@ from firstlaw.harness.records.stored import (
     read_events,
     read_trial,
 )
+from firstlaw.harness.replay.recordings.camera_names import ROLES, CameraChoice, frames_of
 from firstlaw.harness.replay.recordings.files import file_inside
 from firstlaw.harness.replay.recordings.pictures import read_picture
 from firstlaw.harness.replay.recordings.recording import (
@@ -21,18 +23,17 @@ from firstlaw.harness.replay.recordings.recording import (
     Recording,
     Start,
 )
-from firstlaw.robots.frames import Frames
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 
 
-def own_recording(folder: Path) -> Recording:
+def own_recording(folder: Path, cameras: CameraChoice) -> Recording:
     file_inside(folder, TRIAL_FILE)
     trial = read_trial(folder)
     driving = Driving(trial.model, trial.gate.mode, trial.moves > 0, trial.ended or "killed")
     return Recording(
         str(folder),
         trial.rig,
-        _RecordReader(folder),
+        _RecordReader(folder, cameras),
         trial_id=trial.id,
         task=trial.task,
         twin=trial.twin,
@@ -47,14 +48,16 @@ def own_recording(folder: Path) -> Recording:
 @dataclass(frozen=True)
 class _RecordReader(Reader):
     folder: Path
+    cameras: CameraChoice
 
     def observations(self) -> Observations:
         file_inside(self.folder, EVENTS_FILE)
         for event in read_events(self.folder):
             if isinstance(event, Observed):
-                yield Frames(
-                    read_picture(self.folder, event.wrist), read_picture(self.folder, event.fixed)
+                names = (
+                    getattr(event, role) if role in self.cameras.used else None for role in ROLES
                 )
+                yield frames_of(tuple(names), partial(read_picture, self.folder))
 
     def start(self) -> Start:
         limits, table_z_m = None, None

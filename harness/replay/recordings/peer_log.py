@@ -7,8 +7,9 @@ those of every control step lie under `frames/`.
 import itertools
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from pydantic import Field
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import inside, read_json_lines
-from firstlaw.harness.replay.recordings.camera_names import choose_cameras
+from firstlaw.harness.replay.recordings.camera_names import CameraChoice, frames_of
 from firstlaw.harness.replay.recordings.files import file_inside, read_json
 from firstlaw.harness.replay.recordings.pictures import read_array_picture, read_picture
 from firstlaw.harness.replay.recordings.recording import (
@@ -27,7 +28,6 @@ from firstlaw.harness.replay.recordings.recording import (
     Recording,
     Start,
 )
-from firstlaw.robots.frames import Frames
 from firstlaw.robots.joints import Pose
 
 SIDE_FOLDERS = ("wire", "frames", "actions", "transcripts")
@@ -84,7 +84,7 @@ def is_peer_log(path: Path) -> bool:
         return False
 
 
-def peer_recordings(path: Path, fixed: str | None) -> dict[int, Recording]:
+def peer_recordings(path: Path, cameras: CameraChoice) -> dict[int, Recording]:
     """The trials, numbered from 0: each scene's epochs, then the next scene's."""
     log = read_json(path, _Log)
     if log.version != 1:
@@ -95,12 +95,12 @@ def peer_recordings(path: Path, fixed: str | None) -> dict[int, Recording]:
     if not trials:
         raise InputError(f"{path}: holds no trial. Use another log.")
     return {
-        n: _recording(f"{path}@{n}", path, log, *trial, fixed) for n, trial in enumerate(trials)
+        n: _recording(f"{path}@{n}", path, log, *trial, cameras) for n, trial in enumerate(trials)
     }
 
 
 def _recording(
-    source: str, path: Path, log: _Log, scene: _Sample, epoch: int, fixed: str | None
+    source: str, path: Path, log: _Log, scene: _Sample, epoch: int, cameras: CameraChoice
 ) -> Recording:
     name = f"{scene.scene_id}-e{epoch}"
     texts = list(_texts(_nth(scene.policy_transcripts, epoch)))
@@ -112,7 +112,7 @@ def _recording(
         stored=f"frames/{run}/{_file_name(name)}_" if run else None,
         steps=sorted({int(label[2]) for label in map(_LABEL.fullmatch, texts) if label}),
         is_so_arm=log.eval.embodiment == "so_arm",
-        fixed=fixed,
+        cameras=cameras,
     )
     model = str(log.eval.policy_config.get("model") or log.eval.policy)
     moved = any(text.startswith("executing move") for text in texts)
@@ -147,7 +147,7 @@ class _TrialReader(Reader):
     steps: list[int]
     """The control steps at which the model was shown frames."""
     is_so_arm: bool
-    fixed: str | None
+    cameras: CameraChoice
 
     def observations(self) -> Observations:
         if self.calls and (not self.stored or inside(self.log.parent, self.calls).exists()):
@@ -175,13 +175,14 @@ class _TrialReader(Reader):
         last_step, unpaired = -1, None
         for texts in self._requests(calls):
             for step, hashes in sorted(_pictures_by_step(texts).items()):
-                if step > last_step and len(hashes) > 1:
+                if step > last_step and len(hashes) >= len(self.cameras.used):
                     last_step = step
-                    names = [f"{blobs}/{hashes[camera]}.png" for camera in self._cameras(hashes)]
-                    yield Frames(*(read_picture(self.log.parent, name) for name in names))
+                    chosen = self.cameras.choose(hashes, self.log)
+                    names = tuple(name and f"{blobs}/{hashes[name]}.png" for name in chosen)
+                    yield frames_of(names, partial(read_picture, self.log.parent))
                 unpaired = hashes
         if last_step < 0 and unpaired:
-            self._cameras(unpaired)  # Raises, naming the camera that is missing.
+            self.cameras.choose(unpaired, self.log)  # Raises, naming the camera that is missing.
 
     def _as_stored(self, stored: str) -> Observations:
         folder, _, prefix = stored.rpartition("/")
@@ -193,22 +194,19 @@ class _TrialReader(Reader):
             raise InputError(
                 f"{self.log.parent / folder}: missing or empty. Copy the log with its subfolders."
             )
-        cameras = self._cameras(names)
+        cameras = self.cameras.choose(names, self.log)
         # With no transcript, take steps a second apart at the usual 30 Hz.
         for step in self.steps or itertools.count(0, 30):
-            files = [f"{stored}{camera}_{step:06d}.npy" for camera in cameras]
-            if not self.steps and not inside(self.log.parent, files[0]).exists():
+            files = tuple(camera and f"{stored}{camera}_{step:06d}.npy" for camera in cameras)
+            if not self.steps and not inside(self.log.parent, next(filter(None, files))).exists():
                 return
-            yield Frames(*(read_array_picture(self.log.parent, file) for file in files))
+            yield frames_of(files, partial(read_array_picture, self.log.parent))
 
     def _requests(self, calls: str) -> Iterator[list[str]]:
         lines = read_json_lines(
             file_inside(self.log.parent, calls), _WireCall.model_validate_json, may_be_torn=True
         )
         return (list(_texts(call.request)) for call in lines)
-
-    def _cameras(self, names: Iterable[str]) -> tuple[str, str]:
-        return choose_cameras({name: name for name in names}, self.log, self.fixed)
 
 
 def _pictures_by_step(texts: list[str]) -> dict[int, dict[str, str]]:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE
-from firstlaw.harness.replay.recordings.camera_names import camera_words
+from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.lerobot_dataset import INFO_FILE, dataset_recordings
 from firstlaw.harness.replay.recordings.loose_files import (
     VIDEO_SUFFIXES,
     camera_files,
     loose_recordings,
-    video_recordings,
+    video_recording,
 )
 from firstlaw.harness.replay.recordings.own_record import own_recording
 from firstlaw.harness.replay.recordings.peer_log import SIDE_FOLDERS, is_peer_log, peer_recordings
@@ -24,10 +24,12 @@ from firstlaw.harness.replay.recordings.recording import Recording
 
 MAX_FOLDERS = 200_000
 MAX_DEPTH = 20
+BY_NAME = CameraChoice()
 
 _EXPECTED = (
     "Give a trial's folder, a folder of images or videos named for their cameras "
-    "(wrist_000.png, fixed_000.png), an Inspect Robots log or a LeRobot dataset."
+    "(wrist_000.png, fixed_000.png; for other names, add --wrist-camera and --fixed-camera), "
+    "an Inspect Robots log or a LeRobot dataset."
 )
 
 Opener = Callable[[], dict[int, Recording]]
@@ -40,9 +42,9 @@ class _Address(NamedTuple):
     fixed: str | None
 
 
-def open_recording(path: str | Path) -> Recording:
+def open_recording(path: str | Path, cameras: CameraChoice = BY_NAME) -> Recording:
     """The one recording at `path`. `PATH@3` is episode or trial 3 of it. Raises InputError."""
-    found = list(find_recordings(path))
+    found = list(find_recordings(path, cameras))
     recordings = [each for each in found if isinstance(each, Recording)]
     if not recordings:
         raise next(each for each in found if isinstance(each, InputError))
@@ -54,13 +56,15 @@ def open_recording(path: str | Path) -> Recording:
     return recordings[0]
 
 
-def find_recordings(typed: str | Path) -> Iterator[Recording | InputError]:
+def find_recordings(
+    typed: str | Path, cameras: CameraChoice = BY_NAME
+) -> Iterator[Recording | InputError]:
     """Every recording at or below a path, in order and at least one. A bad one comes as its error.
 
     `PATH@3` is episode or trial 3 alone, and `PATH@top` takes `top` as the fixed camera.
     """
     address = _address(str(typed))
-    openers = list(_openers(address.path, address.fixed))
+    openers = list(_openers(address.path, cameras._replace(fixed=address.fixed or cameras.fixed)))
     if not openers:
         raise InputError(f"{address.path}: no recording here. {_EXPECTED}")
     if address.number is not None and len(openers) > 1:
@@ -101,21 +105,21 @@ def _chosen(recordings: dict[int, Recording], address: _Address) -> list[Recordi
     return [recordings[address.number]]
 
 
-def _openers(path: Path, fixed: str | None) -> Iterator[Opener]:
+def _openers(path: Path, cameras: CameraChoice) -> Iterator[Opener]:
     if path.is_dir():
-        yield from _below(path, fixed)
+        yield from _below(path, cameras)
     elif path.name in (TRIAL_FILE, EVENTS_FILE):
-        yield partial(_own, path.parent)
+        yield partial(_own, path.parent, cameras)
     elif path.suffix.lower() in VIDEO_SUFFIXES:
-        yield partial(_pair_with, path, fixed)
+        yield partial(_pair_with, path, cameras)
     elif path.suffix.lower() == ".json" and path.is_file():
         if path.match(INFO_FILE):
-            yield partial(dataset_recordings, path.parent.parent, fixed)
+            yield partial(dataset_recordings, path.parent.parent, cameras)
         else:
-            yield partial(peer_recordings, path, fixed)
+            yield partial(peer_recordings, path, cameras)
 
 
-def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
+def _below(root: Path, cameras: CameraChoice) -> Iterator[Opener]:
     unreadable: list[OSError] = []
     for count, (name, subfolders, files) in enumerate(os.walk(root, onerror=unreadable.append)):
         folder = Path(name)
@@ -125,7 +129,7 @@ def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
         subfolders[:] = sorted(
             inner for inner in subfolders if not inner.startswith((".", "__MACOSX"))
         )
-        yield from _in_folder(folder, subfolders, sorted(files), fixed)
+        yield from _in_folder(folder, subfolders, sorted(files), cameras)
         for link in filter(Path.is_symlink, map(folder.joinpath, subfolders)):
             yield partial(
                 _refuse, f"{link}: a link, which is not followed. Name it as a path of its own."
@@ -137,50 +141,42 @@ def _below(root: Path, fixed: str | None) -> Iterator[Opener]:
 
 
 def _in_folder(
-    folder: Path, subfolders: list[str], files: list[str], fixed: str | None
+    folder: Path, subfolders: list[str], files: list[str], cameras: CameraChoice
 ) -> Iterator[Opener]:
     """The sources in this very folder. Their own subfolders are removed from `subfolders`."""
     used = set(subfolders)
     if TRIAL_FILE in files or EVENTS_FILE in files:
-        yield partial(_own, folder)
+        yield partial(_own, folder, cameras)
     elif "meta" in subfolders and (folder / INFO_FILE).exists():
-        yield partial(dataset_recordings, folder, fixed)
+        yield partial(dataset_recordings, folder, cameras)
     else:
         logs = [
             folder / name
             for name in files
             if name.lower().endswith(".json") and is_peer_log(folder / name)
         ]
-        yield from (partial(peer_recordings, log, fixed) for log in logs)
-        loose = camera_files(folder, files, subfolders)
+        yield from (partial(peer_recordings, log, cameras) for log in logs)
+        loose = camera_files(folder, files, subfolders, cameras)
         if loose:
-            yield partial(loose_recordings, folder, loose, fixed)
+            yield partial(loose_recordings, folder, loose, cameras)
         used = {name.partition("/")[0] for name in loose} | set(SIDE_FOLDERS if logs else ())
     subfolders[:] = [name for name in subfolders if name not in used]
 
 
-def _own(folder: Path) -> dict[int, Recording]:
-    return {0: own_recording(folder)}
+def _own(folder: Path, cameras: CameraChoice) -> dict[int, Recording]:
+    return {0: own_recording(folder, cameras)}
 
 
-def _pair_with(video: Path, fixed: str | None) -> dict[int, Recording]:
+def _pair_with(video: Path, cameras: CameraChoice) -> dict[int, Recording]:
     """A video and its partner, which lies beside it or in the other camera's subfolder."""
-    for folder in video.parents[:2]:
+    for folder in reversed(video.parents[:2]):
         _, subfolders, files = next(os.walk(folder), ("", [], []))
-        loose, name = camera_files(folder, files, subfolders), video.relative_to(folder).as_posix()
-        if name in loose and not (
-            folder == video.parent and camera_words(folder.name) and _one_camera(loose)
-        ):
-            pairs = video_recordings(folder, loose, fixed)
-            if found := [recording for pair, recording in pairs.items() if name in pair]:
-                return {0: found[0]}
-    raise InputError(
-        f"{video}: not one of a pair. Name two videos for their cameras: wrist.mp4 and fixed.mp4."
-    )
-
-
-def _one_camera(names: list[str]) -> bool:
-    return len(set().union(*map(camera_words, names))) == 1
+        loose = camera_files(folder, files, subfolders, cameras)
+        name = video.relative_to(folder).as_posix()
+        if name in loose and (recording := video_recording(folder, loose, name, cameras)):
+            return {0: recording}
+    cure = "Name two videos for their cameras: wrist.mp4 and fixed.mp4."
+    raise InputError(f"{video}: not one of a pair. {cure}")
 
 
 def _refuse(message: str) -> dict[int, Recording]:

@@ -42,17 +42,23 @@ class Clip:
 
 @dataclass(frozen=True)
 class VideoPair(Reader):
-    wrist: Clip
-    fixed: Clip
+    clips: tuple[Clip | None, ...]
+    """The wrist's and the fixed camera's, or None for one that is not used."""
 
     def observations(self) -> Observations:
         with ExitStack() as files:
-            videos = [_Video(clip, files) for clip in (self.wrist, self.fixed)]
+            videos = [_Video(clip, files) if clip else None for clip in self.clips]
+            used = [video for video in videos if video]
             step_s = observation_step_s(
-                min(v.duration_s for v in videos), max(v.frame_s for v in videos)
+                min(video.duration_s for video in used), max(video.frame_s for video in used)
             )
-            wrist, fixed = (files.enter_context(closing(video.every(step_s))) for video in videos)
-            yield from itertools.starmap(Frames, zip(wrist, fixed, strict=False))
+            streams = (
+                files.enter_context(closing(video.every(step_s)))
+                if video
+                else itertools.repeat(b"")
+                for video in videos
+            )
+            yield from itertools.starmap(Frames, zip(*streams, strict=False))
 
 
 class _Video:

@@ -59,7 +59,7 @@ def test_a_lone_second_camera_is_the_fixed_one_and_among_several_it_is_chosen(tm
         open_recording(write_dataset(tmp_path / "a", episodes=1, cameras=("side", "wrist")))
     ) == expected(0)
     folder = write_dataset(tmp_path / "b", cameras=("wrist", "left", "right"))
-    with pytest.raises(InputError, match="@left"):
+    with pytest.raises(InputError, match="--fixed-camera"):
         open_recording(f"{folder}@1")
     assert levels_in(open_recording(f"{folder}@1@left")) == expected(1)
 

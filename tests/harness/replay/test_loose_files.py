@@ -83,7 +83,7 @@ def test_stray_files_are_passed_over(tmp_path):
         ("wrist_0.png wrist_1.png fixed_1.png", "wrist_0.png: has no partner"),
         ("wrist_0.png wrist_1.png fixed_1.png fixed_2.png", "wrist_0.png: has no partner"),
         ("wrist_0.png wrist_00.jpg fixed_0.png", "wrist_0.png and wrist_00.jpg are the same frame"),
-        ("wrist_0.png top_0.png front_0.png", "front_0.png and top_0.png .*@front"),
+        ("wrist_0.png top_0.png front_0.png", "front_0.png and top_0.png .*--fixed-camera"),
         ("wrist_0.png fixed_0.png wrist_top_1.png", "wrist_top_1.png: names both"),
         ("wrist.png wrist_1.png fixed.png fixed_1.png", "wrist.png and wrist_1.png"),
         ("wrist_0.png wrist_0(1).png fixed_0.png", r"wrist_0\(1\).png"),
