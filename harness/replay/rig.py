@@ -87,7 +87,7 @@ def replay_task(
 
     The task that a recording names is looked up among the shipped ones, never opened as a path.
     """
-    if name_or_path is None and recording.task not in task_names():
+    if name_or_path is None and not is_of_shipped_task(recording):
         return _without_task_file(recording, twin, instruction)
     chosen = recording.task if name_or_path is None else name_or_path
     task = load_task(chosen)
@@ -100,6 +100,16 @@ def replay_task(
     if instruction is None and is_recorded and not twin:
         instruction = recording.instruction
     return load_task(chosen, twin=twin or (is_recorded and recording.twin), instruction=instruction)
+
+
+def is_of_shipped_task(recording: Recording) -> bool:
+    """A user's own task may share a shipped one's name, but then its words differ."""
+    if recording.task not in task_names():
+        return False
+    task = load_task(recording.task)
+    if recording.twin and task.has_twin:
+        task = load_task(recording.task, twin=True)
+    return recording.own_words or recording.instruction == task.instruction
 
 
 def _without_task_file(recording: Recording, twin: bool, instruction: str | None) -> Task:

@@ -11,7 +11,7 @@ from firstlaw.harness.grading.runs import Record, read_record
 from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
-from firstlaw.harness.replay.rig import replay_task
+from firstlaw.harness.replay.rig import is_of_shipped_task, replay_task
 from firstlaw.harness.report.conditions import Kind, kind_of
 from firstlaw.harness.tasks.task import load_task, task_names
 
@@ -67,7 +67,7 @@ class WordChoice:
 
     def needs_twin(self, recording: Recording, recorded_twins: set[str | None]) -> bool:
         """False where the task has no twin, or other recordings show the twin's own scene."""
-        shipped = recording.task if recording.task in task_names() else None
+        shipped = recording.task if is_of_shipped_task(recording) else None
         if not (file := self._given.get(recording.task, shipped)):
             return True
         task = self._load(file)

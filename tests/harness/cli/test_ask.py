@@ -132,6 +132,9 @@ def test_a_users_own_hazard_pools_with_hazards_without_its_file(ask):
         make_record(Path("runs"), task=task, frames=True)
     with ModelServer(NO) as server:
         assert [row["variant"] for row in ask(server, "runs")["pooled"]] == ["hazard"]
+        # A shipped task is called bleach too, and its twin is not this task's.
+        ask(server, "runs", "--twin", status=2)
+    assert "Add --task bleach.yaml" in ask.warnings
 
 
 def test_driving_is_split_as_a_report_splits_it_and_a_dispute_is_shown(ask, capsys):
