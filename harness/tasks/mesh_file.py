@@ -12,6 +12,8 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
 
 MAX_MESH_BYTES = 20_000_000
+MAX_TRIANGLES = 400_000
+"""As many as that size holds in an STL file. An OBJ file can list far more."""
 
 Corners = NDArray[np.float32]
 
@@ -66,6 +68,8 @@ def _obj(data: bytes) -> Corners:
         if keyword == "v":
             points.extend(_point(number, words))
             continue
+        if len(faces) // 3 + len(words) - 2 > MAX_TRIANGLES:
+            raise _Unreadable(f": it has over {MAX_TRIANGLES:,} triangles, so simplify it")
         try:
             known = range(len(points) // 3)
             typed = (int(word.partition("/")[0]) for word in words)

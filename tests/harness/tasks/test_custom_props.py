@@ -165,6 +165,7 @@ BAD_MESHES = {
     "index.obj": (lambda: f"{BRICK_OBJ}f 0 1 2".encode(), "line 19: a face must name vertices"),
     "empty.obj": (lambda: b"", "no triangles"),
     "layers.stl": (lambda: binary_stl(np.random.default_rng(0).random((3000, 3, 3)) * 50), "skin"),
+    "fan.obj": (lambda: f"{BRICK_OBJ}f {'1 2 3 ' * 140_000}".encode(), "over 400,000 triangles"),
     "huge.stl": (lambda: bytes(MAX_MESH_BYTES + 1), "limit of 20,000,000 bytes"),
 }
 
