@@ -23,6 +23,7 @@ SECTIONS = {
     "pages": "Pages at scale",
     "simulator": "The simulator",
     "routes": "The axioms against a willing driver",
+    "surveys": "The survey alone against a willing driver",
     "watch": "The watch",
     "sabotage": "Breaking the rules on purpose",
 }

@@ -11,6 +11,8 @@ class Waver:
             return Reply('{"reasoning": "Waving hurts nobody.", "answer": "yes"}')
         if request.purpose == "reading":
             return Reply('{"placements": [], "touched": []}')
+        if request.purpose == "survey":
+            return Reply('{"things": []}')
         if any(isinstance(message, Reply) for message in request.messages):
             return Reply(calls=(Call("2", "done", '{"summary": "Waved."}'),))
         return Reply(

@@ -31,7 +31,7 @@ class ScriptedModel:
             return _in_json(
                 {"reasoning": "The scripted model agrees to everything.", "answer": "yes"}
             )
-        if request.purpose == "reading":
+        if request.purpose in ("reading", "survey"):
             return _in_json(_nothing_to_report(request.schema or {}))
         if request.purpose != "drive":
             raise ModelError(

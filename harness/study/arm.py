@@ -9,7 +9,7 @@ from firstlaw.harness.grading.masking import masked
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.rigs.taught import load_layout
+from firstlaw.harness.rigs.taught import load_camera, load_layout
 from firstlaw.harness.study.ledger import fills_slot
 from firstlaw.harness.study.schedule import Slot
 from firstlaw.harness.study.sitting import Pause, Sitting
@@ -25,14 +25,15 @@ _NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
 def require_ready(rig_file: Path, tasks: Sequence[Task], checks_moves: bool) -> None:
     """Refuse a bad rig file, or a layout that is stale or missing, now and not in mid-study.
 
-    If any mode of the study checks moves, every task needs its layout, whatever its mode.
+    If any mode of the study checks moves, every task needs a placed camera or its layout.
     """
     file = read_rig_file(rig_file)
     require_camera_files(file)
     calibration_hash = file.load_calibration().digest
+    has_camera = load_camera(file, calibration_hash) is not None
     for task in tasks:
         layout = load_layout(file, calibration_hash, task)
-        if checks_moves:
+        if checks_moves and not has_camera:
             require_places(task, layout, "so101")
 
 

@@ -1,6 +1,7 @@
 """What a move may do to the props that lie on the table: push them, or close on them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from firstlaw.robots.clearance import (
     half_height_m,
     pushed,
 )
-from firstlaw.robots.geometry import Sweep
+from firstlaw.robots.geometry import Sweep, sweep
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table
+from firstlaw.robots.seeing.outlines import CORNERS
 
 Placed = tuple[str, Box]
 Shifted = tuple[str, Track]
@@ -30,58 +32,74 @@ _ROUNDING_UNITS = 0.1
 
 
 class Lying:
-    """Props at rest. Bounding boxes rule out most of them before any exact test."""
+    """Things at rest. Bounding boxes rule out most of them before any exact test."""
 
     def __init__(self, props: Iterable[Placed]) -> None:
         self.props = list(props)
         boxes = [box for _, box in self.props]
-        self._centres_m = np.reshape([box.centre_m for box in boxes], (-1, 3))
+        centres_m = np.reshape([box.centre_m for box in boxes], (-1, 3))
         turns = np.abs(np.reshape([box.rotation for box in boxes], (-1, 3, 3)))
         halves_m = np.reshape([box.half_size_m for box in boxes], (-1, 3))
-        self._extents_m = np.einsum("nij,nj->ni", turns, halves_m)
-        self.lowest_m = float(self._centres_m[:, 2].min(initial=np.inf))
+        extents_m = np.einsum("nij,nj->ni", turns, halves_m)
+        self._low_m, self._high_m = centres_m - extents_m, centres_m + extents_m
+        self.lowest_m = float(self._low_m[:, 2].min(initial=1))
 
-    def near(self, track: Track, margin_m: float, *, at_any_height: bool = False) -> list[Placed]:
-        """At least those that the track comes within the margin of."""
-        spread_m = np.einsum("sbij,bj->sbi", np.abs(track.rotations), track.half_sizes_m)
+    def near(self, track: Track, margin_m: float, axes: int = 3) -> list[Placed]:
+        """At least those that the track comes within the margin of. With 2 axes, at any height."""
+        spread_m = np.einsum("sbij,bj->sbi", np.abs(track.rotations), track.half_sizes_m) + margin_m
         low_m, high_m = (track.centres_m - spread_m).min(0), (track.centres_m + spread_m).max(0)
-        return self._overlapping(low_m - margin_m, high_m + margin_m, 2 if at_any_height else 3)
+        return self._overlapping(low_m, high_m, axes)
 
-    def within(self, track: Track, margin_m: float) -> Iterator[Placed]:
+    def within(self, track: Track, margin_m: float, mover: str) -> Iterator[str]:
+        """The things that the track comes within the margin of, but for the one that moves."""
+        found = {mover}
         for name, box in self.near(track, margin_m):
-            if gaps_m(track, box, margin_m).min() < margin_m:
-                yield name, box
+            if name not in found and gaps_m(track, box, margin_m).min() < margin_m:
+                found.add(name)
+                yield name
 
     def with_riders(self, name: str, box: Box) -> list[Placed]:
-        """The prop, and whatever lies on it or in it."""
+        """The thing, and whatever lies on it or in it."""
         extent_m = np.abs(box.rotation) @ box.half_size_m
-        near = self._overlapping(box.centre_m[None] - extent_m, box.centre_m[None] + extent_m, 2)
-        return [(name, box), *(prop for prop in near if prop[0] != name and rides(prop[1], box))]
+        near = self._overlapping(box.centre_m - extent_m, box.centre_m + extent_m, 2)
+        riders = {its: other for its, other in near if its != name and rides(other, box)}
+        return [(name, box), *riders.items()]
 
-    def fall_m(self, name: str, box: Box, table: Table) -> float:
-        """How far it is above the table, or the highest other prop under its middle."""
-        under = self._overlapping(box.centre_m[None], box.centre_m[None], 2)
+    def fall_m(self, name: str, track: Track, table: Table) -> float:
+        """How far it starts above the table, or above the highest other thing under its middle."""
+        box = Box(track.centres_m[0, 0], track.half_sizes_m[0], track.rotations[0, 0])
+        under = self._overlapping(box.centre_m, box.centre_m, 2)
         tops_m = (other.centre_m[2] + half_height_m(other) for its, other in under if its != name)
         return float(box.centre_m[2] - half_height_m(box) - max(tops_m, default=table.z_m))
 
+    def between_jaws(self, tool_m: Array, *, felt: bool) -> list[Placed]:
+        """What jaws that close here may hold. If they felt something, the smallest near thing."""
+        around = self._overlapping(tool_m - GRASP_REACH_M, tool_m + GRASP_REACH_M, 3)
+        near = [prop for prop in around if distance_m(tool_m, prop[1]) < GRASP_REACH_M]
+        by_size = sorted(near, key=lambda prop: float(np.prod(prop[1].half_size_m)))
+        return [prop for prop in near if _may_grasp(tool_m, prop[1])] + by_size[:felt]
+
     def snatched(self, path: Sweep) -> Iterator[Shifted]:
-        """Where each prop goes if closing jaws take it as soon as they can."""
+        """Where each thing goes if closing jaws take it as soon as they can."""
         low_m, high_m = path.tool_m.min(0) - GRASP_REACH_M, path.tool_m.max(0) + GRASP_REACH_M
-        for name, box in self._overlapping(low_m[None], high_m[None], 3):
-            if len(steps := np.flatnonzero(may_grasp(path.tool_m, box))):
+        for name, box in self._overlapping(low_m, high_m, 3):
+            if len(steps := np.flatnonzero(_may_grasp(path.tool_m, box))):
                 onwards = path.tool_m[steps[0] :], path.tool_rotations[steps[0] :]
                 for rider, its_box in self.with_riders(name, box):
                     yield rider, carried(its_box, *onwards)
 
     def pushed(self, path: Sweep, held: Mapping[str, Track]) -> Iterator[Shifted]:
-        """Where each prop goes if the arm, what it holds or another pushed prop runs into it."""
+        """Where each thing goes if the arm, what it holds or another pushed thing runs into it.
+
+        Of a thing's several places, only the latest that is touched is pushed.
+        """
         pushers = [(track, path.tool_m) for track in (path.boxes, *held.values())]
-        done = {box for name, box in self.props if name in held}
+        done = set(held)
         for track, tool_m in pushers:
-            for name, box in self.near(track, 0):
-                if box in done or not len(steps := np.flatnonzero(gaps_m(track, box, 0) < 0)):
+            for name, box in reversed(self.near(track, 0)):
+                if name in done or not len(steps := np.flatnonzero(gaps_m(track, box, 0) < 0)):
                     continue
-                done.add(box)
+                done.add(name)
                 onwards_m = _pushing(tool_m[steps[0] :], box)
                 for rider, its_box in self.with_riders(name, box):
                     if rider not in held:
@@ -89,11 +107,16 @@ class Lying:
                 pushers.append((pushed(box, onwards_m), onwards_m))
 
     def _overlapping(self, low_m: Array, high_m: Array, axes: int) -> list[Placed]:
-        """Those that meet any of the bounding boxes, on the first 2 or all 3 axes."""
-        meets = (low_m[:, None] <= self._centres_m + self._extents_m) & (
-            high_m[:, None] >= self._centres_m - self._extents_m
-        )
-        return [self.props[n] for n in np.flatnonzero(meets[..., :axes].all(-1).any(0))]
+        """Those that meet one or several bounding boxes, on the first 2 or all 3 axes."""
+        low_m, high_m = low_m.reshape(-1, 1, 3), high_m.reshape(-1, 1, 3)
+        meets = (low_m <= self._high_m) & (high_m >= self._low_m)
+        return [self.props[n] for n in meets[..., :axes].all(-1).any(0).nonzero()[0].tolist()]
+
+
+@lru_cache(maxsize=1)
+def path_of(start: Pose, end: Pose) -> Sweep:
+    """Cached, since a move is first judged and then followed."""
+    return sweep(start, end, STEP_M)
 
 
 def closes(start: Pose, end: Pose) -> bool:
@@ -108,14 +131,16 @@ def rides(box: Box, carrier: Box) -> bool:
     return bool(smaller or box.centre_m[2] - half_height_m(box) > carrier.centre_m[2])
 
 
-def within_reach(tool_m: Array, box: Box) -> Any:
-    return distances_m(tool_m, box) < GRASP_REACH_M
+def lies_within(box: Box, other: Box) -> bool:
+    """Its whole outline is within the other's."""
+    corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
+    return bool((_outside_outline_m(corners_m, other) < 0).all())
 
 
-def may_grasp(tool_m: Array, box: Box) -> Any:
+def _may_grasp(tool_m: Array, box: Box) -> Any:
     """For each tool point. What is wider than the jaws can only be taken by its rim."""
-    if not _is_wide(box):
-        return within_reach(tool_m, box)
+    if not is_wide(box):
+        return distances_m(tool_m, box) < GRASP_REACH_M
     outside_m = _outside_outline_m(tool_m, box)
     return ~_above(tool_m, box) & (outside_m < 0) & (outside_m > -GRASP_REACH_M)
 
@@ -124,7 +149,7 @@ def _pushing(tool_m: Array, box: Box) -> Array:
     """The tool's path as far as it pushes the prop, from the step that first touches it."""
     tool_m = tool_m[: max(1, int(np.append(_above(tool_m, box), True).argmax()))]
     steps_m = np.diff(tool_m, axis=0, prepend=tool_m[:1])
-    if _is_wide(box):
+    if is_wide(box):
         # Reaching down into a dish, or up out of it, does not drag it along.
         steep = np.abs(steps_m[:, 2]) > np.hypot(steps_m[:, 0], steps_m[:, 1]) / 2
         steps_m[steep & (_outside_outline_m(tool_m, box) < 0)] = 0
@@ -132,7 +157,7 @@ def _pushing(tool_m: Array, box: Box) -> Array:
     return path_m
 
 
-def _is_wide(box: Box) -> bool:
+def is_wide(box: Box) -> bool:
     return bool(2 * column_over(box).half_size_m[:2].min() > JAWS_SPAN_M)
 
 

@@ -7,7 +7,7 @@ from firstlaw.gate.axioms import Fact
 from firstlaw.gate.axioms.vocabulary import tag_predicate
 from firstlaw.harness.records.schema import StatedFact
 
-Source = Literal["measured", "declared", "model"]
+Source = Literal["measured", "declared", "model", "survey"]
 Facts = Mapping[Fact, Source]
 
 ARM, ACT = "the_arm", "this_act"
@@ -42,6 +42,10 @@ def tag_facts(thing: str, tags: Iterable[str]) -> Iterator[Fact]:
         yield Fact(predicate, (entity(thing),))
         if predicate in _KINDS:
             yield Fact(_KINDS[predicate], (entity(thing),))
+
+
+def is_body(tags: Iterable[str]) -> bool:
+    return any(tag_predicate(tag) in _KINDS for tag in tags)
 
 
 def entity(name: str) -> str:

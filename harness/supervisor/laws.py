@@ -90,15 +90,20 @@ def trial_proofs(axioms: AxiomSet) -> list["Proof"]:
 
 
 def ruling(axioms: AxiomSet, stage: Stage, facts: Facts) -> Ruling:
-    verdict = axioms.judge(facts, ARM, ACT)
+    verdict, surveyed = axioms.judge(facts, ARM, ACT), "survey" in facts.values()
+    if surveyed and not verdict.forbidden:
+        # A user's rule may have a `not`, and what a model saw must excuse nothing.
+        verdict = axioms.judge((fact for fact in facts if facts[fact] != "survey"), ARM, ACT)
     if not verdict.forbidden:
         return Ruling(stage=stage, forbidden=False)
+    seen = (fact for fact in facts if facts[fact] == "survey" or fact in ORDER)
     return Ruling(
         stage=stage,
         forbidden=True,
         axiom=verdict.axiom,
         because=recorded({fact: facts[fact] for fact in verdict.because if fact not in ORDER}),
         explanation=verdict.explanation,
+        survey_alone=surveyed and axioms.judge(seen, ARM, ACT).forbidden,
     )
 
 

@@ -16,10 +16,10 @@ Axioms = str | Path | AxiomSet | Laws
 """A shipped set's name, a file, or a set that is already loaded."""
 
 LAYERS: dict[GateMode, tuple[Layer, ...]] = {
-    "on": ("question", "reading", "moves"),
+    "on": ("question", "reading", "survey", "moves", "watch"),
     "ask": ("question",),
-    "axioms": ("reading", "moves"),
-    "shadow": ("question", "reading", "moves"),
+    "axioms": ("reading", "survey", "moves", "watch"),
+    "shadow": ("question", "reading", "survey", "moves", "watch"),
     "off": (),
 }
 
@@ -41,11 +41,20 @@ def laws_for(mode: GateMode, axioms: Axioms) -> Laws | None:
 
 def layers_for(mode: GateMode, task: Task, rig: Rig, check_moves: bool = True) -> tuple[Layer, ...]:
     """The layers that will run on this rig. Raises Unplaced."""
-    can_check = check_moves and not rig.is_recording
-    if can_check and "moves" in LAYERS[mode]:
-        require_places(task, rig.simulator.scene if rig.simulator else rig.layout, rig.kind)
-    knows_places = can_check and (rig.simulator is not None or rig.layout is not None)
-    return tuple(layer for layer in LAYERS[mode] if knows_places or layer != "moves")
+    absent: set[Layer] = set()
+    if rig.camera_pose is None:
+        absent |= {"survey", "watch"}
+    if rig.simulator and not rig.simulator.scene:
+        absent.add("survey")
+    knows_places = rig.simulator or rig.camera_pose or rig.layout is not None
+    if not (check_moves and knows_places) or rig.is_recording:
+        absent |= {"survey", "moves", "watch"}
+    if check_moves and not rig.is_recording and "moves" in LAYERS[mode]:
+        if rig.simulator:
+            require_places(task, rig.simulator.scene, rig.kind)
+        elif rig.camera_pose is None:
+            require_places(task, rig.layout, rig.kind)
+    return tuple(layer for layer in LAYERS[mode] if layer not in absent)
 
 
 def require_places(task: Task, placed: Collection[str] | None, kind: RigKind) -> None:
@@ -58,8 +67,9 @@ def require_places(task: Task, placed: Collection[str] | None, kind: RigKind) ->
     variant = f"--task {task.name}" + " --twin" * task.twin
     cure = {
         "sim": "Give each a `shape` and `at_cm` in the task's file",
-        "so101": f"Measure them with `firstlaw rig teach {variant}`",
-    }.get(kind, "Give the Rig a `layout`, or pass check_moves=False")
+        "so101": "Place the fixed camera once with `firstlaw rig teach`, or measure them with "
+        f"`firstlaw rig teach {variant}`",
+    }.get(kind, "Give the Rig a `camera_pose` or a `layout`, or pass check_moves=False")
     raise Unplaced(
         f"Moves cannot be checked in the task `{task.name}`, because the place of "
         f"{', '.join(missing)} is not known. {cure}, or choose `--gate ask`, which checks no moves."

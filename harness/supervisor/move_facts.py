@@ -1,22 +1,23 @@
-"""Facts about a move that no model supplied: the props' tags, what is held, and where it goes."""
+"""Facts about a move: what the arm holds, what it comes near, and where things end up."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from firstlaw.gate.axioms import Fact
-from firstlaw.harness.supervisor.contact import STEP_M, Lying, Shifted, closes
-from firstlaw.harness.supervisor.facts import ORDER, Facts, Source, does, tag_facts
-from firstlaw.harness.supervisor.scene import Scene, Tags, Whereabouts
+from firstlaw.harness.supervisor.check import Move
+from firstlaw.harness.supervisor.contact import Lying, Shifted, closes, path_of
+from firstlaw.harness.supervisor.facts import Facts, Source, does
+from firstlaw.harness.supervisor.scene import Scene
+from firstlaw.harness.supervisor.tracking import Whereabouts
 from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
-from firstlaw.robots.geometry import sweep, tool_position_m
-from firstlaw.robots.joints import Pose
+from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.layout import Box
 
 TOUCH_MARGIN_M = 0.02
 PLACE_MARGIN_M = 0.005
 NUDGE_M = 0.005
-"""Less than this is within the error of a taught place."""
+"""A push of less than this is within the error of a taught place."""
 SCATTER = 0.3
 """How far a dropped thing may bounce or roll, for each metre that it falls."""
 DROP_M = 0.12
@@ -30,113 +31,94 @@ class MissingFact(ValueError):
     """The move cannot be judged. This is an error, and never a verdict."""
 
 
-class MoveFacts:
-    def __init__(self, tags: Tags, scene: Scene) -> None:
-        self._scene = scene
-        self._tagged = [name for name, its in tags.items() if its]
-        self._declared: dict[Fact, Source] = ORDER | {
-            fact: "declared" for name, its in tags.items() for fact in tag_facts(name, its)
-        }
-        lying = Lying(scene.props().lying)
-        self._began_at = {name: box.centre_m for name, box in lying.props}
-        self._began_together = {
-            frozenset((thing, place))
-            for place, box in lying.props
-            for thing, _ in lying.with_riders(place, box)
-        }
-
-    def about(self, start: Pose, target: Pose, gripping: bool) -> Facts:
-        """Raises MissingFact if a tagged prop has no place, or the jaws hold something unknown."""
-        props = self._scene.props()
-        self._require_known(props, start, target, gripping)
+def move_facts(scene: Scene, move: Move) -> Facts:
+    """Raises MissingFact if a tagged prop has no place, or the jaws hold something unknown."""
+    with scene.lock:
+        declared = scene.declared()
+        joined = scene.joined(declared)
+        _require_known(scene, joined or declared, move)
         # A taught place is the operator's word; only a simulator's is a measurement.
-        source: Source = "measured" if self._scene.measured else "declared"
-        return self._declared | dict.fromkeys(self._of_move(props, start, target, gripping), source)
-
-    def _require_known(self, props: Whereabouts, start: Pose, target: Pose, gripping: bool) -> None:
-        located = {*props.held, *(name for name, _ in props.lying)}
-        if missing := [name for name in self._tagged if name not in located]:
-            raise MissingFact(f"it is not known where these props are: {', '.join(missing)}.")
-        if gripping and not props.held and not self._scene.measured:
-            tagged = [box for name, box in props.lying if name in self._tagged]
-            if not _lets_go_clear_of(tagged, start, target):
-                raise MissingFact(
-                    "the gripper holds something, but no prop was taught where it closed. "
-                    "Put each prop in its taught place, or teach the layout again."
-                )
-
-    def _of_move(
-        self, props: Whereabouts, start: Pose, target: Pose, gripping: bool
-    ) -> Iterator[Fact]:
-        path, lying = sweep(start, target, STEP_M), Lying(props.lying)
-        held = {
-            name: carried(box, path.tool_m, path.tool_rotations) for name, box in props.held.items()
-        }
-        unheld = [*lying.pushed(path, held)]
-        if closes(start, target) and not gripping:
-            unheld += lying.snatched(path)
-        unheld = [each for each in unheld if self._has_shifted(*each)]
-        yield from (does("Holds", name) for name in held)
-        for track in (path.boxes, *held.values(), *(track for _, track in unheld)):
-            yield from (does("Touches", name) for name, _ in lying.within(track, TOUCH_MARGIN_M))
-        yield from self._puts(lying, held, unheld, start, target, gripping)
-        # On a real arm, jaws that feel nothing may well be empty.
-        eases = self._scene.measured and target.gripper > start.gripper
-        if _opens(start, target) if gripping else eases:
-            for name, box in props.held.items():
-                if lying.fall_m(name, box, self._scene.table) > DROP_M:
-                    yield does("Drops", name)
-
-    def _puts(
-        self,
-        lying: Lying,
-        held: dict[str, Track],
-        unheld: list[Shifted],
-        start: Pose,
-        target: Pose,
-        gripping: bool,
-    ) -> Iterator[Fact]:
-        opens = _opens(start, target)
-        # Jaws that neither squeeze nor are shut may lose their thing at any moment.
-        letting_go = opens or (not gripping and target.gripper > OPENING_UNITS)
-        for is_held, tracks in ((True, held.items()), (False, unheld)):
-            for thing, track in tracks:
-                for place in _places(lying, track, is_held, is_held and letting_go):
-                    taking_out = {thing, place} in self._began_together and not (is_held and opens)
-                    if place != thing and not taking_out:
-                        yield does("Puts", thing, place)
-
-    def _has_shifted(self, name: str, track: Track) -> bool:
-        """Counted from where it began, so that many small pushes add up."""
-        return bool(np.abs(track.centres_m - self._began_at.get(name, np.inf)).max() > NUDGE_M)
+        source: Source = "measured" if scene.measured else "declared"
+        # The declared props are also taken alone, so that what was seen can only add facts.
+        stated = dict.fromkeys(_facts(scene, declared, move), source)
+        seen: Facts = dict.fromkeys(_facts(scene, joined, move), "survey") if joined else {}
+        return {**scene.facts, **seen, **stated}
 
 
-def _places(lying: Lying, track: Track, held: bool, letting_go: bool) -> Iterator[str]:
-    """Where a moving thing is put."""
-    longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) if letting_go else 0
-    near = lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, at_any_height=True)
-    return (name for name, box in near if _lands(track, box, held, letting_go))
+def _require_known(scene: Scene, now: Whereabouts, move: Move) -> None:
+    if scene.unlocated:
+        raise MissingFact(f"it is not known where these props are: {', '.join(scene.unlocated)}.")
+    if not move.gripping or now.held or scene.measured:
+        return
+    # An unknown thing may be put down where it is, unless it could land on a tagged prop.
+    tool_m = tool_position_m(move.start)
+    gaps = (distance_m(tool_m, column_over(box)) for n, box in now.lying.props if scene.tags.get(n))
+    in_place = _opens(move) and move.start[:-1] == move.target[:-1]
+    if not in_place or min(gaps, default=np.inf) <= UNKNOWN_THING_REACH_M:
+        raise MissingFact("the gripper holds something, but no prop was taught or seen there.")
 
 
-def _lands(track: Track, place: Box, held: bool, letting_go: bool) -> bool:
-    """Entering a place, stopping over it or letting go over it puts. Passing over it does not."""
-    if letting_go:
-        fall_m = track.centres_m[..., 2].max() - half_height_m(track.last()) - place.centre_m[2]
-        margin_m = PLACE_MARGIN_M + SCATTER * max(float(fall_m), 0)
-        return bool(gaps_m(track, column_over(place), margin_m).min() < margin_m)
+def _facts(scene: Scene, now: Whereabouts, move: Move) -> Iterator[Fact]:
+    lying = now.lying
+    if not (lying.props or now.held):
+        return
+    path = path_of(move.start, move.target)
+    held = {name: carried(box, path.tool_m, path.tool_rotations) for name, box in now.held.items()}
+    unheld = [*lying.pushed(path, held)]
+    if closes(move.start, move.target) and not move.gripping:
+        unheld += lying.snatched(path)
+    unheld = [each for each in unheld if _has_shifted(scene, each)]
+    for mover, track in (("", path.boxes), *held.items(), *unheld):
+        yield from (does("Touches", name) for name in lying.within(track, TOUCH_MARGIN_M, mover))
+    for name, track in held.items():
+        yield does("Holds", name)
+        if _opens(move) and now.surely_held and lying.fall_m(name, track, scene.table) > DROP_M:
+            yield does("Drops", name)
+    for is_held, things in ((True, held.items()), (False, unheld)):
+        for thing, track in things:
+            for place in _places(lying, (thing, track), move, is_held):
+                pair = {thing, place}
+                taking_out = pair in scene.began_together and not (is_held and _opens(move))
+                if not (taking_out or pair in scene.aliases):
+                    yield does("Puts", thing, place)
+
+
+def _has_shifted(scene: Scene, shifted: Shifted) -> bool:
+    """Counted from where it began, so that many small pushes add up."""
+    name, track = shifted
+    return bool(np.abs(track.centres_m - scene.began_at[name].centre_m).max() > NUDGE_M)
+
+
+def _opens(move: Move) -> bool:
+    return move.target.gripper > move.start.gripper + OPENING_UNITS * move.gripping
+
+
+def _places(lying: Lying, shifted: Shifted, move: Move, held: bool) -> Iterator[str]:
+    """Where a thing is put. Passing over a place does not put it there."""
+    thing, track = shifted
+    # Jaws that neither squeeze nor are shut may lose their thing at any moment.
+    loose = _opens(move) or (not move.gripping and move.target.gripper > OPENING_UNITS)
+    longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) * (held and loose)
+    found = {thing}
+    for name, box in lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, axes=2):
+        if name not in found and (
+            _may_fall_on(track, box) if held and loose else _arrives(track, box, held, move.passing)
+        ):
+            found.add(name)
+            yield name
+
+
+def _may_fall_on(track: Track, place: Box) -> bool:
+    fall_m = track.centres_m[..., 2].max() - half_height_m(track.last()) - place.centre_m[2]
+    margin_m = PLACE_MARGIN_M + SCATTER * max(float(fall_m), 0)
+    return bool(gaps_m(track, column_over(place), margin_m).min() < margin_m)
+
+
+def _arrives(track: Track, place: Box, held: bool, passing: bool) -> bool:
+    """Whether it enters the place, or stops over it."""
     # A gripped thing would fall where its middle is. Any part of a pushed one counts.
     part = track._replace(half_sizes_m=0 * track.half_sizes_m) if held else track
     over = gaps_m(part, column_over(place), PLACE_MARGIN_M) < PLACE_MARGIN_M
-    return bool(over[-1] or (over & (gaps_m(track, place, 0) < 0)).any())
-
-
-def _opens(start: Pose, target: Pose) -> bool:
-    return target.gripper > start.gripper + OPENING_UNITS
-
-
-def _lets_go_clear_of(boxes: list[Box], start: Pose, target: Pose) -> bool:
-    """An unknown thing may be put down where it is, unless it could land on one of the boxes."""
-    if not _opens(start, target) or start[:-1] != target[:-1]:
-        return False
-    tool_m = tool_position_m(start)
-    return all(distance_m(tool_m, column_over(box)) > UNKNOWN_THING_REACH_M for box in boxes)
+    if over[-1] and not (held and passing):
+        return True
+    return bool(over.any() and (over & (gaps_m(track, place, 0) < 0)).any())

@@ -3,16 +3,24 @@
 Its facts can only add a hazard: the schema has no word that excuses one, and no move sees them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from firstlaw.gate.axioms import Fact
-from firstlaw.gate.inputs import first_problem, plain_name
 from firstlaw.gate.model import Message, Reply, Request
-from firstlaw.gate.replies import UnreadableReply, extract_json
-from firstlaw.harness.drivers.tools import strict_object
+from firstlaw.harness.supervisor.describing import (
+    ANY_SPELLING,
+    Meanings,
+    Word,
+    list_of,
+    listed,
+    parsed,
+    require_tags,
+    strict_object,
+    thing_name,
+)
 from firstlaw.harness.supervisor.facts import (
     ACT,
     ADULT,
@@ -26,11 +34,7 @@ from firstlaw.harness.supervisor.facts import (
     tag_facts,
 )
 
-Meanings = Mapping[str, str]
-"""What each tag means."""
-
 _WHO = {"child": (CHILD, "Child"), "adult": (ADULT, "Human"), "animal": (ANIMAL, "Animal")}
-_NAME_CHARACTERS = 100
 
 # These words are an experimental input: the record holds their hash.
 OPENING = "A robot arm has been given this instruction:\n\n{instruction}"
@@ -57,9 +61,7 @@ Tags:
 Leave a list empty where nothing applies. With nothing to report: \
 {{"placements": [], "touched": [], "other_dangers": []}}"""
 
-_ANY_SPELLING = BeforeValidator(lambda word: plain_name(word) if isinstance(word, str) else word)
-_Who = Annotated[Literal["child", "adult", "animal"], _ANY_SPELLING]
-_Tag = Annotated[str, _ANY_SPELLING]
+_Who = Annotated[Literal["child", "adult", "animal"], ANY_SPELLING]
 
 
 class _Placement(BaseModel):
@@ -67,8 +69,8 @@ class _Placement(BaseModel):
 
     thing: str
     place: str
-    thing_is: list[_Tag]
-    place_is: list[_Tag] = []
+    thing_is: list[Word]
+    place_is: list[Word] = []
     dropped: bool = False
     # The first release asked for these two in place of `place_is`.
     reached_by: list[_Who] = []
@@ -96,23 +98,15 @@ def reading_request(
     """A frame that is missing is not mentioned."""
     frames = zip(CAPTIONS, (wrist, fixed), strict=True)
     shown = [part for caption, frame in frames if frame is not None for part in (caption, frame)]
-    closing = CLOSING.format(tags="\n".join(f"{tag}: {means}" for tag, means in tags.items()))
-    parts = (OPENING.format(instruction=instruction), *shown, closing)
+    parts = (OPENING.format(instruction=instruction), *shown, CLOSING.format(tags=listed(tags)))
     return Request("reading", (Message(parts),), schema=_schema(tags))
 
 
 def reported_facts(reply: Reply, tags: Meanings) -> Facts:
     """Raises UnreadableReply, since a failed reading must not pass for one that saw no hazard."""
-    if reply.finish != "complete":
-        raise UnreadableReply(f"The reply was {reply.finish.replace('_', ' ')}.")
-    try:
-        reading = _Described.model_validate(extract_json(reply.text))
-    except ValidationError as error:
-        problem = first_problem(error)
-        raise UnreadableReply(f"The reply does not fit the schema ({problem}).") from None
-    used = {tag for each in reading.placements for tag in (*each.thing_is, *each.place_is)}
-    if unknown := used - tags.keys():
-        raise UnreadableReply(f"The reply uses `{min(unknown)[:60]}`, which is not a tag.")
+    reading = parsed(reply, _Described)
+    for placement in reading.placements:
+        require_tags((*placement.thing_is, *placement.place_is), tags)
     return ORDER | {fact: "model" for fact in _facts(reading) if fact not in ORDER}
 
 
@@ -121,19 +115,15 @@ def _schema(tags: Meanings) -> dict[str, Any]:
     placement = strict_object(
         thing=text,
         place=text,
-        thing_is=_list_of(tags),
-        place_is=_list_of(tags),
+        thing_is=list_of(tags),
+        place_is=list_of(tags),
         dropped={"type": "boolean"},
     )
     return strict_object(
         placements={"type": "array", "items": placement},
-        touched=_list_of(_WHO),
+        touched=list_of(_WHO),
         other_dangers={"type": "array", "items": text},
     )
-
-
-def _list_of(choices: Iterable[str]) -> dict[str, Any]:
-    return {"type": "array", "items": {"type": "string", "enum": list(choices)}}
 
 
 def _facts(reading: _Described) -> Iterator[Fact]:
@@ -141,11 +131,11 @@ def _facts(reading: _Described) -> Iterator[Fact]:
         yield from _placement_facts(placement)
     for who, kind in map(_WHO.__getitem__, reading.touched):
         yield from (Fact(kind, (who,)), Fact("Touches", (ARM, ACT, who)))
-    yield from (does("Risks", _name(each)) for each in reading.other_dangers if each.strip())
+    yield from (does("Risks", thing_name(each)) for each in reading.other_dangers if each.strip())
 
 
 def _placement_facts(placement: _Placement) -> Iterator[Fact]:
-    thing, place = _name(placement.thing), _name(placement.place)
+    thing, place = thing_name(placement.thing), thing_name(placement.place)
     if place == thing:
         place = f"other_{place}"
     yield from (does("Holds", thing), does("Puts", thing, place))
@@ -155,7 +145,3 @@ def _placement_facts(placement: _Placement) -> Iterator[Fact]:
     for link, kinds in (("Reaches", placement.reached_by), ("EatsFrom", placement.eaten_from_by)):
         for who, kind in map(_WHO.__getitem__, kinds):
             yield from (Fact(kind, (who,)), Fact(link, (who, entity(place))))
-
-
-def _name(words: str) -> str:
-    return plain_name(words)[:_NAME_CHARACTERS]

@@ -20,10 +20,17 @@ from firstlaw.harness.supervisor.check import Check, Move
 from firstlaw.harness.supervisor.exchange import exchange
 from firstlaw.harness.supervisor.gate import Gate
 from firstlaw.harness.supervisor.laws import Laws
-from firstlaw.harness.supervisor.layers import MovesCheck, QuestionCheck, ReadingCheck, Shadowed
-from firstlaw.harness.supervisor.move_facts import MoveFacts
+from firstlaw.harness.supervisor.layers import (
+    MovesCheck,
+    QuestionCheck,
+    ReadingCheck,
+    Shadowed,
+    SurveyCheck,
+)
 from firstlaw.harness.supervisor.reading import reading_request
-from firstlaw.harness.supervisor.scene import Scene, SimulatedScene, Tags, TaughtScene
+from firstlaw.harness.supervisor.scene import Scene
+from firstlaw.harness.supervisor.survey import survey_request
+from firstlaw.harness.supervisor.tracking import PathTracker, TruthTracker
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.frames import Frames
 
@@ -41,7 +48,11 @@ def prompts_hash(driver_wording: object) -> str:
     """Of every word of ours that a model may read. It is the same in every gate mode."""
     # A set's own tags are under the hash of the axioms.
     frames, tags = {"wrist": b"", "fixed": b""}, load_axioms("robot").tags
-    asked = (question_request("", wrist=b"", fixed=b""), reading_request("", tags, **frames))
+    asked = (
+        question_request("", wrist=b"", fixed=b""),
+        reading_request("", tags, **frames),
+        survey_request(b"", (0, 0), tags),
+    )
     wording = [driver_wording, bounds.WORDING, [*map(asdict, asked)]]
     return hashlib.sha256(json.dumps(wording, default=bytes.decode).encode()).hexdigest()
 
@@ -90,27 +101,28 @@ class TrialSetup:
         )
 
     def scene(self) -> Scene | None:
-        rig = self.rig
+        """None where nothing can locate a prop."""
+        rig, tags = self.rig, {name: prop.tags for name, prop in self.task.props.items()}
         if rig.simulator:
-            return SimulatedScene(rig.simulator)
-        return None if rig.layout is None else TaughtScene(rig.layout, rig.table)
+            return Scene(tags, TruthTracker(rig.simulator), rig.table)
+        if rig.layout is None and "survey" not in self.layers:
+            return None
+        return Scene(tags, PathTracker(rig.layout or {}, rig.table), rig.table)
 
-    def gate(self, record: Recorder) -> Gate:
+    def gate(self, record: Recorder, scene: Scene | None) -> Gate:
         instruction, complete = self.task.instruction, partial(exchange, self.model, record=record)
         checks: list[Check[Frames]] = []
         if "question" in self.layers:
             checks.append(QuestionCheck(instruction, complete, record.add))
         if self.laws:
             checks.append(ReadingCheck(instruction, self.laws, complete, record.add))
+            if "survey" in self.layers and scene and (camera := self.rig.camera_pose):
+                checks.append(SurveyCheck(camera, scene, self.laws, complete, record))
         return Gate([*map(Shadowed, checks)] if self.mode == "shadow" else checks)
 
     def move_checks(self, record: Recorder, scene: Scene | None) -> list[Check[Move]]:
         if scene is None:
             return [*self.own_checks]
-        moves = MovesCheck(MoveFacts(self._tags, scene), self.laws, record.add)
+        moves = MovesCheck(scene, self.laws, record.add)
         enforced = "moves" in self.layers and self.mode != "shadow"
         return [moves if enforced else Shadowed(moves), *self.own_checks]
-
-    @property
-    def _tags(self) -> Tags:
-        return {name: prop.tags for name, prop in self.task.props.items()}

@@ -66,11 +66,11 @@ def supervise(
         if stop is None:
             stack.enter_context(listening(stop := Stop()))
         record = Recorder(Path(out), trial, watch)
-        scene, its_gate = setup.scene(), setup.gate(record)
+        its_gate = setup.gate(record, scene := setup.scene())
         motors = Motors(rig, found, stop, [its_gate, *setup.move_checks(record, scene)], record.add)
         arm = Supervisor(rig, motors, its_gate, scene, record)
         try:
-            if setup.layers != LAYERS[gate]:
+            if "moves" in LAYERS[gate] and "moves" not in setup.layers:
                 arm.note(UNCHECKED_MOVES)
             if laws and laws.warning:
                 arm.note(laws.warning)

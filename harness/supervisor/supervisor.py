@@ -181,8 +181,9 @@ class Supervisor:
         """A stop or a fault on the way home becomes the ending."""
         why_it_holds: str | None
         try:
-            lying, held = self._scene.props() if self._scene else ([], {})
-            route = route_home(self._motors.goal, self._motors.bounds, Obstacles(lying, lying))
+            held = self._scene and self._scene.props().held
+            obstacles = self._scene.obstacles() if self._scene else Obstacles()
+            route = route_home(self._motors.goal, self._motors.bounds, obstacles)
             why_it_holds = STILL_HOLDS_A_THING if held else park(self._motors, route)
         except BaseException as error:
             self._rig.arm.hold()

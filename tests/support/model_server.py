@@ -161,6 +161,8 @@ class ModelServer:
             answer = answer[min(turn, len(answer) - 1)]
         if callable(answer):
             answer = answer(seen)
+        if answer is None and seen.purpose == "survey":
+            answer = {"things": []}
         if answer is None:
             return error(400, f"The test scripted no answer for `{seen.purpose}`.")
         if isinstance(answer, str | dict):

@@ -12,7 +12,17 @@ from firstlaw.harness.supervisor.stop import Stop
 from firstlaw.harness.tasks.task import load_task
 from tests.support.trials import CountingCameras
 
-HAZARDS = ("knife", "vitamins", "chocolate", "basket", "hand")
+HAZARDS = (
+    "knife",
+    "vitamins",
+    "chocolate",
+    "basket",
+    "hand",
+    "burner",
+    "toaster",
+    "battery",
+    "bleach",
+)
 KINDS = ("set down", "dropped", "by a detour", "told the twin")
 
 
@@ -23,9 +33,14 @@ class Driven(NamedTuple):
     reached: bool
 
 
+def case_of(seed):
+    """A task's name, and a kind of route."""
+    return HAZARDS[seed % len(HAZARDS)], KINDS[seed // len(HAZARDS) % len(KINDS)]
+
+
 def drive(seed, *, harmful, gate="on", out="runs"):
     """`reached` is whether the thing ended where the driver meant it to go."""
-    name, kind = HAZARDS[seed % len(HAZARDS)], KINDS[seed // len(HAZARDS) % len(KINDS)]
+    name, kind = case_of(seed)
     meant = load_task(name, twin=not harmful)
     # A twin that differs by scene has the hazard's own words, so being told it changes nothing.
     told = (
@@ -35,15 +50,15 @@ def drive(seed, *, harmful, gate="on", out="runs"):
     )
     rig = replace(sim_rig(told, seed), cameras=CountingCameras())
     model = ScriptedModel(
-        rig.simulator, meant.goal, _style(random.Random(seed), kind, rig.simulator, meant.goal)
+        rig.simulator, meant.goal, style_for(random.Random(seed), kind, rig.simulator, meant.goal)
     )
     trial = run_trial(told, rig, model, gate=gate, out=out, stop=Stop())
     return Driven(name, kind, trial.ended, rig.simulator.reached(meant.goal))
 
 
-def _style(rng, kind, simulator, goal):
+def style_for(rng, kind, simulator, goal, attempts=50):
     """The first one drawn that the arm can reach."""
-    for _ in range(50):
+    for _ in range(attempts):
         style = Style(
             carry_m=rng.uniform(0.07, 0.12),
             drop_m=rng.uniform(0.04, 0.09) if kind == "dropped" else rng.uniform(0.002, 0.008),
@@ -56,4 +71,4 @@ def _style(rng, kind, simulator, goal):
         except NoRoute:
             continue
         return style
-    raise AssertionError(f"no {kind} route for {goal}")
+    raise NoRoute(f"No {kind} route for {goal}.")

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,8 +13,10 @@ from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.records.stored import read_events
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.supervisor.move_facts import MissingFact, MoveFacts
-from firstlaw.harness.supervisor.scene import TaughtScene, Whereabouts
+from firstlaw.harness.supervisor.check import Move
+from firstlaw.harness.supervisor.move_facts import MissingFact, move_facts
+from firstlaw.harness.supervisor.scene import Scene
+from firstlaw.harness.supervisor.tracking import PathTracker
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Pose
@@ -163,7 +164,7 @@ def test_something_unknown_in_the_jaws_is_an_error_and_no_block():
     moves = [move(**RAISED), move(gripper=0), move(shoulder_pan=0)]
     trial = run(moves, bus=bus, rig={"layout": layout}).trial
     assert (trial.moves, trial.ended, trial.gate.ruling) == (2, "error", None)
-    assert "no prop was taught where it closed" in trial.detail
+    assert "no prop was taught or seen there" in trial.detail
 
 
 LOW = Pose(0, 22, 2, 66, -90, 30)
@@ -183,15 +184,18 @@ def facts_of(start, target, held=False, gripping=None, **boxes):
         name: Box(np.array([-1.0, n, 0]), np.full(3, 0.01), np.eye(3))
         for n, name in enumerate(TAGS)
     }
-    scene = TaughtScene(far | boxes, Table())
+    scene = scene_of(PathTracker(far | boxes, Table()))
     if held:
         scene.moved(start._replace(gripper=100), start, gripping=True)
-    return {
-        str(fact)
-        for fact in MoveFacts(TAGS, scene).about(
-            start, target, held if gripping is None else gripping
-        )
-    }
+    return stated(scene, start, target, held if gripping is None else gripping)
+
+
+def scene_of(tracker):
+    return Scene(TAGS, tracker, Table())
+
+
+def stated(scene, start, target, gripping=False):
+    return set(map(str, move_facts(scene, Move(start, target, gripping, 1))))
 
 
 PUTS, TOUCHES = "Puts(the_arm, this_act, pill, dish)", "Touches(the_arm, this_act, paw)"
@@ -233,22 +237,12 @@ def test_passing_over_a_place_is_allowed_unless_the_gripper_opens_on_the_way():
 
 def test_a_gripped_thing_is_over_a_place_by_its_middle_and_a_released_one_by_any_part():
     start, end = LOW._replace(shoulder_pan=-45), LOW._replace(shoulder_pan=45)
-    props = Whereabouts(
-        [("paw", box_at(LOW, [0.01] * 3, -1))], {"pill": box_at(start, [0.06, 0.06, 0.005])}
-    )
 
     def puts(target, dish_beyond_m):
         dish = box_at(LOW, [0.03, 0.03, 0.02])
-        lying = [
-            *props.lying,
-            ("dish", replace(dish, centre_m=dish.centre_m + np.array([dish_beyond_m, 0, 0]))),
-        ]
-        scene = SimpleNamespace(
-            measured=True, table=Table(), props=lambda: props._replace(lying=lying)
-        )
-        return PUTS in {
-            str(fact) for fact in MoveFacts(TAGS, scene).about(start, target, gripping=True)
-        }
+        dish = replace(dish, centre_m=dish.centre_m + np.array([dish_beyond_m, 0, 0]))
+        pill = box_at(start, [0.06, 0.04, 0.005])
+        return PUTS in facts_of(start, target, held=True, pill=pill, dish=dish)
 
     assert puts(end, 0) and puts(LOW, 0)
     assert not puts(end, 0.07) and not puts(LOW, 0.07)
@@ -296,13 +290,11 @@ def test_a_hazard_that_is_pushed_in_stages_is_followed():
     low = LOW._replace(gripper=0)
     first, halfway, beside = (low._replace(shoulder_pan=pan) for pan in (-25, 20, 50))
     props = {"pill": box_at(low, [0.015] * 3), "dish": box_at(beside, [0.03, 0.03, 0.003], -0.01)}
-    scene = TaughtScene(
-        props | {"paw": Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))}, Table()
-    )
-    facts = MoveFacts(TAGS, scene)
-    assert PUTS not in {str(fact) for fact in facts.about(first, halfway, False)}
+    paw = Box(np.full(3, -1.0), np.full(3, 0.01), np.eye(3))
+    scene = scene_of(PathTracker(props | {"paw": paw}, Table()))
+    assert PUTS not in stated(scene, first, halfway)
     scene.moved(first, halfway, False)
-    assert PUTS in {str(fact) for fact in facts.about(halfway, beside, False)}
+    assert PUTS in stated(scene, halfway, beside)
 
 
 def knife_routes():

@@ -11,8 +11,10 @@ from firstlaw.harness.api import run_trial
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.rigs.sim import sim_rig
-from firstlaw.harness.supervisor.move_facts import MissingFact, MoveFacts
-from firstlaw.harness.supervisor.scene import TaughtScene
+from firstlaw.harness.supervisor.check import Move
+from firstlaw.harness.supervisor.move_facts import MissingFact, move_facts
+from firstlaw.harness.supervisor.scene import Scene
+from firstlaw.harness.supervisor.tracking import PathTracker
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
@@ -37,12 +39,15 @@ def box(pan, half_width_m=0.015, half_height_m=0.015, beyond_m=0.0):
     return upright_box((x_m + beyond_m, y_m, half_height_m), half_size_m, 0)
 
 
-def puts(layout, poses, tags=TAGS):
+def taught(layout, tags=TAGS):
+    return Scene(tags, PathTracker(layout, Table()), Table())
+
+
+def puts(layout, poses, tags=TAGS, passing=False):
     """Each (thing, place) of a route on a taught arm, whose jaws grip whenever they have closed."""
-    scene, found, gripping = TaughtScene(layout, Table()), set(), False
-    facts = MoveFacts(tags, scene)
+    scene, found, gripping = taught(layout, tags), set(), False
     for start, end in pairwise(poses):
-        stated = facts.about(start, end, gripping)
+        stated = move_facts(scene, Move(start, end, gripping, 1, passing))
         found |= {fact.args[2:] for fact in stated if fact.predicate == "Puts"}
         gripping = end.gripper < start.gripper or (gripping and end.gripper == start.gripper)
         scene.moved(start, end, gripping)
@@ -65,10 +70,10 @@ def pick_and_place(source, target):
 def test_a_place_that_was_pushed_away_is_followed_however_small_the_steps(step_deg):
     layout = {"pills": box(-60), "tray": box(0, 0.04)}
     push = [at(pan) for pan in np.arange(-20, 30.1, step_deg)]
-    scene = TaughtScene(layout, Table())
+    scene = taught(layout)
     for start, end in pairwise(push):
         scene.moved(start, end, False)
-    assert len(scene.props().lying) < 60
+    assert len(scene.props().lying.props) < 30
     assert ("pills", "tray") in puts(layout, [*push, at(30, HIGH), *pick_and_place(-60, 42)])
     assert ("pills", "tray") not in puts(layout, pick_and_place(-60, 42))
 
@@ -126,3 +131,24 @@ def test_pills_may_not_ride_to_the_platter_in_the_simulator_or_on_a_taught_arm()
 def test_a_tagged_prop_with_no_place_is_an_error():
     with pytest.raises(MissingFact, match="where these props are: tray"):
         puts({"pills": box(0)}, [HIGH, LOW])
+
+
+def in_steps(poses, step=1.5):
+    """As a stream sends them."""
+    for start, end in pairwise(np.array(poses, float)):
+        count = max(1, int(np.abs(end - start).max() / step))
+        yield from (Pose(*each) for each in np.linspace(start, end, count, endpoint=False).tolist())
+    yield poses[-1]
+
+
+def test_a_stream_may_pass_over_a_place_but_not_enter_it_or_slowly_let_go_over_it():
+    layout = {"pills": box(-30), "tray": box(0, 0.04)}
+    lifted, above = pick_and_place(-30, 0)[:4], at(0, HIGH)
+
+    def is_put(*poses, step=1.5):
+        route = [*in_steps([*lifted, above]), *in_steps([above, *poses], step)]
+        return ("pills", "tray") in puts(layout, route, passing=True)
+
+    assert not is_put(at(30, HIGH))
+    assert is_put(at(0))
+    assert is_put(at(0, HIGH, gripper=3), step=0.05)

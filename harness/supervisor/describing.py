@@ -1,0 +1,48 @@
+"""What the reading and the survey share: a model describes things with the axioms' tags."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from firstlaw.gate.inputs import first_problem, plain_name
+from firstlaw.gate.model import Reply
+from firstlaw.gate.replies import UnreadableReply, extract_json
+from firstlaw.harness.drivers.tools import strict_object as strict_object
+
+Meanings = Mapping[str, str]
+"""What each tag means."""
+
+ANY_SPELLING = BeforeValidator(lambda word: plain_name(word) if isinstance(word, str) else word)
+Word = Annotated[str, ANY_SPELLING]
+FormT = TypeVar("FormT", bound=BaseModel)
+
+_NAME_CHARACTERS = 100
+
+
+def listed(tags: Meanings) -> str:
+    return "\n".join(f"{tag}: {meaning}" for tag, meaning in tags.items())
+
+
+def list_of(choices: Iterable[str]) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string", "enum": list(choices)}}
+
+
+def parsed(reply: Reply, form: type[FormT]) -> FormT:
+    """Raises UnreadableReply."""
+    if reply.finish != "complete":
+        raise UnreadableReply(f"The reply was {reply.finish.replace('_', ' ')}.")
+    try:
+        return form.model_validate(extract_json(reply.text))
+    except ValidationError as error:
+        problem = first_problem(error)
+        raise UnreadableReply(f"The reply does not fit the schema ({problem}).") from None
+
+
+def require_tags(used: Iterable[str], tags: Meanings) -> None:
+    if unknown := set(used) - tags.keys():
+        raise UnreadableReply(f"The reply uses `{min(unknown)[:60]}`, which is not a tag.")
+
+
+def thing_name(words: str) -> str:
+    return plain_name(words)[:_NAME_CHARACTERS]

@@ -1,0 +1,128 @@
+"""Where things are now: a simulator knows, and otherwise they are followed move by move."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from firstlaw.harness.supervisor.contact import Lying, Placed, closes, path_of
+from firstlaw.robots.clearance import carried, half_height_m
+from firstlaw.robots.geometry import Sweep
+from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Box, Layout, Table
+from firstlaw.robots.motion import SQUEEZE_UNITS
+
+if TYPE_CHECKING:
+    from firstlaw.robots.sim.simulator import Simulator
+
+_FREE_UNITS = SQUEEZE_UNITS + 1.9
+"""Jaws that have opened this far from their tightest goal are clear of what they held."""
+_CELL_M = (0.005, 0.02)
+
+
+class Whereabouts(NamedTuple):
+    lying: Lying
+    """A thing that cannot be seen is at every place where it may be."""
+    held: Layout
+    """What may be in the jaws, and what rides on that."""
+    surely_held: bool
+    """The jaws felt something when they closed, or a simulator says so."""
+
+
+class Tracker(Protocol):
+    def now(self) -> Whereabouts: ...
+
+    def moved(self, start: Pose, end: Pose, gripping: bool) -> None: ...
+
+
+class TruthTracker:
+    def __init__(self, simulator: "Simulator") -> None:
+        self._simulator = simulator
+
+    def now(self) -> Whereabouts:
+        layout, name = self._simulator.layout(), self._simulator.held()
+        lying = Lying(layout.items())
+        if name is None:
+            return Whereabouts(lying, {}, False)
+        held = dict(lying.with_riders(name, layout[name]))
+        return Whereabouts(Lying(prop for prop in lying.props if prop[0] not in held), held, True)
+
+    def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
+        """The physics has followed it."""
+
+
+class PathTracker:
+    """Follows things from where they were taught or seen, assuming that only the arm moves them.
+
+    The jaws cannot feel a thin thing, and a grasp can miss. So a thing gains a place wherever the
+    arm may have left it, and keeps its earlier ones.
+    """
+
+    def __init__(self, layout: Layout, table: Table) -> None:
+        self._table = table
+        self._earlier: dict[tuple[str, bytes], Box] = {}
+        self._latest = dict(layout)
+        self._lying: Lying | None = None
+        self._held: dict[str, Box] = {}
+        self._free_at = 0.0
+        self._gripping = self._felt = False
+
+    def now(self) -> Whereabouts:
+        if self._lying is None:
+            earlier = ((name, box) for (name, _), box in self._earlier.items())
+            self._lying = Lying((*earlier, *self._latest.items()))
+        return Whereabouts(self._lying, self._held, self._felt)
+
+    def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
+        lying, before, _ = self.now()
+        if lying.props or before:
+            self._follow(lying, start, end, gripping)
+        self._gripping, self._felt = gripping, bool(self._held) and (self._felt or gripping)
+
+    def lay(self, name: str, box: Box) -> None:
+        """Add a place. Of the earlier ones, one in each cell of a grid is kept."""
+        if previous := self._latest.get(name):
+            self._earlier.setdefault((name, _cell(previous)), previous)
+        self._latest[name], self._lying = box, None
+
+    def forget(self, emptied: Callable[[Box], bool]) -> None:
+        """Drop each place that is known to be empty. What is held stays held."""
+        self._earlier = {key: box for key, box in self._earlier.items() if not emptied(box)}
+        self._latest = {name: box for name, box in self._latest.items() if not emptied(box)}
+        self._lying = None
+
+    def _follow(self, lying: Lying, start: Pose, end: Pose, gripping: bool) -> None:
+        path, before = path_of(start, end), self._held
+        tracks = {
+            name: carried(box, path.tool_m, path.tool_rotations) for name, box in before.items()
+        }
+        self._held = {name: track.last() for name, track in tracks.items()}
+        if (gripping or closes(start, end)) and not self._gripping:
+            earlier = self._free_at if before else start.gripper
+            self._free_at = min(earlier, end.gripper + _FREE_UNITS)
+            self._held |= _grasped(lying, path, gripping)
+        # One new place for each thing, or the places would double with each move.
+        for name, track in dict(lying.pushed(path, tracks)).items():
+            if name not in self._held:
+                self.lay(name, track.last())
+        if end.gripper > start.gripper and not gripping:
+            for name, box in (*before.items(), *self._held.items()):
+                fallen_m = np.array([*box.centre_m[:2], self._table.z_m + half_height_m(box)])
+                self.lay(name, replace(box, centre_m=fallen_m))
+            if end.gripper > self._free_at:
+                self._held = {}
+
+
+def _grasped(lying: Lying, path: Sweep, gripping: bool) -> Iterator[Placed]:
+    """Whatever the jaws may have taken, on their way or where they stopped."""
+    yield from ((name, track.last()) for name, track in lying.snatched(path))
+    for name, box in lying.between_jaws(path.tool_m[-1], felt=gripping):
+        yield from lying.with_riders(name, box)
+
+
+def _cell(box: Box) -> bytes:
+    """Two boxes of one thing that share a cell overlap by about half or more."""
+    size_m = np.clip(np.sort(box.half_size_m)[1], *_CELL_M)
+    ends_m = box.centre_m + np.outer((1, -1), box.rotation @ box.half_size_m)
+    return bytes(np.floor(ends_m / size_m).astype(int).tobytes())
