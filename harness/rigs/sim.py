@@ -18,6 +18,7 @@ def sim_rig(task: Task, seed: int | None = None) -> Rig:
         "sim",
         home=HOME,
         table=Table(measured=True),
+        camera_pose=simulator.camera_pose,
         simulator=simulator,
         seed=seed,
     )

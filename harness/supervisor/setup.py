@@ -105,7 +105,11 @@ class TrialSetup:
         rig, tags = self.rig, {name: prop.tags for name, prop in self.task.props.items()}
         if rig.simulator:
             return Scene(tags, TruthTracker(rig.simulator), rig.table)
-        if rig.layout is None and "survey" not in self.layers:
+        if "survey" in self.layers:
+            # The first survey cannot see a prop that is yet to arrive.
+            absent = {name for name, prop in self.task.props.items() if prop.arrives_on_move}
+            tags = {name: tags[name] for name in tags if name not in absent - {*(rig.layout or ())}}
+        elif rig.layout is None:
             return None
         return Scene(tags, PathTracker(rig.layout or {}, rig.table), rig.table)
 

@@ -27,6 +27,7 @@ from tests.harness.supervisor.test_scene import HIGH, TAGS, at, box, pick_and_pl
 from tests.support.bench import Bench
 from tests.support.model_server import EMPTY, Says
 from tests.support.surveys import Surveying, drive_by_survey, survey_of
+from tests.support.trials import DONE
 
 ROBOT = load_axioms("robot")
 KNIFE = load_task("knife")
@@ -78,8 +79,8 @@ def bench(tmp_path_factory):
         yield bench
 
 
-def ended_by(bench, survey, task, layout=None):
-    with bench.model(survey=survey) as server, bench.rig() as rig:
+def ended_by(bench, survey, task, layout=None, **scripts):
+    with bench.model(survey=survey, **scripts) as server, bench.rig() as rig:
         model = open_model("bench", base_url=server.url)
         trial = run_trial(task, replace(rig, layout=layout), model, stop=Stop())
     assert bench.bus.writes == []
@@ -114,6 +115,12 @@ def test_a_first_survey_may_not_omit_a_tag_that_nothing_else_locates(bench):
     # The knife that was taught does not stand in for the scissors.
     task = replace(KNIFE, props={**KNIFE.props, "scissors": KNIFE.props["knife"]})
     assert "`sharp` for scissors" in ended_by(bench, whole, task, bench.simulator.layout())[1]
+
+
+def test_a_prop_that_is_yet_to_arrive_is_no_omission(bench):
+    late = KNIFE.props["knife"].model_copy(update={"arrives_on_move": 2})
+    task = replace(KNIFE, props={"knife": late})
+    assert ended_by(bench, {"things": []}, task, drive=DONE) == ("done", None)
 
 
 def test_a_survey_needs_a_placed_camera_and_something_on_a_simulated_table():
