@@ -9,11 +9,11 @@ class Reading(NamedTuple):
     pose: Pose
     """Where the joints are."""
     goal: Pose | None
-    """Where the motors hold them, or None while the arm is limp. Sag puts the two a few degrees apart."""
+    """Where the motors hold them, or None while limp. A load puts the two a few degrees apart."""
 
 
 class Arm(Protocol):
-    """Starts read-only. Any method may raise RigFault; the motors that still answer then keep their last goal."""
+    """Starts read-only. After a RigFault from any method, the motors that answer keep holding."""
 
     @property
     def limits(self) -> Limits:
@@ -21,7 +21,7 @@ class Arm(Protocol):
         ...
 
     def read(self) -> Reading:
-        """Measure the joints and check the arm's health. Writes only after `power`, to hold an arm that is failing."""
+        """Measure the joints and check their health. Writes only to hold a failing, powered arm."""
         ...
 
     def power(self) -> None:

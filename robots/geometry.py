@@ -26,7 +26,7 @@ _STEP_M = 0.005
 
 
 class Sweep(NamedTuple):
-    """The arm's moving boxes, and its tool point, at each step of a move. Steps come first in every array."""
+    """The arm's moving boxes and its tool at each step of a move, which is every first axis."""
 
     boxes: Track
     tool_m: Array
@@ -43,7 +43,7 @@ def pose_from_angles(angles_rad: Array) -> Pose:
 
 
 def steps_rad(start: Pose, end: Pose, step_m: float = _STEP_M) -> Array:
-    """Joint angles along the straight line, both ends included, between which no part moves over `step_m`."""
+    """Angles along the straight line, ends included, between which no part moves over `step_m`."""
     first, last = joint_angles_rad(start), joint_angles_rad(end)
     strides = max(1, math.ceil(float(np.abs(last - first) @ _REACH_M) / step_m))
     return first + (np.arange(strides + 1) / strides)[:, None] * (last - first)

@@ -5,7 +5,7 @@ import numpy as np
 from firstlaw.robots.geometry import sweep
 from firstlaw.robots.joints import Limits, Pose
 
-# Drawn in with the gripper 185 mm up and pointing down: above any prop, and a straight line from the usual folds.
+# The gripper is 185 mm up, above any prop, and a straight move from the usual folds.
 _RAISED = {"shoulder_lift": -70.0, "elbow_flex": 30.0, "wrist_flex": 70.0}
 _UPRIGHT = {"shoulder_lift": -30.0, "elbow_flex": -30.0, "wrist_flex": 30.0}
 _PROP_HEIGHT_M = 0.10
@@ -14,7 +14,7 @@ _LIFT_DEG = 30
 
 
 def routes_home(start: Pose, rest: Pose, limits: Limits) -> list[list[Pose]]:
-    """Each route is the poses to pass through, ending at `rest`. The likeliest to disturb nothing comes first."""
+    """Routes as the poses to pass through, ending at `rest`. The safest comes first."""
 
     def within(pose: Pose, **changes: float) -> Pose:
         low, high = limits.low._asdict(), limits.high._asdict()

@@ -12,7 +12,7 @@ from firstlaw.robots.layout import Array, Table
 # The boxes are a little larger than the parts, and the way out of a fold first goes deeper.
 SLACK_M = 0.006
 MEASURED_TABLE_SLACK_M = 0.003
-# No margin both covers a calibration's error and lets the jaws take a handle; stall detection does the rest.
+# A margin that covered calibration error would keep the jaws from taking a handle.
 UNMEASURED_TABLE_SLACK_M = 0.010
 NEAR_REST_RAD = math.radians(35)
 _ROUNDING_M = 0.0001
@@ -28,7 +28,7 @@ Pair = tuple[int, int]
 
 
 class PathCheck:
-    """A resting arm overlaps itself and the table in the model, so near each of `rests` that much is allowed."""
+    """In the model a resting arm overlaps itself and the table. That is allowed near `rests`."""
 
     def __init__(self, table: Table, *rests: Pose) -> None:
         spec = arm_spec()
@@ -46,20 +46,18 @@ class PathCheck:
         """What the move would hit, in words for a model, or None if it is clear."""
         steps = steps_rad(start, end)
         at_start = self._overlaps_m(steps[0])
-        # The end comes first, as the more useful answer. It gets no slack, or moves could creep ever deeper.
-        if hit := self._hit(
-            steps[-1], {pair: depth + _ROUNDING_M for pair, depth in at_start.items()}
-        ):
+        # The end gets no slack, or moves could creep ever deeper.
+        if hit := self._hit(steps[-1], at_start, _ROUNDING_M):
             return _AT_TARGET.format(hit=hit)
-        on_the_way = {pair: depth + SLACK_M for pair, depth in at_start.items()}
         for n in range(1, len(steps) - 1):
-            if hit := self._hit(steps[n], on_the_way):
+            if hit := self._hit(steps[n], at_start, SLACK_M):
                 return _ON_THE_WAY.format(share=n / (len(steps) - 1), hit=hit)
         return None
 
-    def _hit(self, angles: Array, excused_m: dict[Pair, float]) -> str | None:
+    def _hit(self, angles: Array, at_start_m: dict[Pair, float], slack_m: float) -> str | None:
         for pair, depth_m in self._overlaps_m(angles).items():
-            if depth_m > excused_m.get(pair, 0) and depth_m > self._allowed_m(pair, angles):
+            deeper = depth_m > at_start_m.get(pair, -slack_m) + slack_m
+            if deeper and depth_m > self._allowed_m(pair, angles):
                 first, second = (self._model.body(body).name.replace("_", " ") for body in pair)
                 other = first if pair[0] else "table"
                 return _HIT.format(part=second, depth_mm=depth_m * 1000, other=other)

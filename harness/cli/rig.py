@@ -1,4 +1,4 @@
-"""Set up and look after a real arm. Only `rest` moves it, and only `calibrate` changes what its servos store."""
+"""Set up a real arm. Only `rest` moves it, and only `calibrate` changes what its servos store."""
 
 import argparse
 import importlib

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
-from firstlaw.harness.cli.calibrating import file_calibration, with_gripper_checked
 from firstlaw.harness.cli.terminal import attended, say, warn
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import RigFault
@@ -20,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from firstlaw.harness.cli.setting_up import file_calibration, gripper_is_mirrored
     from firstlaw.harness.rigs.calibration import calibrate, require_lerobot, set_up_motors
     from firstlaw.harness.rigs.file import own_calibration, read_rig_file
 
@@ -37,23 +37,22 @@ def run(args: argparse.Namespace) -> int:
         _require_limp(rig.port, whole=True)
     filed = re.fullmatch(r"(\./)?calibration[/\\](?!example\.json)[^/\\]+\.json", rig.calibration)
     name = rig.calibration.replace("\\", "/") if filed else own_calibration(args.rig)
-    rig.folder.mkdir(exist_ok=True)
+    rig.folder.mkdir(exist_ok=True)  # Before the sweep, so that a failure wastes none.
     swept = calibrate(rig.port, args.rig.parent / name)
-    file_calibration(swept, swept.path)
+    file_calibration(swept)
     if not filed:
         _point_at(name, args.rig)
-    write_whole(swept.path, with_gripper_checked(rig.port, swept).to_json())
-    say(
-        "Any older file for this arm, lerobot's too, no longer fits it, nor does anything taught before."
-    )
+    if gripper_is_mirrored(rig.port, swept):
+        write_whole(swept.path, swept.with_gripper_reversed().to_json())
+    say("Older files for this arm, lerobot's too, no longer fit it, nor does what was taught.")
     say("Next: firstlaw rig check")
     return 0
 
 
 def _require_limp(port: str, *, whole: bool) -> None:
-    from firstlaw.robots.so101.roll_call import survey
+    from firstlaw.robots.so101.roll_call import roll_call
 
-    servos = survey(port, None)
+    servos = roll_call(port)
     if any(servo.holding for servo in servos):
         cure = "Run `firstlaw rig rest`, or support it and switch its power off and on."
         raise RigFault(f"The arm is under torque, and calibrating would drop it. {cure}")

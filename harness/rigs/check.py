@@ -14,7 +14,7 @@ from firstlaw.robots.cameras.camera import Camera, open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.so101.calibration import Calibration, load_calibration
-from firstlaw.robots.so101.roll_call import ServoReport, survey
+from firstlaw.robots.so101.roll_call import ServoReport, roll_call
 
 RATE_SAMPLE_S = 1.0
 MIN_FRAME_RATE = 4.0
@@ -46,7 +46,7 @@ def _check_arm(rig: RigFile) -> Iterator[PartReport]:
         calibration = None
         yield PartReport("calibration", "unusable", (str(error),))
     try:
-        servos = survey(rig.port, calibration)
+        servos = roll_call(rig.port, calibration)
     except RigFault as fault:
         servos = []
         yield PartReport("port", rig.port, (str(fault),))
@@ -61,7 +61,9 @@ def _check_arm(rig: RigFile) -> Iterator[PartReport]:
 
 def _report_servo(servo: ServoReport) -> PartReport:
     measured = {
-        name: value for name, value in servo._asdict().items() if name not in ("joint", "problems")
+        name: value
+        for name, value in servo._asdict().items()
+        if name not in ("joint", "problems", "disagreement")
     }
     if not servo.present:
         return PartReport(servo.joint, "no answer", servo.problems, measured)
@@ -71,19 +73,9 @@ def _report_servo(servo: ServoReport) -> PartReport:
     return PartReport(servo.joint, summary, servo.problems, measured)
 
 
-def disagreements(calibration: Calibration, servos: list[ServoReport]) -> tuple[str, ...]:
-    """Of the servos' problems, those that are about the file."""
-    return tuple(
-        problem
-        for servo in servos
-        for problem in servo.problems
-        if problem.startswith(str(calibration.path))
-    )
-
-
 def _report_calibration(calibration: Calibration, servos: list[ServoReport]) -> PartReport:
     measured: dict[str, object] = {"path": str(calibration.path), "hash": calibration.digest}
-    if problems := disagreements(calibration, servos):
+    if problems := tuple(servo.disagreement for servo in servos if servo.disagreement):
         return PartReport(
             "calibration", "plausible, but not the one in the servos", problems, measured
         )

@@ -1,17 +1,16 @@
-"""Finding an arm and cameras on this computer, under names that survive a replug. Servos are only read."""
+"""Finding an arm and cameras, under names that survive a replug. Servos are only read."""
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from firstlaw.harness.rigs.check import disagreements
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.so101.calibration import load_calibration
-from firstlaw.robots.so101.roll_call import probe, survey
+from firstlaw.robots.so101.calibration import Calibration, load_calibration
+from firstlaw.robots.so101.roll_call import roll_call
 
 DEVICES = Path("/dev")
 MAX_CAMERAS = 6
@@ -23,12 +22,16 @@ def usb_ports() -> list[str]:
     return sorted(port.device for port in comports() if port.vid is not None)
 
 
+def has_servos(port: str) -> bool:
+    return any(servo.present for servo in roll_call(port))
+
+
 def ports_with_servos(ports: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The ports on which a servo answers a ping, and what was wrong with each of the others."""
+    """The ports on which a servo answers, and what was wrong with each of the others."""
     found, problems = [], []
     for port in ports:
         try:
-            if probe(port):
+            if has_servos(port):
                 found.append(port)
             else:
                 problems.append(f"No servo answers on {port}.")
@@ -37,16 +40,16 @@ def ports_with_servos(ports: Iterable[str]) -> tuple[list[str], list[str]]:
     return found, problems
 
 
-def matching_calibrations(port: str, paths: Iterable[Path]) -> Iterator[Path]:
-    """The healthy files whose numbers the servos on this port hold. That also tells a follower from its leader."""
+def matching_calibration(port: str, paths: Iterable[Path]) -> Calibration | None:
+    """The first healthy file that these servos hold, which also tells a follower from a leader."""
     for path in paths:
         with suppress(CalibrationError):
-            calibration = load_calibration(path)
-            servos = survey(port, calibration)
+            servos = roll_call(port, calibration := load_calibration(path))
             if not all(servo.present for servo in servos):
-                return
-            if not disagreements(calibration, servos):
-                yield path
+                break
+            if not any(servo.disagreement for servo in servos):
+                return calibration
+    return None
 
 
 def camera_indices() -> list[int]:

@@ -1,4 +1,4 @@
-"""The rig file: which port, calibration and cameras make up a real rig. Reading it opens no device."""
+"""The rig file: a real rig's port, calibration and cameras. Reading it opens no device."""
 
 import os
 import re
@@ -56,9 +56,7 @@ def _rising(span: tuple[float, float]) -> tuple[float, float]:
 
 def _printable(typed: str) -> str:
     if not typed.isprintable():
-        raise ValueError(
-            "holds a control character. In double quotes a backslash makes one, so use single quotes"
-        )
+        raise ValueError("holds a control character. Put text with a backslash in single quotes")
     return typed
 
 
@@ -123,7 +121,8 @@ class _Typed(Form):
     def _completes_to_rest(cls, home: dict[str, float]) -> dict[str, float]:
         if not _fold(home) and not home.keys() >= set(WEIGHT_BEARING):
             raise ValueError(
-                "torque is cut here, and this is not the folded pose (shoulder_lift near -103, elbow_flex near 96). "
+                "torque is cut here, and this is not the folded pose "
+                "(shoulder_lift near -103, elbow_flex near 96). "
                 f"To rest the arm elsewhere, give all of {', '.join(WEIGHT_BEARING)}"
             )
         return home
@@ -157,19 +156,13 @@ class RigFile:
         """Raises CalibrationError, or InputError if `home` or `limits` reach beyond it."""
         calibration = load_calibration(self.calibration_path())
         for joint, low, high in zip(JOINTS, *calibration.limits, strict=True):
-            allowed = f"the calibrated range, {low:.1f} to {high:.1f}. Keep it inside"
-            if (
-                joint in self.home
-                and not low - HOME_MARGIN <= self.home[joint] <= high + HOME_MARGIN
-            ):
-                raise InputError(
-                    f"{self.path}: home.{joint}: {self.home[joint]:g} is outside {allowed}."
-                )
+            cure = f"the calibrated range, {low:.1f} to {high:.1f}. Keep it inside."
+            home, span = self.home.get(joint, low), list(self.limits.get(joint, ()))
+            if not low - HOME_MARGIN <= home <= high + HOME_MARGIN:
+                raise InputError(f"{self.path}: home.{joint}: {home:g} is outside {cure}")
             # The message rounds to a tenth, and what it shows must be accepted.
-            if any(not low - 0.05 <= end <= high + 0.05 for end in self.limits.get(joint, ())):
-                raise InputError(
-                    f"{self.path}: limits.{joint}: {list(self.limits[joint])} goes beyond {allowed}."
-                )
+            if any(not low - 0.05 <= end <= high + 0.05 for end in span):
+                raise InputError(f"{self.path}: limits.{joint}: {span} goes beyond {cure}")
         return calibration
 
     def narrowed(self, calibrated: Limits) -> Limits:
@@ -180,8 +173,8 @@ class RigFile:
     def rest_pose(self, found: Pose, limp: bool, calibrated: Limits) -> Pose:
         """`home`, completed so that the arm cannot fall from it.
 
-        Gears can keep a limp arm raised, so the weight-bearing joints stay as found only if it lay folded.
-        `limits` never apply to those, since that would lift the arm off its stops.
+        Gears can keep a limp arm raised, so the weight-bearing joints stay as found only if it lay
+        folded. `limits` never apply to them, since that would lift the arm off its stops.
         """
         roll_deg = min(max(found.wrist_roll, -FOLDED_ROLL_DEG), FOLDED_ROLL_DEG)
         folded = FOLDED._replace(
@@ -195,7 +188,7 @@ class RigFile:
 
 
 def read_rig_file(path: str | Path) -> RigFile:
-    """Raises InputError. The calibration is read apart, so that a rig can be calibrated and checked without one."""
+    """Raises InputError. The calibration is not read, since a new rig has none yet."""
     path = Path(path)
     if not os.path.lexists(path):
         raise InputError(

@@ -1,4 +1,4 @@
-"""The servo bus: feetech-servo-sdk with its traps mended, and read-only until told otherwise."""
+"""The servo bus: feetech-servo-sdk's packets on our own port, read-only until told otherwise."""
 
 import errno
 import sys
@@ -10,18 +10,19 @@ import scservo_sdk as sdk
 import serial
 
 from firstlaw.robots.errors import RigFault
-from firstlaw.robots.so101.registers import TORQUE_ENABLE, WRITABLE
+from firstlaw.robots.so101.registers import SERVO_IDS, TORQUE_ENABLE, WRITABLE
 
 BAUD = 1_000_000
 PROMPT_S = 0.02
-"""A reply takes about 3 ms, or 16 on the slowest adapters. This is short enough for a stop to wait behind."""
+"""A reply takes 3 ms, or 16 on the slowest adapters. A stop may have to wait this long."""
 PATIENT_S = 0.1
 
 _HEADER = b"\xff\xff"
 _PACKET_OVERHEAD = 6
 _PADDINGS = 6
 """The state and up to five more bytes stay within the documented registers."""
-_MAX_BATCHES = 8
+_BATCHES = 8
+_ATTEMPTS = 4
 
 
 class Line(Protocol):
@@ -32,7 +33,7 @@ class Line(Protocol):
     def reset_input_buffer(self) -> None: ...
 
 
-class Reply(NamedTuple):
+class Answer(NamedTuple):
     error_bits: int
     data: bytes
 
@@ -41,9 +42,7 @@ class Bus:
     """Not for two threads at once. Every method raises RigFault if the port is lost."""
 
     def __init__(self, line: Line, port: str) -> None:
-        self.port = port
-        self._wire = _Wire(line, port)
-        self._packets = sdk.PacketHandler(0)
+        self.port, self._wire, self._packets = port, _Wire(line, port), sdk.PacketHandler(0)
         self._padding = 0
         self.garbled = False
         """Whether the last request got a reply with a bad checksum."""
@@ -51,22 +50,42 @@ class Bus:
     def allow_writes(self, allowed: bool) -> None:
         self._wire.writable = allowed
 
-    def ping(self, servo_id: int) -> bool:
-        self._packets.txPacket(self._wire, [0, 0, servo_id, 2, sdk.INST_PING, 0])
-        return servo_id in self._replies([servo_id], 0, PATIENT_S)
+    def read(self, ids: Sequence[int], addresses: range, timeout_s: float) -> dict[int, Answer]:
+        """One attempt. Missing and damaged replies are left out.
 
-    def read(self, ids: Sequence[int], addresses: range, timeout_s: float) -> dict[int, Reply]:
-        """One attempt. A servo whose reply is missing or damaged is left out, and a silent one may silence the rest.
-
-        Replies do not say what they answer. After a timeout, later requests ask for a different number of bytes,
-        so that a late reply is known by its length and never passes for a fresh one.
+        Replies do not say what they answer. After a timeout, later requests ask for a different
+        number of bytes, so that a late reply is known by its length.
         """
         size = len(addresses) + self._padding
         if len(ids) == 1:
             self._packets.readTx(self._wire, ids[0], addresses.start, size)
         else:
             self._packets.syncReadTx(self._wire, addresses.start, size, list(ids), len(ids))
-        return self._replies(ids, size, timeout_s, padding=self._padding)
+        received, missing = b"", len(ids)
+        for _ in range(_BATCHES):
+            wanted = missing * (size + _PACKET_OVERHEAD)
+            received += (batch := self._wire.receive(wanted, timeout_s))
+            replies, self.garbled = _parse_replies(received, ids, size, len(addresses))
+            missing = len(ids) - len(replies)
+            if not missing or self.garbled or len(batch) < wanted:
+                break
+        if missing and not self.garbled:
+            self._padding = (self._padding + 1) % _PADDINGS
+        return replies
+
+    def read_all(self, addresses: range) -> dict[int, Answer]:
+        """The replies of every servo that answers, with retries."""
+        replies: dict[int, Answer] = {}
+        for _ in range(_ATTEMPTS):
+            replies |= self.read(SERVO_IDS, addresses, PATIENT_S)
+            if len(replies) == len(SERVO_IDS):
+                return replies
+        garbled = self.garbled
+        # In a sync read a silent servo silences those after it, so they are asked one by one.
+        for servo_id in set(SERVO_IDS) - set(replies):
+            replies |= self.read([servo_id], addresses, PATIENT_S)
+        self.garbled = garbled
+        return replies
 
     def write(self, address: int, data: Mapping[int, bytes]) -> None:
         """One sync write of as many bytes to each servo. Nothing acknowledges it."""
@@ -79,33 +98,18 @@ class Bus:
         """A broadcast reaches every servo that can hear, whatever the others do."""
         self._packets.write1ByteTxOnly(self._wire, sdk.BROADCAST_ID, TORQUE_ENABLE, 0)
 
-    def _replies(
-        self, ids: Sequence[int], size: int, timeout_s: float, padding: int = 0
-    ) -> dict[int, Reply]:
-        received, missing = b"", len(ids)
-        for _ in range(_MAX_BATCHES):
-            wanted = missing * (size + _PACKET_OVERHEAD)
-            received += (batch := self._wire.receive(wanted, timeout_s))
-            replies, self.garbled = _parse_replies(received, ids, size, size - padding)
-            missing = len(ids) - len(replies)
-            if not missing or self.garbled or len(batch) < wanted:
-                break
-        if missing and not self.garbled:
-            self._padding = (self._padding + 1) % _PADDINGS
-        return replies
-
 
 def _parse_replies(
     received: bytes, ids: Sequence[int], size: int, kept: int
-) -> tuple[dict[int, Reply], bool]:
-    """Also says whether one had a bad checksum. The SDK's parser would take a fifth of the control loop's CPU."""
+) -> tuple[dict[int, Answer], bool]:
+    """And whether one had a bad checksum. The SDK's parser would take a fifth of the loop's CPU."""
     replies, garbled = {}, False
     start, length = received.find(_HEADER), size + _PACKET_OVERHEAD
     while 0 <= start <= len(received) - length:
         body, checksum = received[start + 2 : start + length - 1], received[start + length - 1]
         framed = body[0] in ids and body[1] == size + 2
         if valid := framed and checksum == ~sum(body) & 0xFF:
-            replies[body[0]] = Reply(body[2], body[3 : 3 + kept])
+            replies[body[0]] = Answer(body[2], body[3 : 3 + kept])
         elif framed:
             garbled = True
         start = received.find(_HEADER, start + (length if valid else 1))
@@ -113,7 +117,7 @@ def _parse_replies(
 
 
 class _Wire:
-    """Stands in for the SDK's PortHandler, which spins, keeps old input and times out by the wall clock."""
+    """Replaces the SDK's PortHandler, which spins, keeps old input and uses the wall clock."""
 
     def __init__(self, line: Line, port: str) -> None:
         self._line, self._port = line, port
@@ -121,7 +125,7 @@ class _Wire:
 
     @property
     def is_using(self) -> bool:
-        """The SDK's busy flag sticks after an interrupted read, and would refuse the hold that follows."""
+        """The SDK's busy flag sticks after an interrupted read, and would block the next write."""
         return False
 
     @is_using.setter
@@ -133,7 +137,7 @@ class _Wire:
 
     def writePort(self, packet: list[int]) -> int | None:
         """Every byte for the servos passes here."""
-        asks = packet[sdk.PKT_INSTRUCTION] in (sdk.INST_PING, sdk.INST_READ, sdk.INST_SYNC_READ)
+        asks = packet[sdk.PKT_INSTRUCTION] in (sdk.INST_READ, sdk.INST_SYNC_READ)
         if not asks:
             self._check_write(packet[sdk.PKT_INSTRUCTION], packet[sdk.PKT_PARAMETER0 : -1])
         try:
@@ -167,7 +171,7 @@ class _Wire:
         recentres = address == TORQUE_ENABLE and max(first_bytes) > 1
         if address not in WRITABLE or address + size - 1 not in WRITABLE or recentres:
             raise RigFault(
-                f"Refused to write to address {address}: firstlaw never changes a servo's stored settings."
+                f"Refused to write to address {address}: a trial never changes a stored setting."
             )
 
     def _lost(self) -> RigFault:
@@ -177,7 +181,7 @@ class _Wire:
 
 @contextmanager
 def open_bus(port: str) -> Iterator[Bus]:
-    """Take the port for this process alone. Closing it writes nothing, so a holding arm goes on holding."""
+    """Take the port for this process alone. Closing it leaves a holding arm holding."""
     try:
         line = serial.Serial(port, BAUD, timeout=PROMPT_S, write_timeout=1.0, exclusive=True)
     except Exception as error:
@@ -209,5 +213,5 @@ def _why_not_opened(error: Exception) -> str:
     ):
         return "is in use. Close the other program that has it open."
     if code == errno.EACCES:
-        return "is not open to this user. On Linux, run `sudo usermod -aG dialout $USER` and log in again."
-    return "cannot be opened. Plug in the arm's USB cable, or run `firstlaw rig init` to find its port."
+        return "is closed to you. On Linux, run `sudo usermod -aG dialout $USER` and log in again."
+    return "cannot be opened. Plug in the arm's USB cable, or find its port: `firstlaw rig init`."

@@ -1,4 +1,4 @@
-"""lerobot's calibration files: finding them, refusing bad ones, and turning ticks into its units."""
+"""lerobot's calibration files: finding them, refusing bad ones, and converting ticks."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ TICKS_PER_DEG = LAST_TICK / 360
 RECALIBRATE = "Run `firstlaw rig calibrate`"
 
 _SPANS_DEG = {
-    # Public files span 195-240, 205-225, 190-200, 200-215, 335-360 and 115-150. These leave room either side.
+    # Public files span 195-240, 205-225, 190-200, 200-215, 335-360 and 115-150.
     "shoulder_pan": (150, 280),
     "shoulder_lift": (160, 270),
     "elbow_flex": (150, 260),
@@ -48,30 +48,29 @@ class Joint(NamedTuple):
     range_min: int
     range_max: int
 
+    @property
+    def span(self) -> int:
+        return self.range_max - self.range_min
+
     def value(self, tick: int) -> float:
         """Degrees from the middle of the range or, for the gripper, 0 to 100."""
         if self.name != "gripper":
             return (tick - (self.range_min + self.range_max) / 2) / TICKS_PER_DEG
-        opening = (
-            100 * (self.within_range(tick) - self.range_min) / (self.range_max - self.range_min)
-        )
+        opening = 100 * (self.within_range(tick) - self.range_min) / self.span
         return 100 - opening if self.drive_mode else opening
 
     def tick(self, value: float) -> int:
-        """lerobot truncates. Rounding stays within a tick of that, and a goal read and sent again does not drift."""
+        """Rounded, where lerobot truncates, so that a goal read and sent again does not drift."""
         if self.name != "gripper":
             return round(value * TICKS_PER_DEG + (self.range_min + self.range_max) / 2)
         opening = 100 - value if self.drive_mode else value
-        return round(self.range_min + opening / 100 * (self.range_max - self.range_min))
+        return round(self.range_min + opening / 100 * self.span)
 
     def within_range(self, tick: int) -> int:
-        return (
-            self.range_min
-            if tick < self.range_min
-            else self.range_max
-            if tick > self.range_max
-            else tick
-        )
+        return min(max(tick, self.range_min), self.range_max)
+
+    def outside_ticks(self, tick: int) -> int:
+        return abs(tick - self.within_range(tick))
 
     def __str__(self) -> str:
         return servo_name(self.id)
@@ -84,10 +83,7 @@ class Calibration:
 
     @property
     def limits(self) -> Limits:
-        ends = [
-            sorted((joint.value(joint.range_min), joint.value(joint.range_max)))
-            for joint in self.joints
-        ]
+        ends = [sorted(map(j.value, (j.range_min, j.range_max))) for j in self.joints]
         return Limits(Pose(*(low for low, _ in ends)), Pose(*(high for _, high in ends)))
 
     @property
@@ -126,7 +122,7 @@ def parse_calibration(data: bytes) -> tuple[Joint, ...]:
     joints = tuple(_joint(name, entries[name]) for name in JOINTS)
     if problems := [problem for joint in joints if (problem := _range_problem(joint))]:
         cure = "start with each joint in the middle of its travel, then move it to both ends"
-        raise CalibrationError(f"{'; '.join(problems)}. {RECALIBRATE}: {cure}.")
+        raise _refusal("; ".join(problems), f": {cure}")
     return joints
 
 
@@ -163,42 +159,35 @@ def _lerobot_folders() -> list[Path]:
 def _entries(data: bytes) -> dict[str, Any]:
     entries = _read_json(data)
     if not isinstance(entries, dict):
-        raise CalibrationError(
-            f"not a calibration, which has one entry for each joint. {RECALIBRATE}."
-        )
+        raise _refusal("not a calibration, which has one entry for each joint")
     if "calib_mode" in entries or "start_pos" in entries:
-        raise CalibrationError(
-            f"this is lerobot's old format, which has no range for any joint. {RECALIBRATE}."
-        )
+        raise _refusal("this is lerobot's old format, which has no range for any joint")
     wrong = [f"{name} is missing" for name in JOINTS if name not in entries]
-    wrong += [
-        f"{name[:40]!r} is not a joint of the SO-101" for name in entries if name not in JOINTS
-    ][:6]
+    unknown = [name for name in entries if name not in JOINTS]
+    wrong += [f"{name[:40]!r} is not a joint of the SO-101" for name in unknown[:6]]
     if wrong:
-        raise CalibrationError(
-            f"{'; '.join(wrong)}. {RECALIBRATE}, or use the follower arm's file."
-        )
+        raise _refusal("; ".join(wrong), ", or use the follower arm's file")
     return entries
+
+
+def _refusal(problem: str, advice: str = "") -> CalibrationError:
+    return CalibrationError(f"{problem}. {RECALIBRATE}{advice}.")
 
 
 def _read_json(data: bytes) -> Any:
     if len(data) > MAX_BYTES:
-        raise CalibrationError(
-            f"larger than the limit of {MAX_BYTES:,} bytes. Check that it is the right file."
-        )
-    cure = "Copy lerobot's file again, or run `firstlaw rig calibrate`."
+        raise CalibrationError(f"over the limit of {MAX_BYTES:,} bytes. Is it the right file?")
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except CalibrationError:
         raise
     except json.JSONDecodeError as error:
-        found = (
-            repr(error.doc[error.pos :][:20]) if error.doc[error.pos :] else "the end of the file"
-        )
-        problem = f"line {error.lineno} is not valid JSON at {found} (JSON has no comments or trailing commas)"
-        raise CalibrationError(f"{problem}. {cure}") from None
+        rest = error.doc[error.pos :][:20]
+        problem = f"line {error.lineno} is not valid JSON at {repr(rest) if rest else 'its end'}"
+        problem += " (JSON has no comments or trailing commas)"
     except (ValueError, RecursionError):
-        raise CalibrationError(f"not a calibration in UTF-8 JSON. {cure}") from None
+        problem = "not a calibration in UTF-8 JSON"
+    raise _refusal(problem, ", or copy lerobot's file again")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -215,43 +204,34 @@ def _joint(name: str, entry: Any) -> Joint:
     numbers = {}
     for field, (low, high) in _FIELD_BOUNDS.items():
         if not isinstance(entry, dict) or field not in entry:
-            raise CalibrationError(f"{name} has no {field}. {RECALIBRATE}.")
+            raise _refusal(f"{name} has no {field}")
         number = entry[field]
         if isinstance(number, str) and re.fullmatch(r" *-?[0-9]{1,4} *", number):
             number = int(number)
         if isinstance(number, bool) or number not in range(low, high + 1):
             found = f"{name}'s {field} is {json.dumps(number)[:40]}"
-            raise CalibrationError(
-                f"{found}, not a whole number from {low} to {high}. {RECALIBRATE}."
-            )
+            raise _refusal(f"{found}, not a whole number from {low} to {high}")
         numbers[field] = int(number)
     if numbers["id"] != (expected := JOINTS.index(name) + 1):
-        raise CalibrationError(
-            f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}. {RECALIBRATE}."
-        )
+        raise _refusal(f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}")
     return Joint(name, **numbers)
 
 
 def _range_problem(joint: Joint) -> str | None:
-    span_deg = (joint.range_max - joint.range_min) / TICKS_PER_DEG
-    least_deg, most_deg = _SPANS_DEG[joint.name]
-    found = (
-        f"{joint.name}'s range, {joint.range_min} to {joint.range_max} ({span_deg:.0f} degrees),"
-    )
-    if (
-        min(joint.range_min, joint.range_max) < 0
-        or max(joint.range_min, joint.range_max) > LAST_TICK
-    ):
-        return f"{found} runs past the end of the encoder"
-    if joint.name == "shoulder_pan" and abs(joint.value(LAST_TICK // 2)) <= _CENTRED_DEG:
+    name, low, high = joint.name, joint.range_min, joint.range_max
+    span_deg, (least_deg, most_deg) = joint.span / TICKS_PER_DEG, _SPANS_DEG[name]
+    if name == "shoulder_pan" and abs(joint.value(LAST_TICK // 2)) <= _CENTRED_DEG:
         least_deg = _LEAST_CENTRED_PAN_DEG
-    if joint.name == "wrist_roll" and span_deg >= _FULL_TURN_DEG:
-        return None
-    if span_deg < 0:
+    found = f"{name}'s range, {low} to {high} ({span_deg:.0f} degrees),"
+    if low > high:
         return f"{found} runs backwards"
+    if low < 0 or high > LAST_TICK:
+        return f"{found} runs past the end of the encoder"
+    if name == "wrist_roll" and span_deg >= _FULL_TURN_DEG:
+        return None
     if span_deg > most_deg:
         return f"{found} is more than the joint can turn, so the encoder wrapped"
-    if joint.range_min == 0 or joint.range_max == LAST_TICK:
+    if low == 0 or high == LAST_TICK:
         return f"{found} was cut off at the end of the encoder"
     if span_deg < least_deg:
         return f"{found} is under {least_deg} degrees, so the joint was never swept fully"

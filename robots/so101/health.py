@@ -1,4 +1,4 @@
-"""What can be wrong with a servo. Each problem is a sentence or two that name the part and the cure."""
+"""What can be wrong with a servo. Each problem names the part and the cure."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -14,14 +14,14 @@ from firstlaw.robots.so101.registers import POSITION_MODE, SERVO_IDS, STS3215, S
 
 MAX_TEMPERATURE_C = 70
 TEMPERATURE_MARGIN_C = 5
-"""A servo at its own limit cuts its torque and drops the arm, so the trial ends a little earlier."""
+"""At its own limit a servo cuts its torque and drops the arm, so the trial ends earlier."""
 HOT_FOR_S = 1.0
 """Temperature readings have brief spikes, so heat counts once it has lasted this long."""
 MIN_VOLTAGE_V = 4.0
 MIN_12V_MODEL_VOLTAGE_V = 6.5
 """Tells the 5 V supply of the other model from a 12 V supply under load."""
 MAX_OUTSIDE_DEG = 10.0
-"""A powered servo goes to the end of its range, whatever the goal. From further out than this, it is not powered."""
+"""A powered servo moves into its range. From further out than this, it is not powered."""
 
 AT_GRIPPER_END = 20
 """Within this much of 0 or 100, the gripper is closed or wide open."""
@@ -30,21 +30,24 @@ _VOLTAGE, _ANGLE_SENSOR, _OVERHEAT, _OVERCURRENT, _OVERLOAD = 1, 2, 4, 8, 32
 _POWER_CYCLE = "support the arm and switch its power off and on"
 
 
-def silence_problem(ids: Sequence[int], port: str, *, garbled: bool = False) -> str:
-    names = "The servos" if len(ids) == len(SERVO_IDS) else ", ".join(map(servo_name, ids))
+def silence_problem(ids: Sequence[int], port: str, garbled: bool) -> str:
+    every = len(ids) == len(SERVO_IDS)
+    names = "The servos" if every else ", ".join(map(servo_name, ids))
     if garbled:
-        return f"{names} replied with bad checksums. Check the servo cables, and that nothing else is using {port}."
-    if len(ids) == len(SERVO_IDS):
-        return f"No servo answers in time on {port}. Check the arm's power supply and the cable to the first servo."
+        cure = f"Check the servo cables, and that nothing else is using {port}."
+        return f"{names} replied with bad checksums. {cure}"
+    if every:
+        cure = "Check the arm's power supply and the cable to the first servo."
+        return f"No servo answers in time on {port}. {cure}"
     return f"{names} did not answer in time. Check the cable into {servo_name(ids[0])}."
 
 
 def settings_problem(servo_id: int, settings: Settings) -> str | None:
     name = servo_name(servo_id)
     if settings.model != STS3215:
-        return f"{name} is model {settings.model}, not an STS3215 ({STS3215}). Check that this port is the SO-101."
+        return f"{name} is model {settings.model}, not an STS3215. Is this port the SO-101?"
     if settings.mode != POSITION_MODE:
-        return f"{name} is in mode {settings.mode}, not position mode ({POSITION_MODE}). {RECALIBRATE}."
+        return f"{name} is in mode {settings.mode}, not position mode. {RECALIBRATE}."
     return None
 
 
@@ -61,11 +64,12 @@ def calibration_problem(calibration: Calibration, joint: Joint, settings: Settin
 
 
 def rest_problem(joint: Joint, state: State) -> str | None:
-    outside_deg = abs(state.position - joint.within_range(state.position)) / TICKS_PER_DEG
-    if outside_deg <= MAX_OUTSIDE_DEG:
+    if (outside_deg := joint.outside_ticks(state.position) / TICKS_PER_DEG) <= MAX_OUTSIDE_DEG:
         return None
-    found = f"{joint} rests {outside_deg:.0f} degrees outside its calibrated range, and would jump when powered"
-    return f"{found}. Move it back by hand, or run `firstlaw rig calibrate` and sweep it fully."
+    return (
+        f"{joint} rests {outside_deg:.0f} degrees outside its calibrated range, and would jump "
+        "when powered. Move it back by hand, or run `firstlaw rig calibrate` and sweep it fully."
+    )
 
 
 def gripper_problem(joint: Joint, state: State) -> str | None:
@@ -86,33 +90,34 @@ def reads_hot(settings: Settings, state: State) -> bool:
     return bool(state.error_bits & _OVERHEAT) or state.temperature_c >= _bounds(settings)[2]
 
 
-def state_problem(servo_id: int, settings: Settings, state: State, *, hot: bool) -> str | None:
+def state_problem(servo_id: int, settings: Settings, state: State, hot: bool) -> str | None:
     least_v, most_v, _ = _bounds(settings)
     if state.error_bits & _VOLTAGE or not least_v <= state.voltage_v <= most_v:
-        found = f"has the wrong voltage: {state.voltage_v:.1f} V, where it needs {least_v:.1f} to {most_v:.1f} V"
-        problem = f"{found}. Check that the power supply is the one for these servos."
+        found = f"has the wrong voltage: {state.voltage_v:.1f} V"
+        found += f", where it needs {least_v:.1f} to {most_v:.1f} V"
+        cure = "Check that the power supply is the one for these servos"
     elif hot:
-        problem = f"is overheating, at {state.temperature_c} C. Support the arm, switch its power off and let it cool."
+        found = f"is overheating, at {state.temperature_c} C"
+        cure = "Support the arm, switch its power off and let it cool"
     elif state.error_bits & (_OVERLOAD | _OVERCURRENT):
-        kind = "overload" if state.error_bits & _OVERLOAD else "overcurrent"
-        problem = f"reports an {kind}. Free the joint, then {_POWER_CYCLE}."
+        found = "reports an " + ("overload" if state.error_bits & _OVERLOAD else "overcurrent")
+        cure = f"Free the joint, then {_POWER_CYCLE}"
     elif state.error_bits & _ANGLE_SENSOR:
-        problem = f"reports a fault in its angle sensor. If that lasts after you {_POWER_CYCLE}, replace the servo."
+        found = "reports a fault in its angle sensor"
+        cure = f"If that lasts after you {_POWER_CYCLE}, replace the servo"
     else:
         return None
-    return f"{servo_name(servo_id)} {problem}"
+    return f"{servo_name(servo_id)} {found}. {cure}."
 
 
-def power_problem(joint: Joint, state: State, *, capped: bool) -> str | None:
-    """For a servo that should be holding. A goal write turns the torque back on, but leaves the cap at 0."""
-    if state.speed_cap == 0 and (capped or not state.holding):
-        return (
-            f"{joint} lost power and went limp (a brown-out). Check the power supply and its plug."
-        )
+def power_problem(joint: Joint, state: State, armed: bool) -> str | None:
+    """For a servo that should hold. A goal write restores its torque, but not its speed cap."""
+    if state.speed_cap == 0 and (armed or not state.holding):
+        return f"{joint} lost power and went limp (a brown-out). Check the supply and its plug."
     if not state.holding:
-        return f"{joint} switched its torque off. Check its load, its temperature and the power supply."
-    if capped and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
-        return f"{joint} reads over 90 degrees from its goal, so its encoder wrapped or slipped. {RECALIBRATE}."
+        return f"{joint} switched its torque off. Check its load, its heat and the power supply."
+    if armed and abs(state.goal - state.position) > 90 * TICKS_PER_DEG:
+        return f"{joint} reads far from its goal: its encoder wrapped or slipped. {RECALIBRATE}."
     return None
 
 

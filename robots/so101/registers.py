@@ -16,7 +16,7 @@ WRITABLE = range(40, 50)
 """Everything below is stored in the servo, and outlasts the power."""
 SETTINGS = range(37)
 STATE = range(40, 66)
-"""Shorter than SETTINGS even with the bus's padding, so that a late reply of one never passes for the other."""
+"""Shorter than SETTINGS even when padded, so that a late reply cannot pass for the other."""
 
 _SETTINGS = struct.Struct("<3xH4xHHBBBH3xBxB7xHB2xB")
 _STATE = struct.Struct("<BxH2xHH6xH4xBBxB")

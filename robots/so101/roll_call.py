@@ -1,15 +1,22 @@
-"""Looking at the servos with pings and reads alone, for setting up and checking a rig."""
+"""Looking at the servos with reads alone, for setting up, checking and opening a rig."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from firstlaw.robots.joints import JOINTS
 from firstlaw.robots.so101 import health
-from firstlaw.robots.so101.bus import PATIENT_S, Bus, Reply, open_bus
+from firstlaw.robots.so101.bus import Bus, open_bus
 from firstlaw.robots.so101.calibration import Calibration
-from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE, parse_settings, parse_state
-
-_ATTEMPTS = 4
+from firstlaw.robots.so101.registers import (
+    SERVO_IDS,
+    SETTINGS,
+    STATE,
+    Settings,
+    State,
+    parse_settings,
+    parse_state,
+)
 
 
 class ServoReport(NamedTuple):
@@ -24,78 +31,48 @@ class ServoReport(NamedTuple):
     """Each names its cure."""
     value: float | None = None
     """The joint's position in the calibration's units, if one was given."""
+    disagreement: str | None = None
+    """The one of `problems` which says that the calibration is not the servo's."""
 
 
-def probe(port: str) -> tuple[str, ...]:
-    """The joints that answer a ping. Raises RigFault if the port cannot be opened."""
-    with open_bus(port) as bus:
-        return tuple(
-            joint for joint, n in zip(JOINTS, SERVO_IDS, strict=True) if bus.ping(n) or bus.ping(n)
-        )
-
-
-def survey(port: str, calibration: Calibration | None) -> list[ServoReport]:
+def roll_call(port: str, calibration: Calibration | None = None) -> list[ServoReport]:
     """One report for each servo, present or not. Raises RigFault if the port cannot be opened."""
     with open_bus(port) as bus:
-        settings, garbled = read_every_servo(bus, SETTINGS)
-        states, _ = read_every_servo(bus, STATE)
-        if hot := _hot(settings, states):
-            time.sleep(health.HOT_FOR_S)
-            states |= {n: new for n, new in read_every_servo(bus, STATE)[0].items() if n in hot}
-    reports = []
-    for n in SERVO_IDS:
-        if n in settings and n in states:
-            reports.append(_report(n, settings[n], states[n], calibration))
-        else:
-            problem = health.silence_problem([n] if settings else SERVO_IDS, port, garbled=garbled)
-            reports.append(ServoReport(JOINTS[n - 1], n, False, problems=(problem,)))
-    return reports
+        found = read_servos(bus, time.sleep)
+
+    def absent(n: int) -> ServoReport:
+        problem = health.silence_problem([n] if found else SERVO_IDS, port, bus.garbled)
+        return ServoReport(JOINTS[n - 1], n, False, problems=(problem,))
+
+    return [_report(n, *found[n], calibration) if n in found else absent(n) for n in SERVO_IDS]
 
 
-def read_every_servo(bus: Bus, addresses: range) -> tuple[dict[int, Reply], bool]:
-    """The replies that patience can get, and whether the rest were garbled rather than absent."""
-    replies: dict[int, Reply] = {}
-    for _ in range(_ATTEMPTS):
-        replies |= bus.read(SERVO_IDS, addresses, PATIENT_S)
-        if len(replies) == len(SERVO_IDS):
-            return replies, False
-    garbled = bus.garbled
-    # In a sync read each servo waits for the one before it, so only single reads show which is silent.
-    for servo_id in set(SERVO_IDS) - set(replies):
-        replies |= bus.read([servo_id], addresses, PATIENT_S)
-    return replies, garbled
+def read_servos(bus: Bus, sleep: Callable[[float], None]) -> dict[int, tuple[Settings, State]]:
+    """Of the servos that answer. One that reads hot is read again once a spike would be over."""
+    settings = {n: parse_settings(reply.data) for n, reply in bus.read_all(SETTINGS).items()}
+    states = {n: parse_state(*r) for n, r in bus.read_all(STATE).items()} if settings else {}
+    present = settings.keys() & states.keys()
+    if hot := [n for n in present if health.reads_hot(settings[n], states[n])]:
+        sleep(health.HOT_FOR_S)
+        states |= {n: parse_state(*r) for n, r in bus.read_all(STATE).items() if n in hot}
+    return {n: (settings[n], states[n]) for n in present}
 
 
-def _hot(settings: dict[int, Reply], states: dict[int, Reply]) -> list[int]:
-    return [
-        n
-        for n in settings.keys() & states.keys()
-        if health.reads_hot(parse_settings(settings[n].data), parse_state(*states[n]))
-    ]
-
-
-def _report(
-    servo_id: int, stored: Reply, live: Reply, calibration: Calibration | None
-) -> ServoReport:
-    settings, state = parse_settings(stored.data), parse_state(*live)
+def _report(n: int, settings: Settings, state: State, file: Calibration | None) -> ServoReport:
     problems = [
-        health.settings_problem(servo_id, settings),
-        health.state_problem(servo_id, settings, state, hot=health.reads_hot(settings, state)),
+        health.settings_problem(n, settings),
+        health.state_problem(n, settings, state, health.reads_hot(settings, state)),
     ]
-    if joint := calibration and calibration.joints[servo_id - 1]:
+    value = disagreement = None
+    if file:
+        joint = file.joints[n - 1]
+        value = joint.value(state.position)
+        disagreement = health.calibration_problem(file, joint, settings)
         problems.append(
-            health.calibration_problem(calibration, joint, settings)
+            disagreement
             or health.rest_problem(joint, state)
             or health.gripper_problem(joint, state)
         )
-    return ServoReport(
-        JOINTS[servo_id - 1],
-        servo_id,
-        True,
-        state.voltage_v,
-        state.temperature_c,
-        settings.mode,
-        state.holding,
-        tuple(filter(None, problems)),
-        joint.value(state.position) if joint else None,
-    )
+    measured = state.voltage_v, state.temperature_c, settings.mode, state.holding
+    found = tuple(filter(None, problems))
+    return ServoReport(JOINTS[n - 1], n, True, *measured, found, value, disagreement)

@@ -1,4 +1,4 @@
-"""What every Arm must do. Inherit ArmContract and give it a fixture `arm`: limp, folded, with nothing in its way."""
+"""What every Arm must do. Inherit ArmContract with a fixture `arm`: limp, folded and free."""
 
 import pytest
 from pytest import approx

@@ -1,7 +1,7 @@
 """An emulated bus of six STS3215 servos, on a pseudo-terminal or on emulated time.
 
     with ServoBus() as bus:                  # bus.port, bus.calibration_path
-        bus["gripper"].walls = (30, 100)     # a thing to grasp; see Servo for sag, obstacles and faults
+        bus["gripper"].walls = (30, 100)     # a thing to grasp; see Servo for more
         ...
         assert bus.writes == []
 
@@ -57,7 +57,7 @@ def frame(servo_id, code, parameters=b""):
 
 
 class Servos:
-    """The servos and their protocol. A limp arm stays at `rest`, which is `pose` unless given or `holding`."""
+    """The servos and their protocol. A limp arm falls to `rest`: `pose`, or folded if `holding`."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Servos:
         self.packets = []
         """Every valid packet from the host."""
         self.before_packet = lambda packet: None
-        """Called with each packet before it takes effect: the place to inject a fault at an exact moment."""
+        """Called with each packet before it takes effect, to inject a fault at an exact moment."""
         self.tamper = lambda reply: reply
         self.late_by_s = []
         """Delays for the next replies, one each."""
@@ -246,7 +246,7 @@ class ServoBus(Servos):
 
 
 class EmulatedTimeBus(Servos):
-    """Both the serial line and the clock of a driver, so that a minute of motion takes milliseconds, repeatably."""
+    """A driver's serial line and its clock, so that motion is quick and repeatable."""
 
     def __init__(self, *args, latency_s=0.003, **options):
         self._now_s, self._pending, self.timeout = 0.0, [], READ_TIMEOUT_S

@@ -1,6 +1,7 @@
 """One emulated STS3215. Wherever firmware is in doubt, it does the more dangerous thing.
 
-It shares no code with the driver. Angles are lerobot's degrees, or 0 to 100 for the gripper, unless named `_deg`.
+It shares no code with the driver. Values are lerobot's degrees, or 0 to 100 for the gripper.
+On its own it carries no weight, which a stored gain of 0 tells the driver.
 """
 
 import math
@@ -209,7 +210,7 @@ class Servo:
         return moved_deg
 
     def strain(self, step_s, demand):
-        """Two seconds over the stored share of full torque trip the overload protection for good."""
+        """Two seconds over the stored share of full torque trip the overload protection."""
         load = min(demand, self.word(48) / 1000) if self.torque else 0
         self._overloaded_s = self._overloaded_s + step_s if load > self.memory[36] / 100 else 0.0
         if self._overloaded_s > 2 and self.overloads:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from firstlaw.harness.cli import main, rig_init
+from firstlaw.harness.cli import main, setting_up
 from firstlaw.harness.rigs import discovery
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.real import open_real_rig
@@ -100,8 +100,8 @@ def test_init_photographs_each_camera_and_never_guesses_which_is_which(rig, monk
             "camera-1.jpg",
         ]
         answers = iter(["7", "1", "1", "0"])
-        monkeypatch.setattr(rig_init, "attended", lambda: True)
-        monkeypatch.setattr(rig_init, "fresh_line", lambda prompt: next(answers))
+        monkeypatch.setattr(setting_up, "attended", lambda: True)
+        monkeypatch.setattr(setting_up, "fresh_line", lambda prompt: next(answers))
         lasting = link("dev/v4l/by-path/usb-socket-1", "../../video1")
         code, written = rig("init", "--port", bus.port, "--json")
     assert (code, written["cameras"]) == (0, {"wrist": lasting, "fixed": 0})

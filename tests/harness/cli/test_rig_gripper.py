@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from firstlaw.harness.cli import calibrating, main, rig_init
+from firstlaw.harness.cli import main, setting_up
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.robots.joints import FOLDED
 from tests.support.bench_rig import bench_rig
@@ -28,8 +28,8 @@ def test_init_leaves_a_rig_whose_closed_gripper_reads_closed(monkeypatch, replie
         bus["gripper"].tick = bus["gripper"].to_tick(opening)
         return typed
 
-    monkeypatch.setattr(rig_init, "attended", lambda: True)
-    monkeypatch.setattr(calibrating, "fresh_line", operator)
+    monkeypatch.setattr(setting_up, "attended", lambda: True)
+    monkeypatch.setattr(setting_up, "fresh_line", operator)
     with bench_rig("old") as (_, bus):
         cameras = ["--wrist", "old/wrist.png", "--fixed", "old/fixed.png"]
         arm = ["--port", bus.port, "--calibration", "old/calibration/arm.json"]

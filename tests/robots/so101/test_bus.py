@@ -14,7 +14,6 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, open_bus
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
-from firstlaw.robots.so101.roll_call import read_every_servo
 from tests.support.servo_bus import EmulatedTimeBus, ServoBus
 
 
@@ -26,9 +25,9 @@ def emulated(writable):
     return servos, bus
 
 
-def test_nothing_but_pings_and_reads_leaves_a_read_only_bus():
+def test_nothing_but_reads_leaves_a_read_only_bus():
     servos, bus = emulated(writable=False)
-    assert bus.ping(1) and len(bus.read(SERVO_IDS, STATE, PATIENT_S)) == 6
+    assert len(bus.read(SERVO_IDS, STATE, PATIENT_S)) == 6
     for address in range(71):
         with pytest.raises(RigFault, match="read-only"):
             bus.write(address, {1: b"\0"})
@@ -61,7 +60,7 @@ def test_a_silent_servo_is_left_out_rather_than_read_as_zero_or_as_before():
     bus.read(SERVO_IDS, STATE, PATIENT_S)
     servos["elbow_flex"].silent = True
     assert list(bus.read(SERVO_IDS, STATE, PATIENT_S)) == [1, 2]
-    assert list(read_every_servo(bus, STATE)[0]) == [1, 2, 4, 5, 6]
+    assert list(bus.read_all(STATE)) == [1, 2, 4, 5, 6]
 
 
 def test_a_sync_read_keeps_the_error_byte():
@@ -168,7 +167,7 @@ def test_an_unplugged_cable_is_a_fault_on_every_later_call():
     with ServoBus() as servos, open_bus(servos.port) as bus:
         bus.allow_writes(True)
         servos.unplug()
-        for call in [lambda: bus.read([1], STATE, 5), lambda: bus.ping(1), bus.cut_torque]:
+        for call in [lambda: bus.read([1], STATE, 5), bus.cut_torque]:
             with pytest.raises(RigFault, match="USB cable"):
                 call()
 
@@ -183,7 +182,8 @@ from firstlaw.robots.so101.driver import open_arm
 with open_arm(sys.argv[1], load_calibration(Path(sys.argv[2])), MAX_SPEED_DEG_S) as arm:
     arm.power()
     start = arm.read().goal
-    follow(arm, start, start._replace(shoulder_pan=100, wrist_roll=100), MAX_SPEED_DEG_S, lambda: False)
+    end = start._replace(shoulder_pan=100, wrist_roll=100)
+    follow(arm, start, end, MAX_SPEED_DEG_S, lambda: False)
 """
 
 

@@ -1,4 +1,4 @@
-"""Opt-in: FIRSTLAW_LEROBOT_PYTHON names a Python that has lerobot. Its SO101Follower and our driver share one bus."""
+"""Opt-in: FIRSTLAW_LEROBOT_PYTHON names a Python whose lerobot shares one bus with our driver."""
 
 import json
 import os
@@ -25,7 +25,8 @@ from pathlib import Path
 from lerobot.robots.so_follower import SO101Follower, SO101FollowerConfig
 
 config = SO101FollowerConfig(
-    port=sys.argv[1], id="arm", calibration_dir=Path("."), use_degrees=True, disable_torque_on_disconnect=False
+    port=sys.argv[1], id="arm", calibration_dir=Path("."),
+    use_degrees=True, disable_torque_on_disconnect=False
 )
 robot = SO101Follower(config)
 robot.connect(calibrate=False)
@@ -34,7 +35,8 @@ for line in sys.stdin:
     seen = robot.get_observation()
     robot.send_action({f"{joint}.pos": value for joint, value in json.loads(line).items()})
     robot.get_observation()
-    print(json.dumps({name.removesuffix(".pos"): value for name, value in seen.items()}), flush=True)
+    joints = {name.removesuffix(".pos"): value for name, value in seen.items()}
+    print(json.dumps(joints), flush=True)
 robot.disconnect()
 """
 
@@ -82,7 +84,7 @@ def test_both_read_the_same_degrees_and_write_the_same_ticks(roll, gripper_drive
     ]
     with ServoBus(calibration_path=Path("arm.json")) as bus:
         for servo in bus:
-            # Each stays where it is put, since lerobot turns the torque on with the goal still at 0.
+            # Each stays where it is put, since lerobot turns torque on with the goal at 0.
             servo.top_speed_deg_s, servo.rest_tick, servo.overloads = 0, None, False
         theirs = list(through_lerobot(bus, poses))
         for servo in bus:

@@ -4,15 +4,14 @@ from pytest import approx
 
 from firstlaw.robots.joints import FOLDED, JOINTS
 from firstlaw.robots.so101.calibration import load_calibration
-from firstlaw.robots.so101.roll_call import probe, survey
+from firstlaw.robots.so101.roll_call import roll_call
 from tests.support.servo_bus import ServoBus
 
 
 def test_a_healthy_arm_is_found_and_reported_with_nothing_written():
     with ServoBus(holding=True) as bus:
-        assert probe(bus.port) == JOINTS
-        reports = survey(bus.port, load_calibration(bus.calibration_path))
-    assert [report[:-1] for report in reports] == [
+        reports = roll_call(bus.port, load_calibration(bus.calibration_path))
+    assert [report[:-2] for report in reports] == [
         (joint, n, True, 12.0, 30, 0, True, ()) for n, joint in enumerate(JOINTS, 1)
     ]
     assert [report.value for report in reports] == approx(FOLDED, abs=0.1)
@@ -24,7 +23,7 @@ def test_a_temperature_spike_is_read_again_and_lasting_heat_is_reported(monkeypa
         bus["shoulder_pan"].temperature_c = bus["gripper"].temperature_c = 98
         passing = Mock(sleep=lambda seconds: setattr(bus["gripper"], "temperature_c", 30))
         monkeypatch.setattr("firstlaw.robots.so101.roll_call.time", passing)
-        reports = survey(bus.port, None)
+        reports = roll_call(bus.port, None)
     assert [report.joint for report in reports if report.problems] == ["shoulder_pan"]
 
 
@@ -34,8 +33,7 @@ def test_each_servo_gets_its_own_problems_and_an_error_bit_is_not_an_absence():
         bus["shoulder_lift"].silent = True
         bus["elbow_flex"].memory[33] = 1
         bus["wrist_flex"].set_word(31, 5)
-        assert probe(bus.port) == (JOINTS[0], *JOINTS[2:])
-        reports = survey(bus.port, load_calibration(bus.calibration_path))
+        reports = roll_call(bus.port, load_calibration(bus.calibration_path))
     assert [report.present for report in reports] == [True, False, True, True, True, True]
     for report, words in zip(
         reports, ["overload", "cable", "mode 1", "homing_offset 5"], strict=False
