@@ -19,13 +19,13 @@ from firstlaw.robots.seeing.sheet import MARKS, SheetCorners, find_sheet
 _FEWEST_CORNERS = 11
 _WORST_TOUCH_ERROR_M = 0.008
 _LEAST_TILT_DEG = 15
-# As shares of the focal length: about 0.7 and 3 pixels at 640x480.
+_WORST_STRETCH = 0.04
+# As shares of the picture's longer side: about 0.8 and 3 pixels at 640x480.
 _WORST_CORNER_ERROR = 0.0012
 _SLID = 0.005
 _ONLY_FOCAL_LENGTH_AND_K1 = (
     cv2.CALIB_USE_INTRINSIC_GUESS
     | cv2.CALIB_FIX_PRINCIPAL_POINT
-    | cv2.CALIB_FIX_ASPECT_RATIO
     | cv2.CALIB_ZERO_TANGENT_DIST
     | cv2.CALIB_FIX_K2
     | cv2.CALIB_FIX_K3
@@ -54,7 +54,8 @@ def whole_sheet(image: Image) -> SheetCorners:
         raise CalibrationError(
             f"The fixed camera shows {len(corners)} of the sheet's 15 inner corners, and "
             f"{_FEWEST_CORNERS} are needed. Bring the whole sheet into view, clear of the arm, "
-            "of hands and of glare. If it looks small, move the camera closer."
+            "of hands and of glare. If it looks small, move the camera closer. The picture must "
+            "not be mirrored."
         )
     return corners
 
@@ -84,7 +85,27 @@ def locate_sheet(corners: SheetCorners, touches_m: Sequence[Array]) -> LaidSheet
 
 def fit_camera(sheet: LaidSheet, table: Table, tilted_image: Image) -> CameraPose:
     """One flat view cannot tell a near, wide lens from a far, narrow one. The tilted view can."""
-    views, size_px = (sheet.corners, whole_sheet(tilted_image)), tilted_image.shape[1::-1]
+    views, (height, width, _) = (sheet.corners, whole_sheet(tilted_image)), tilted_image.shape
+    # A stretched picture can pass for a far more distant camera, so first let it be stretched.
+    _require_sound(_calibrate(sheet, views, (width, height), 0), max(width, height))
+    fit = _calibrate(sheet, views, (width, height), cv2.CALIB_FIX_ASPECT_RATIO)
+    position_m = -fit.turns[0].T @ fit.shift_m + (0, 0, table.z_m)
+    return CameraPose((width, height), fit.focal_px[0], position_m, fit.turns[0].T, fit.k1)
+
+
+class _Fit(NamedTuple):
+    error_px: float
+    focal_px: tuple[float, float]
+    k1: float
+    turns: list[Array]
+    """From the sheet's frame to the camera's, in each view."""
+    shift_m: Array
+    """Likewise, in the first view."""
+
+
+def _calibrate(
+    sheet: LaidSheet, views: Sequence[SheetCorners], size_px: tuple[int, int], flags: int
+) -> _Fit:
     (width, height), guess_px = size_px, max(size_px)
     error_px, lens, distortion, turns, shifts_m = cv2.calibrateCamera(
         [sheet.points_m(view).astype(np.float32) for view in views],
@@ -92,23 +113,30 @@ def fit_camera(sheet: LaidSheet, table: Table, tilted_image: Image) -> CameraPos
         size_px,
         np.array([[guess_px, 0, (width - 1) / 2], [0, guess_px, (height - 1) / 2], [0, 0, 1]]),
         np.zeros(5),
-        flags=_ONLY_FOCAL_LENGTH_AND_K1,
+        flags=flags | _ONLY_FOCAL_LENGTH_AND_K1,
     )
-    level, tilted = (np.asarray(cv2.Rodrigues(turn)[0], float) for turn in turns)
-    _require_tilt(math.degrees(math.acos(min(level[:, 2] @ tilted[:, 2], 1))))
-    if not error_px < _WORST_CORNER_ERROR * guess_px:
-        raise CalibrationError(
-            f"The sheet's corners are {error_px:.1f} pixels from where a flat sheet's would be. "
-            "Keep it flat and still, on something stiff. The picture must not be stretched: "
-            "check the fixed camera's `size` in the rig file."
-        )
-    position_m = -level.T @ shifts_m[0].ravel() + (0, 0, table.z_m)
-    k1 = float(distortion.ravel()[0])
-    return CameraPose((width, height), float(lens[0, 0]), position_m, level.T, k1)
+    return _Fit(
+        error_px,
+        (float(lens[0, 0]), float(lens[1, 1])),
+        float(distortion.ravel()[0]),
+        [np.asarray(cv2.Rodrigues(turn)[0], float) for turn in turns],
+        np.asarray(shifts_m[0], float).ravel(),
+    )
 
 
-def _require_tilt(tilt_deg: float) -> None:
-    if tilt_deg < _LEAST_TILT_DEG:
+def _require_sound(fit: _Fit, longer_side_px: int) -> None:
+    level, tilted = (turn[:, 2] for turn in fit.turns)
+    if (tilt_deg := math.degrees(math.acos(min(level @ tilted, 1)))) < _LEAST_TILT_DEG:
         raise CalibrationError(
             f"The sheet is tilted by {tilt_deg:.0f} degrees. Raise one edge further, to 20 or 30."
+        )
+    if not fit.error_px < _WORST_CORNER_ERROR * longer_side_px:
+        raise CalibrationError(
+            f"The sheet's corners are {fit.error_px:.1f} pixels from where a flat sheet's would "
+            "be. Keep it flat and still, on something stiff."
+        )
+    if (stretch := max(fit.focal_px) / min(fit.focal_px) - 1) > _WORST_STRETCH:
+        raise CalibrationError(
+            f"The picture is stretched by {stretch:.0%}. Press Ctrl-C, give the fixed camera a "
+            "`size` of its own shape in the rig file, and start again."
         )

@@ -60,6 +60,7 @@ class Watch:
         self._arm = self._arm_at_first = arm_mask(self._camera, [pose])
         self._unseen = self._arm.copy()
         self._followed_shades = np.zeros((2, *self._arm.shape), bool)
+        image = self._shrunk(image)
         self._landmarks = Landmarks(image, self._arm)
         self._first = self._latest = self._unmoved = tones_of(image, self._camera.size_px)
         self._expected = self._first.copy()
@@ -74,7 +75,7 @@ class Watch:
     def look(self, image: Image, at_s: float) -> Change | None:
         """The change in a frame that arrived at `at_s`. Frames may be skipped, but not poses."""
         shown, passed = self._trail.until(at_s)
-        self._arm = arm_mask(self._camera, shown)
+        self._arm, image = arm_mask(self._camera, shown), self._shrunk(image)
         self._latest = tones_of(image, self._camera.size_px)
         self._time_stillness(at_s)
         if self._landmarks.find(image).camera_moved:
@@ -103,6 +104,11 @@ class Watch:
             and changed[around].mean() < 0.1
             and (stands_out.colour | stands_out.sharp)[place].mean() < 0.03
         )
+
+    def _shrunk(self, image: Image) -> Image:
+        """To about 640x480 by a quick method, so that a large frame costs no more."""
+        width, height = self._camera.size_px
+        return np.asarray(cv2.resize(image, (4 * width, 4 * height)), np.uint8)
 
     def _unexplained(self, passed: list[Pose]) -> Mask:
         """Also updates the expected picture, with what the arm has uncovered or changed."""
@@ -176,7 +182,7 @@ class _Trail:
         The second list is empty once the arm has rested for long enough, and been seen to.
         """
         trail = self._poses.copy()
-        first_shown = max(n for n, (time_s, _) in enumerate(trail) if time_s <= at_s - LAG_S)
+        first_shown = max(sum(time_s <= at_s - LAG_S for time_s, _ in trail) - 1, 0)
         poses = [pose for _, pose in trail]
         for _ in range(sum(time_s <= at_s - SETTLING_S for time_s, _ in trail) - 1):
             self._poses.popleft()

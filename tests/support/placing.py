@@ -123,7 +123,7 @@ class Operator:
         self.bench.hand_to(HOME._replace(shoulder_pan=float(away_deg)))
 
     def _put_sheet(self, turn, middle_m):
-        paper = sheet(*np.multiply(PAGE_MM, self._scale), _printed()).shiny(0)
+        paper = sheet(*np.multiply(PAGE_MM, self._scale), printed_sheet()).shiny(0)
         room = (*looks.room(), paper.rotated(turn).at(*middle_m * 1000))
         with self.bench._drawing, patch.object(looks, "room", lambda: room):
             self.bench._drawn._renderer = None
@@ -131,7 +131,7 @@ class Operator:
 
 
 @cache
-def _printed():
+def printed_sheet():
     """Ink is never quite black."""
     small = cv2.resize(draw_sheet(), None, fx=0.15, fy=0.15, interpolation=cv2.INTER_AREA)
     return cv2.convertScaleAbs(small, alpha=0.8, beta=35)

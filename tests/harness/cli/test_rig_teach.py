@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 
 import cv2
-import numpy as np
 import pytest
 
 from firstlaw.harness.cli import main
@@ -59,19 +58,6 @@ def test_each_poor_step_is_refused_with_its_cure_and_repeated(tmp_path, capsys):
         assert err.count(cure) == 1
     assert json.loads(out)["camera_m"] == pytest.approx(operator.lens.pinhole.position_m, abs=0.04)
     assert operator.errors()[0] < 7
-
-
-def test_a_view_in_which_a_bump_would_not_show_is_refused_and_nothing_is_saved(tmp_path, capsys):
-    class AtAPlainTable(Operator):
-        def obey(self, prompt):
-            super().obey(prompt)
-            if len(self.prompts) == 1:
-                cv2.imwrite(tmp_path / "fixed.jpg", np.full((480, 640, 3), 200, np.uint8))
-
-    with operator_at_a_bench(tmp_path, seed=2, kind=AtAPlainTable) as operator:
-        assert teach_in_this_process(operator) == 2
-    assert "crosses of tape" in capsys.readouterr().err
-    assert not list(tmp_path.glob("calibration/rig-*"))
 
 
 @pytest.fixture

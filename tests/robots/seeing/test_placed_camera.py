@@ -6,7 +6,7 @@ import pytest
 
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
-from firstlaw.robots.errors import RigFault
+from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.frames import Frames, decode_image, encode_jpeg
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
 from firstlaw.robots.sim.arm import HOME
@@ -55,3 +55,10 @@ def test_a_dark_view_is_no_proof_that_the_camera_is_in_place(placed, frames):
     dark = encode_jpeg(np.zeros((480, 640, 3), np.uint8))
     with pytest.raises(RigFault, match="dark or blocked"):
         placed.check(Frames(frames.wrist, dark), HOME)
+
+
+def test_a_view_in_which_a_bump_would_not_show_is_refused(placed, frames):
+    placed.require_landmarks([(decode_image(frames.fixed), HOME)])
+    plain = np.full((480, 640, 3), 200, np.uint8)
+    with pytest.raises(CalibrationError, match="crosses of tape"):
+        replace(placed, picture=encode_jpeg(plain)).require_landmarks([(plain, HOME)])
