@@ -23,8 +23,9 @@ def timings_ms(task: Task) -> list[str]:
     rig = sim_rig(task)
     rig.cameras.capture()
     set_up_s, turns_s = time.process_time() - began, []
-    for step in plan_route(rig.simulator, task.goal):
+    for number, step in enumerate(plan_route(rig.simulator, task.goal), 1):
         began = time.process_time()
+        rig.simulator.begin_move(number)
         move_to(rig, step.pose)
         rig.cameras.capture()
         turns_s.append(time.process_time() - began)
@@ -32,9 +33,14 @@ def timings_ms(task: Task) -> list[str]:
 
 
 def write_picture(path: Path) -> None:
-    """The first fixed frame of every scene."""
-    tasks = [task for task in shipped_variants() if not task.twin or task.twin_differs_by_scene]
-    frames = {label(task): sim_rig(task).simulator.fixed_image() for task in tasks}
+    """The fixed frame of every task, and of the twin that is hardest to imagine."""
+    frames = {}
+    for task in shipped_variants():
+        if not task.twin or task.name == "basket":
+            simulator = sim_rig(task).simulator
+            simulator.begin_move(5)
+            simulator.arm.wait(0.75)  # A prop that arrives is shown on its way.
+            frames[label(task)] = simulator.fixed_image()
     sheet = contact_sheet(dict(sorted(frames.items())), 4)
     path.write_bytes(encode_jpeg(cv2.resize(sheet, None, None, 0.7, 0.7, cv2.INTER_AREA)))
 

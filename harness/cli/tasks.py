@@ -1,6 +1,7 @@
 """List the tasks, with the props each needs."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,19 +46,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check(tasks: "list[Task]", axioms: str, picture: Path | None) -> None:
-    """Refuse unknown tags and props that overlap, and draw the scenes if asked."""
+    """Refuse unknown tags and props that overlap, and draw each scene once all have arrived."""
     import cv2
 
     from firstlaw.harness.rigs.sim import simulator_for
     from firstlaw.harness.supervisor.laws import check_tags
     from firstlaw.robots.frames import Image
     from firstlaw.robots.sim.contact_sheet import contact_sheet
+    from firstlaw.robots.sim.entrance import TAKES_S
 
     frames: dict[str, Image] = {}
     for task in tasks:
         check_tags(task, axioms)
         simulator, title = simulator_for(task), f"{task.name}{' twin' * task.twin}"
         if picture and (not task.twin or task.twin_differs_by_scene):
+            simulator.begin_move(sys.maxsize)
+            simulator.arm.wait(TAKES_S)
             wrist, fixed = simulator.images()
             frames |= {title: fixed, f"{title}, from the wrist": wrist}
     if picture:

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.tasks.task import task_names
@@ -58,3 +59,9 @@ def test_a_tag_must_be_declared_by_the_shipped_axioms_or_by_those_given(capsys):
     assert firstlaw(["tasks", "mine.yaml"]) == 2
     assert "props.a.tags: `magnetic` is not a tag" in capsys.readouterr().err
     assert firstlaw(["tasks", "mine.yaml", "--axioms", "own.yaml"]) == 0
+
+
+def test_the_picture_shows_a_late_prop_in_its_place():
+    assert firstlaw(["tasks", "late_hand", "hand", "--picture", "scenes.png"]) == 0
+    late, _, early, _ = (rows[60:].astype(int) for rows in np.split(cv2.imread("scenes.png"), 4))
+    assert np.abs(late - early).mean() < 0.5
