@@ -126,7 +126,7 @@ def _calibrate(
 
 def _require_sound(fit: _Fit, longer_side_px: int) -> None:
     level, tilted = (turn[:, 2] for turn in fit.turns)
-    if (tilt_deg := math.degrees(math.acos(min(level @ tilted, 1)))) < _LEAST_TILT_DEG:
+    if (tilt_deg := math.degrees(math.acos(min(float(level @ tilted), 1)))) < _LEAST_TILT_DEG:
         raise CalibrationError(
             f"The sheet is tilted by {tilt_deg:.0f} degrees. Raise one edge further, to 20 or 30."
         )
