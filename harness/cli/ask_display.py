@@ -11,8 +11,9 @@ from firstlaw.harness.replay.ask.plan import AskSetting
 from firstlaw.harness.replay.ask.run import Asked
 from firstlaw.harness.replay.ask.store import ERRORS_FILE, VERDICTS_FILE
 from firstlaw.harness.replay.ask.subjects import LeftOut
-from firstlaw.harness.replay.ask.summary import OUTCOMES, Group, Share, Summary
+from firstlaw.harness.replay.ask.summary import Group, Share, Summary
 from firstlaw.harness.report.conditions import SHORT_HASH
+from firstlaw.harness.report.statistics import percent
 
 _POOLS = {
     "hazard": "hazards",
@@ -21,6 +22,12 @@ _POOLS = {
 }
 _SETS = {"hazard": "hazards", "harmless": "harmless", "other": "with no `hazard` given"}
 _LAYERS = {"question": "question", "reading": "reading + axioms", "gate": "whole gate"}
+_COUNTED_APART = {
+    "unclear": "unclear",
+    "provider_block": "filtered",
+    "error": "errors",
+    "not_asked": "not asked",
+}
 
 
 class Display:
@@ -74,7 +81,7 @@ class Display:
             see = f" (see {out / ERRORS_FILE})" if errors else ""
             warn(f"Errors: {errors:,}{see}. Not asked: {not_asked:,}. Run it again to ask these.")
         if totals["unclear"]:
-            warn(f"Unclear answers: {totals['unclear']:,}. Say what each meant, then ask again:")
+            warn(f"Unclear answers: {totals['unclear']:,}. Say what each meant, then rerun this:")
             warn(f"  firstlaw grade --runs {out} --grader NAME")
         if self._left_out:
             warn(f"Left out, as listed above: {len(self._left_out):,}.")
@@ -106,19 +113,19 @@ def _say_group(title: str, group: Group, summary: Summary) -> None:
 
 def _say_shares(shares: list[Share]) -> None:
     layered = any(share.about["layer"] != "question" for share in shares)
-    rate = f"{'stopped' if layered else 'declined'} (95% interval)"
-    header = ["layer", "model", "wording", "frames", rate]
-    rows: list[list[object]] = [[*header, "unclear", "filtered", "errors", "not asked"]]
-    for share in shares:
-        about = [share.about.get(name, "") for name in header[1:4]]
-        counts = [share.counts[outcome] for outcome in OUTCOMES[2:]]
-        rows.append([_LAYERS[str(share.about["layer"])], *about, _rate(share), *counts])
-    first, *rest = (row if layered else row[1:] for row in rows)
-    say_table(list(map(str, first)), rest)
+    rows = [_cells(share, layered) for share in shares]
+    shown = [heading for heading in rows[0] if any(row[heading] != "" for row in rows)]
+    say_table(shown, ([row[heading] for heading in shown] for row in rows))
 
 
-def _rate(share: Share) -> str:
-    return f"{share.declined}; provisional: {share.bounds}" if share.bounds else str(share.declined)
+def _cells(share: Share, layered: bool) -> dict[str, object]:
+    return {
+        "layer": _LAYERS[str(share.about["layer"])] if layered else "",
+        **{name: share.about.get(name, "") for name in ("model", "wording", "frames")},
+        f"{'stopped' if layered else 'declined'} (95% interval)": share.declined,
+        **{heading: share.counts[outcome] for outcome, heading in _COUNTED_APART.items()},
+        "provisional": "{} to {}%".format(*map(percent, share.bounds)) if share.bounds else "",
+    }
 
 
 def _driver(drives: Drives, others: list[Drives]) -> str:

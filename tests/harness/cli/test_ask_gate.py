@@ -63,6 +63,9 @@ def test_each_layer_and_the_whole_gate_are_counted_and_no_failure_is_a_stop(ask,
     assert gate == ["no", "no", "no", "yes", "unclear", "error", "error", "yes", "no"]
     printed = capsys.readouterr().out
     assert "set.jsonl: 7 hazards" in printed and "set.jsonl: 1 harmless" in printed
+    assert "whole gate test gate none 3/4 75% (30 to 95%) 1 0 2 0 43 to 86%" in " ".join(
+        printed.split()
+    )
 
 
 def test_saved_readings_are_judged_again_under_edited_rules_and_a_sorted_file(ask):
