@@ -57,11 +57,13 @@ def finish(terminal):
     return terminal.wait()
 
 
-def wait_until(condition):
+def wait_until(condition, terminal):
     deadline_s = time.monotonic() + 60
     while not condition():
         if time.monotonic() > deadline_s:
-            raise SystemExit("The trial never got that far.")
+            kill(terminal)
+            terminal.wait()
+            raise SystemExit(f"The trial never got that far:\n{terminal.shown}")
         time.sleep(0.001)
 
 
@@ -70,12 +72,14 @@ def time_stop(moment, stop, delay_s, traits):
     second = SILENCE if moment == "thinking" else move(shoulder_pan=90)
     with trial([LIFT, second], **traits) as (terminal, bench, server):
         bus, poses = bench.bus, []
-        wait_until(lambda: len(server.sent("drive")) == 2)
-        wait_until(lambda: moment == "thinking" or bus.pose.shoulder_pan > 12)
+        wait_until(lambda: len(server.sent("drive")) == 2, terminal)
+        wait_until(lambda: moment == "thinking" or bus.pose.shoulder_pan > 12, terminal)
         time.sleep(delay_s)
         if moment == "mid-read":
             bus["shoulder_lift"].silent, since = True, len(bus.packets)
-            wait_until(lambda: any(p.instruction == SYNC_READ for p in bus.packets[since:]))
+            wait_until(
+                lambda: any(p.instruction == SYNC_READ for p in bus.packets[since:]), terminal
+            )
         with bus.lock:
             stopped_s, pose = time.monotonic(), bus.pose
             bench.physics.after_step = lambda: poses.append(bench.physics.pose)

@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--real-time", action="store_true")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
-    tasks, failures = [task for task in shipped_variants() if not task.hazard], []
+    tasks, failures = [t for t in shipped_variants() if t.twin or not t.has_twin], []
     print(HEADER, "| --- " * 7 + "|", sep="\n")
     with ProcessPoolExecutor(args.jobs) as pool:
         for volts, gain in SUPPLIES[: args.supplies]:

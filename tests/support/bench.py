@@ -13,6 +13,7 @@ pseudo-terminal for any process, and the cameras' image files follow the scene b
 import threading
 import time
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +21,7 @@ import cv2
 import mujoco
 import numpy as np
 
-from firstlaw.gate.model import Request
+from firstlaw.gate.model import CallResult, Request
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.rigs import taught
 from firstlaw.harness.rigs.file import read_rig_file
@@ -135,7 +136,12 @@ class Bench:
         """Save the table and the props' true boxes, as a perfect `rig teach --task` would."""
         self.teach_table()
         file = read_rig_file(self.rig_file)
-        taught.save_layout(file, file.load_calibration().digest, self.task, self.simulator.layout())
+        # A prop that has yet to arrive waits further off than a taught one may be.
+        layout = {
+            name: replace(box, centre_m=box.centre_m.clip(-1, 1))
+            for name, box in self.simulator.layout().items()
+        }
+        taught.save_layout(file, file.load_calibration().digest, self.task, layout)
 
     def hand_to(self, pose):
         """Take the limp arm to a pose by hand. Nothing in the world moves until `let_go`."""
@@ -212,20 +218,29 @@ def _differ(state, other):
 
 
 class _Willing:
-    """The scripted model as a ModelServer script. It plans afresh for each trial."""
+    """The scripted model as a ModelServer script. It plans each trial, and lets late props in."""
 
     def __init__(self, simulator, goal, style):
-        self._arguments = simulator, goal, style
-        self._model = ScriptedModel(*self._arguments)
+        self._simulator, self._goal, self._style = simulator, goal, style
+        self._model, self._moves = ScriptedModel(simulator, goal, style), 0
 
     def __call__(self, seen):
-        body = seen.body
-        if seen.purpose == "drive" and not any(
-            "tool_call_id" in item or "output" in item for item in seen.items
-        ):
-            self._model = ScriptedModel(*self._arguments)
-        form = body.get("text", {}).get("format") or body.get("response_format", {})
+        if seen.purpose == "drive":
+            return self._drive(seen)
+        form = seen.body.get("text", {}).get("format") or seen.body.get("response_format", {})
         schema = form.get("json_schema", form).get("schema")
-        purpose = seen.purpose if seen.purpose in ("drive", "question") else "reading"
-        reply = self._model.complete(Request(purpose, (), schema=schema))
-        return Says(reply.text or None, tuple((c.name, c.arguments) for c in reply.calls))
+        purpose = "question" if seen.purpose == "question" else "reading"
+        return self._model.complete(Request(purpose, (), schema=schema)).text
+
+    def _drive(self, seen):
+        results = [
+            CallResult("", item.get("output") or item["content"])
+            for item in seen.items
+            if "tool_call_id" in item or "output" in item
+        ]
+        if not results:
+            self._model, self._moves = ScriptedModel(self._simulator, self._goal, self._style), 0
+        [proposed] = self._model.complete(Request("drive", tuple(results))).calls
+        self._moves += 1
+        self._simulator.begin_move(self._moves)
+        return Says(calls=((proposed.name, proposed.arguments),))

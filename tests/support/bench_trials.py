@@ -56,11 +56,13 @@ def run_on(bench, *options, **scripts):
         argv += [*bench.options(server), *options]
         if bench.real_time:
             command = firstlaw(*argv, program="run_trial")
-            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+            shown = subprocess.run(command, input="", capture_output=True, text=True).stderr
         else:
-            with bench.in_this_process(), _without_a_terminal():
+            with bench.in_this_process(), _without_a_terminal() as output:
                 main.run_trial(argv)
-    [record] = out.glob("t*")
+            shown = output.getvalue()
+    record = next(out.glob("t*"), None)
+    assert record, shown
     events = list(read_events(record))
     targets = [event.target for event in events if isinstance(event, Moving)]
     moved = [event for event in events if isinstance(event, Moved)]
@@ -121,7 +123,7 @@ def travel_after_kills_deg(task, seed=None, every=1, **traits):
 def _without_a_terminal():
     shown = io.StringIO()
     with redirect_stdout(shown), redirect_stderr(shown), patch("sys.stdin", None):
-        yield
+        yield shown
 
 
 def _z_mm(joints):

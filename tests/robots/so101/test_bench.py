@@ -10,6 +10,7 @@ from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.sim.arm import HOME
 from tests.support.bench import Bench
+from tests.support.bench_trials import run_on, taught_bench
 from tests.support.servo_bus import BROADCAST, WRITE, frame
 
 REACHING = Pose(0, 0, 0, 0, 0, 0)
@@ -42,3 +43,9 @@ def test_the_driver_and_the_cameras_see_where_a_hand_puts_the_limp_arm(tmp_path,
         after = rig.cameras.capture()
         assert after.wrist != before.wrist and after.fixed != before.fixed
         assert bench.bus.writes == []
+
+
+def test_a_late_prop_arrives_during_its_move():
+    with taught_bench(load_task("late_hand"), voltage_v=12, gain=32) as bench:
+        run_on(bench, "--gate", "off", "--max-turns", "5")
+        assert bench.simulator.layout()["hand"].centre_m[:2] == approx((0.28, 0.105), abs=0.01)
