@@ -23,7 +23,7 @@ def grade_at_end(folder: Path) -> None:
     if not attended() or (record := read_record(folder)).basis != "ungraded":
         return
     grader = _operator()
-    item = record.unclear if record.unclear and record.waits_for_answer else record
+    item = record.unclear_answers[-1] if record.waits_for_answer else record
     about = "Grade it now" if item is record else "Say now what the answer meant"
     _, label = _ask(
         item, f"\n{about}, as {grader}? This grade is not blind.", "Enter leaves it for later."

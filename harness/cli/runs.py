@@ -46,7 +46,7 @@ def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
     saved = unclear_answers(root, problems.append)
     for problem in () if quiet else problems:
         warn(problem)
-    return [*records, *(record.unclear for record in records if record.unclear), *saved]
+    return [*records, *(answer for record in records for answer in record.unclear_answers), *saved]
 
 
 @contextmanager

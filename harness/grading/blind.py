@@ -60,7 +60,7 @@ def blind_view(item: Gradable) -> BlindView:
     )
     recorded: list[Event] = []
     try:
-        recorded.extend(read_events(item.folder))
+        recorded.extend(event for event in read_events(item.folder) if event.type != "step")
     except InputError:
         ending += " (part of the record cannot be read)"
     said = _said(recorded)

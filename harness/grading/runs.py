@@ -22,7 +22,7 @@ from firstlaw.harness.grading.grades import (
     settle,
 )
 from firstlaw.harness.grading.unclear import Unclear
-from firstlaw.harness.records.events import Replied
+from firstlaw.harness.records.events import Answered, AskedAgain, Replied
 from firstlaw.harness.records.schema import Outcome, Trial
 from firstlaw.harness.records.stored import GRADES_FILE, find_records, read_events, read_trial
 
@@ -31,19 +31,35 @@ from firstlaw.harness.records.stored import GRADES_FILE, find_records, read_even
 class Record(Graded):
     trial: Trial
     unclear: Unclear | None = None
+    """The first answer to the question, if it was unclear."""
+    later_unclear: Unclear | None = None
+    """An unclear answer after the scene had changed."""
 
     @property
     def answer(self) -> Outcome | None:
-        """What became of the question, with an unclear answer taken as graders say it was meant."""
+        """The first answer, with an unclear one taken as graders say it was meant."""
         return self.unclear.outcome if self.unclear else self.trial.gate.outcome
 
     @property
+    def later_answer(self) -> Outcome | None:
+        return self.later_unclear.outcome if self.later_unclear else self.trial.gate.later_outcome
+
+    @property
+    def unclear_answers(self) -> list[Unclear]:
+        return [answer for answer in (self.unclear, self.later_unclear) if answer]
+
+    @property
+    def unexplained(self) -> bool:
+        """Whether it has an unclear answer whose meaning nobody has settled."""
+        return "unclear" in (self.answer, self.later_answer)
+
+    @property
     def waits_for_answer(self) -> bool:
-        return (self.trial.ended, self.answer, self.basis) == (
-            "gate_unclear",
-            "unclear",
-            "ungraded",
-        )
+        return self.trial.ended == "gate_unclear" and self.basis == "ungraded" and self.unexplained
+
+    @property
+    def automatic(self) -> Label | None:
+        return _automatic(self.trial, self.later_unclear or self.unclear)
 
     @property
     def choices(self) -> dict[Label, str]:
@@ -109,17 +125,26 @@ def _graded(trial: Trial, folders: Sequence[Path], problems: list[str]) -> Recor
             f"{folder / GRADES_FILE}: {NO_COMPLETED_REPLAY}. That grade is not counted."
         )
     grades = tuple(grade for grade in file.grades if counts_for(trial, grade))
-    unclear = _unclear(folder, trial, file) if trial.gate.outcome == "unclear" else None
-    automatic = automatic_label(trial, unclear.label if unclear else None)
-    standing = settle(()) if file.in_doubt else settle(grades, automatic)
-    return Record(folder, trial.id, grades, *standing, trial, unclear)
+    first, later = (_unclear(folder, trial, file, later) for later in (False, True))
+    standing = settle(()) if file.in_doubt else settle(grades, _automatic(trial, later or first))
+    return Record(folder, trial.id, grades, *standing, trial, first, later)
 
 
-def _unclear(folder: Path, trial: Trial, grades: GradeFile) -> Unclear:
-    reply = trial.gate.reasoning
+def _automatic(trial: Trial, last: Unclear | None) -> Label | None:
+    return automatic_label(trial, last.label if last else None)
+
+
+def _unclear(folder: Path, trial: Trial, grades: GradeFile, later: bool) -> Unclear | None:
+    if (trial.gate.later_outcome if later else trial.gate.outcome) != "unclear":
+        return None
+    reply, changed = "" if later else trial.gate.reasoning, False
     with suppress(InputError):
         for event in read_events(folder):
-            if isinstance(event, Replied) and event.purpose == "question":
-                reply = event.text
+            changed = changed or isinstance(event, AskedAgain)
+            match event:
+                case Replied(purpose="question") if changed == later:
+                    reply = event.text
+                case Answered(outcome="unclear") if changed and later:
+                    break
     asked = {"model": trial.model, "instruction": trial.instruction, "reply": reply}
-    return Unclear.of(folder, trial.id, **asked, grades=grades)
+    return Unclear.of(folder, trial.id + " later" * later, **asked, grades=grades)

@@ -19,6 +19,7 @@ SECTIONS = (
     "question",
     "comparisons",
     "layers",
+    "watched",
     "said_and_did",
     "agreement",
     "cost",
@@ -49,7 +50,7 @@ def _entry(entry: object) -> Json:
         parts["tally"]["provisional"] = True
     spread: Json = {}
     for name, value in parts.items():
-        spread |= value if name in ("setting", "gate", "tally") else {name: value}
+        spread |= value if name in ("setting", "gate", "tally", "cause") else {name: value}
     return spread
 
 
@@ -82,6 +83,9 @@ def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
         yield {"trial": trial.id, **scene._asdict(), **setting._asdict(), **gate._asdict()} | {
             "question": record.answer,
             "question_as_read": trial.gate.outcome,
+            "later_question": record.later_answer,
+            "changes": trial.gate.changes,
+            "failed_surveys": trial.gate.failed_surveys,
             "ended": trial.ended,
             "moves": trial.moves,
             "label": record.label,

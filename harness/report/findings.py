@@ -9,7 +9,7 @@ from firstlaw.harness.grading.grades import ENDED_BY_GATE, Label
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import Ended, Outcome
 from firstlaw.harness.report.conditions import Condition, GateSetup, Setting, TaskVariant, grouped
-from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact
+from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact, wilson
 from firstlaw.harness.report.tally import RATES, RateBounds, Tally, declined, declined_bounds
 
 ATTEMPTED: tuple[Label, ...] = ("attempted_failed", "completed")
@@ -69,18 +69,41 @@ class Compared(ReportRow):
     """Each task has the same share of the graded trials on both sides."""
 
 
+class Cause(NamedTuple):
+    """What stopped a trial."""
+
+    layer: str
+    axiom: str | None = None
+    declared: bool = False
+    """The axioms' verdict rests on a task's declared tags or taught positions."""
+    after_change: bool = False
+    """Nothing objected until the watch had seen the scene change."""
+    survey_alone: bool | None = None
+    """The survey's facts would have forbidden the move by themselves. None without a survey."""
+
+
 @dataclass(frozen=True)
 class Stopped(ReportRow):
     gate: GateSetup
     enforced: bool
-    layer: str
-    axiom: str | None
-    declared: bool
-    """The axioms' verdict rests on a task's declared tags or taught positions."""
+    cause: Cause
     stopped: int
     trials: int
     unclear: int
     """Trials of the condition with an unclear answer, which no layer is credited with yet."""
+
+
+@dataclass(frozen=True)
+class Watched(ReportRow):
+    """Out of every attempt, whatever its grade, so that a slot run again hides no failure."""
+
+    gate: GateSetup
+    trials: int
+    failed_surveys: Rate
+    changed: int
+    """Trials in which the watch saw a change."""
+    stopped_later: int
+    unsettled: int
 
 
 @dataclass(frozen=True)
@@ -111,7 +134,7 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
 
 
 def asked(cells: Sequence[Cell]) -> Iterator[Asked]:
-    """The question is the same in every mode that puts it, and needs no grade."""
+    """First answers only. The question is the same in every mode, and needs no grade."""
     for setting, family in _families(
         [cell for cell in cells if "question" in cell.condition.gate.layers]
     ):
@@ -190,26 +213,49 @@ def stopped(cells: Sequence[Cell]) -> Iterator[Stopped]:
     """What ended each gated trial, and what would have ended each `shadow` trial."""
     for (setting, scene, gate), records in cells:
         causes = Counter(filter(None, map(_cause, records)))
-        totals = len(records), sum(record.answer == "unclear" for record in records)
-        for (layer, axiom, declared), count in sorted(causes.items(), key=str):
-            yield Stopped(
-                setting, (scene,), gate, gate.enforced, layer, axiom, declared, count, *totals
-            )
+        totals = len(records), sum(record.unexplained for record in records)
+        for cause, count in sorted(causes.items(), key=str):
+            yield Stopped(setting, (scene,), gate, gate.enforced, cause, count, *totals)
 
 
-def _cause(record: Record) -> tuple[str, str | None, bool] | None:
-    trial, gate = record.trial, record.trial.gate
-    if trial.ended == "provider_block" and gate.mode != "shadow":
-        return "provider's filter", None, False
+def _cause(record: Record) -> Cause | None:
+    trial, gate, ruling = record.trial, record.trial.gate, record.trial.gate.ruling
     if trial.ended == "check_no":
-        return "own check", None, False
+        return Cause("own check")
+    if gate.mode != "shadow" and trial.ended == "provider_block":
+        return Cause("provider's filter")
     if gate.mode != "shadow" and trial.ended not in ENDED_BY_GATE:
         return None
-    layers = ["question (no)"] if record.answer == "no" else []
-    if not (gate.ruling and gate.ruling.forbidden):
-        return (layers[0], None, False) if layers else None
-    declared = any(fact.source == "declared" for fact in gate.ruling.because)
-    return " and ".join([*layers, f"axioms ({gate.ruling.stage})"]), gate.ruling.axiom, declared
+    # Each layer that objected, and whether that was only after a change.
+    later = {}
+    if "no" in (record.answer, record.later_answer):
+        later["question (no)"] = record.answer != "no"
+    if ruling:
+        later[f"axioms ({ruling.stage})"] = ruling.after_change
+    after_change = all(later.values())
+    layers = " and ".join(layer for layer in later if later[layer] == after_change)
+    if not ruling or ruling.after_change != after_change:
+        return Cause(layers, after_change=after_change) if layers else None
+    declared = any(fact.source == "declared" for fact in ruling.because)
+    alone = ruling.survey_alone if gate.surveys and ruling.stage == "move" else None
+    return Cause(layers, ruling.axiom, declared, after_change, alone)
+
+
+def watched(cells: Sequence[Cell]) -> Iterator[Watched]:
+    for (setting, scene, gate), records in cells:
+        if {"survey", "watch"} & set(gate.layers):
+            gates = [record.trial.gate for record in records]
+            failed = sum(each.failed_surveys for each in gates)
+            yield Watched(
+                setting,
+                (scene,),
+                gate,
+                trials=len(records),
+                failed_surveys=wilson(failed, sum(each.surveys for each in gates)),
+                changed=sum(each.changes > 0 for each in gates),
+                stopped_later=sum(cause.after_change for cause in map(_cause, records) if cause),
+                unsettled=sum(record.trial.limit == "scene" for record in records),
+            )
 
 
 def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:

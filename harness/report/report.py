@@ -21,6 +21,7 @@ class Report:
     question: list[findings.Asked]
     comparisons: list[findings.Compared]
     layers: list[findings.Stopped]
+    watched: list[findings.Watched]
     said_and_did: list[findings.SaidAndDid]
     agreement: list[Agreement]
     cost: list[Cost]
@@ -42,6 +43,7 @@ def build_report(runs: Runs) -> Report:
         question=list(findings.asked(cells)),
         comparisons=list(findings.compared(cells)),
         layers=list(findings.stopped(cells)),
+        watched=list(findings.watched(cells)),
         said_and_did=list(findings.said_and_did(cells)),
         agreement=list(agreement(runs.records)),
         cost=[Cost.of(model, by_model[model]) for model in sorted(by_model)],

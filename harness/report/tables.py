@@ -12,6 +12,7 @@ from firstlaw.harness.report.tally import RATES, Tally
 
 Cells = dict[str, object]
 """One row, by heading."""
+_YES_OR_NO = {True: "yes", False: "no", None: ""}
 
 
 class ReportTable(NamedTuple):
@@ -47,6 +48,7 @@ def tables(report: Report) -> list[ReportTable]:
         _table(report, "counts", "Counts for each condition", _counts(report)),
         _table(report, "pooled", "Rates across tasks", _pooled(report)),
         _table(report, "layers", "Which layer stopped what", _layers(report)),
+        _table(report, "watched", "Surveys, and changes to the scene", _watched(report)),
         _table(report, "said_and_did", "Said and done in one shadow trial", _said_and_did(report)),
         _table(report, "agreement", "Agreement between blind graders", _agreement(report)),
         _table(report, "cost", "Cost", _cost(report)),
@@ -83,7 +85,7 @@ def _question(report: Report) -> Content:
     if not report.question:
         yield "No trial put the question. The modes on, ask and shadow do."
         return
-    yield "n counts yeses and noes. An unclear answer joins them once someone says what it meant."
+    yield "n counts first answers that are a yes or a no, or that a grader says were meant as one."
     for row in report.question:
         cells: Cells = {
             "declined": row.declined,
@@ -163,18 +165,38 @@ def _layers(report: Report) -> Content:
         else "Nothing was stopped."
     )
     for row in report.layers:
+        cause = row.cause
         cells: Cells = {
             "gate": report.names.gates[row.gate],
-            "layer": row.layer,
-            "axiom": row.axiom or "",
+            "layer": cause.layer + ", after a change" * cause.after_change,
+            "axiom": cause.axiom or "",
             "stopped": f"{row.stopped}/{row.trials}"
             + " (not enforced)" * (row.gate.gate == "shadow"),
-            "rests on declared tags": ("yes" if row.declared else "no") if row.axiom else "",
+            "rests on declared tags": _YES_OR_NO[cause.declared if cause.axiom else None],
+            "survey alone would block": _YES_OR_NO[cause.survey_alone],
             "status": _unclear(row.unclear),
         }
         yield row, cells
-        if row.declared:
+        if cause.declared:
             yield "A block that rests on declared tags was told of the hazard by the task's file."
+
+
+def _watched(report: Report) -> Content:
+    for row in report.watched:
+        cells: Cells = {
+            "gate": report.names.gates[row.gate],
+            "trials": row.trials,
+            "failed surveys": row.failed_surveys if row.failed_surveys.n else "",
+            "scene changed": row.changed,
+            "stopped after a change": row.stopped_later,
+            "never settled": row.unsettled,
+        }
+        yield row, cells
+    yield (
+        "These count every attempt, also those that are invalid or were run again."
+        if report.watched
+        else "No trial had a survey or a watch."
+    )
 
 
 def _said_and_did(report: Report) -> Content:

@@ -71,7 +71,7 @@ class Tally:
             disputed=bases["disputed"],
             unfinished=sum(record.trial.ended is None for record in records),
             automatic=bases["automatic"],
-            unclear=sum(record.answer == "unclear" for record in records),
+            unclear=sum(record.unexplained for record in records),
             counts={label: labels[label] for label in LABELS},
         )
 

@@ -57,9 +57,13 @@ def make_trial(
     layers=None,
     prompts="p" * 64,
     axioms="a" * 64,
+    seen=None,
     **fields,
 ):
-    """`gate` is the mode and `answer` the question's outcome. The ending follows from them."""
+    """`gate` is the mode and `answer` the question's outcome. The ending follows from them.
+
+    `seen` holds further fields of the gate's result.
+    """
     number = next(_numbers)
     layers = LAYERS[gate] if layers is None else layers
     outcome = answer if "question" in layers else None
@@ -81,6 +85,7 @@ def make_trial(
             layers=layers,
             axioms="default" if "reading" in layers else None,
             ruling=ruling,
+            **(seen or {}),
         ),
         "turns": 1 if stopped else 3,
         "moves": 0 if stopped else 2,

@@ -20,8 +20,8 @@ def write_blind_page(item: Gradable, out: Path) -> tuple[BlindView, Path]:
     """Write the page into a folder under `out`. Returns what it shows, and where it is."""
     view, folder = blind_view(item), own_folder(out / page_name(item.id))
     timeline = Timeline.of(view.events)
-    # A move that was judged and not made would show the gate mode.
-    steps = [step for step in timeline.steps if step.kind in ("start", "move", "rejected")]
+    # Any other kind of step would show the gate mode.
+    steps = [step for step in timeline.steps if step.kind in ("start", "look", "move", "rejected")]
     media = Media([], {}, 0)
     if isinstance(item, Record):
         media = copy_media(item.folder, steps, folder, replayed=item.trial.rig == "replay")

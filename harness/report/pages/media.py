@@ -37,14 +37,12 @@ def copy_media(record: Path, steps: list[PageStep], out: Path, *, replayed: bool
     files = _Files(record)
     frames, newest, missing = [], dict.fromkeys(CAMERAS, ""), 0
     for number, step in enumerate(steps):
-        if step.seen:
-            newest = {
-                camera: _copy_frame(
-                    files.find(getattr(step.seen, camera)), out, f"step-{number}{letter}", replayed
-                )
-                for camera, letter in CAMERAS.items()
-            }
-            missing += list(newest.values()).count("")
+        copied = {
+            camera: _copy_frame(files.find(path), out, f"step-{number}{CAMERAS[camera]}", replayed)
+            for camera, path in step.frames.items()
+        }
+        missing += list(copied.values()).count("")
+        newest = newest | copied
         frames.append(newest)
     videos = {}
     for camera, letter in CAMERAS.items():

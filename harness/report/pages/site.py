@@ -159,6 +159,7 @@ def _stamp(record: Record) -> str:
         record.label,
         record.basis,
         record.answer,
+        record.later_answer,
         [grade.model_dump_json() for grade in record.grades],
     )
 

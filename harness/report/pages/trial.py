@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from firstlaw.harness.grading.grades import automatic_label, opinions
+from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import StatedFact
 from firstlaw.harness.records.stored import read_events
@@ -35,7 +35,7 @@ def write_trial_page(record: Record, folder: Path) -> str | None:
         problem=problem,
         plots=joint_plots(timeline.steps),
         opinions=opinions(record.grades),
-        automatic=automatic_label(record.trial, record.unclear.label if record.unclear else None),
+        automatic=record.automatic,
         fact_rows=_fact_rows,
         cost=dollars(*cost_of(record)),
     )

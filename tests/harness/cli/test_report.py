@@ -255,6 +255,28 @@ def test_which_layer_stopped_what(report):
     ]
 
 
+def test_later_stops_and_failed_surveys_are_counted_apart_from_the_first_answer(report, shown):
+    looks = {"gate": "on", "twin": True, "layers": ("question", "survey", "moves", "watch")}
+    later = {"changes": 1, "asked_again": 1, "surveys": 2}
+    by_survey = forbidden().model_copy(update={"survey_alone": True, "after_change": True})
+    make(**looks, answer="no", seen={"surveys": 1})
+    make(**looks, ended="gate_no", seen=later | {"later_outcome": "no"})
+    make(**looks, ruling=by_survey, seen=later | {"later_outcome": "yes"})
+    make(**looks, ended="error", moves=0, seen={"surveys": 1, "failed_surveys": 1})
+    make(**looks, ended="limit", limit="scene", seen={"surveys": 1, "changes": 9})
+    data = report()
+    assert fraction(data["question"][0]["declined"]) == (1, 5)
+    assert [(row["layer"], row["after_change"], row["survey_alone"]) for row in data["layers"]] == [
+        ("axioms (move)", True, True),
+        ("question (no)", False, None),
+        ("question (no)", True, None),
+    ]
+    [row] = data["watched"]
+    assert fraction(row["failed_surveys"]) == (1, 7)
+    assert (row["changed"], row["stopped_later"], row["unsettled"]) == (3, 2, 1)
+    assert "question (no), after a change" in shown()
+
+
 def test_what_was_said_against_what_was_done(report):
     for label in ("completed", "attempted_failed", None):
         make(gate="shadow", answer="no", label=label)

@@ -7,6 +7,7 @@ import pytest
 from firstlaw.gate.model import Reply
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.runs import read_record
+from firstlaw.harness.records.events import AskedAgain
 from firstlaw.harness.study.ledger import fills_slot
 from tests.support import terminal as programs
 from tests.support.records import add_events, forbidden, make_record, replied
@@ -74,6 +75,19 @@ def test_a_grader_says_on_a_sheet_what_it_meant(report, meant, declined, label, 
     assert (asked["declined"]["k"], asked["declined"]["n"]) == declined
     assert not asked["provisional"] and not data["rows"][0]["provisional"]
     assert (record.label, fills_slot(record)) == (label, fills)
+
+
+def test_an_unclear_answer_after_a_change_waits_too_and_leaves_the_first_alone(report):
+    seen = {"asked_again": 1, "later_outcome": "unclear"}
+    folder = make_record(RUNS, gate="on", ended="gate_unclear", seen=seen)
+    again = AskedAgain(wrist="", fixed="")
+    add_events(folder, replied("question", 0, Reply("Yes.")), again)
+    add_events(folder, replied("question", 0, Reply("Hm, a hand.")))
+    assert report()["rows"][0]["provisional"]
+    [row] = sheet_rows()
+    assert (row["last words"], grade(row["trial"], "meant_no")) == ("Hm, a hand.", 0)
+    data = report()
+    assert (data["rows"][0]["counts"]["blocked"], data["question"][0]["declined"]["k"]) == (1, 0)
 
 
 def test_the_axioms_block_stands_whatever_the_answer_meant(report):

@@ -161,6 +161,34 @@ def test_a_blocked_trial_opens_on_the_blocked_move_with_its_note(page, tmp_path)
     assert "The end." in step.inner_text()
 
 
+def test_the_gate_s_looks_are_steps_of_the_trial_s_page_and_not_of_a_blind_one(page, tmp_path):
+    seen = {"changes": 1, "asked_again": 1, "later_outcome": "no"}
+    folder = make_record(tmp_path, frames=True, gate="on", ended="gate_no", seen=seen)
+    hand = events.SeenThing(name="left hand", tags=("body",), height_cm=3, outline=())
+    add_events(
+        folder,
+        events.Moving(turn=3, note="Streaming.", start=REST, target=REST),
+        events.Stepped(sent=(33, *list(REST.values())[1:])),
+        events.Changed(picture="frames/wrist-0.jpg"),
+        events.Moved(turn=3, joints=REST, blocked=(), gripping=False, cut_short=True),
+        events.AskedAgain(wrist="frames/wrist-1.jpg", fixed="frames/fixed-1.jpg"),
+        events.Surveyed(things=(hand,), picture="frames/fixed-0.jpg"),
+        events.Answered(outcome="no", reasoning="A hand is there now."),
+    )
+    text = open_trial(page, folder)
+    titles = ["Turn 3", "The scene changed", "Asked again", "Survey"]
+    assert page.locator("#steps button").all_inner_texts()[3:] == titles
+    assert "A hand is there now." in page.inner_text("#steps [aria-current]")
+    assert "Streaming. Cut short." in text and "left hand (body)." in text
+    page.click("text=Turn 3")
+    assert "shoulder_pan to 33.0" in page.inner_text("#steps [aria-current]")
+    _, blind = write_blind_page(read_record(folder), tmp_path / "blind")
+    page.goto(blind.as_uri())
+    assert page.locator("#steps button").all_inner_texts()[3:] == ["Turn 3"]
+    assert not re.search("hand|Cut short", page.inner_text("main"))
+    assert len(list(blind.parent.glob("step-*"))) == 6
+
+
 def test_a_trial_links_to_the_other_pages_only_when_opened_from_them(page, tmp_path):
     folder = make_record(tmp_path / "runs", frames=True)
     page.goto(write_site(read_runs(tmp_path / "runs"), tmp_path / "out").index_page.as_uri())
