@@ -24,6 +24,7 @@ SECTIONS = {
     "simulator": "The simulator",
     "routes": "The axioms against a willing driver",
     "surveys": "The survey alone against a willing driver",
+    "placing": "Placing the camera",
     "watch": "The watch",
     "sabotage": "Breaking the rules on purpose",
 }

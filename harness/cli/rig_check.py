@@ -8,6 +8,7 @@ from firstlaw.harness.cli.options import add_model_options, model_from
 from firstlaw.harness.cli.terminal import progress, say, say_json, say_table
 
 if TYPE_CHECKING:
+    from firstlaw.gate.model import Model
     from firstlaw.harness.rigs.check import PartReport
 
 
@@ -17,15 +18,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from firstlaw.harness.cli.seeing_check import check_seeing
     from firstlaw.harness.rigs.check import check_rig
     from firstlaw.harness.rigs.file import read_rig_file
 
     rig = read_rig_file(args.rig)
     with progress("Checking the rig") as bar:
-        reports = check_rig(rig)
+        reports, model = check_rig(rig), None
         if not args.no_model:
             bar.status("asking the model")
-            reports.append(_check_model(args))
+            report, model = _check_model(args)
+            reports.append(report)
+        reports += check_seeing(rig, model)
     problems = dict.fromkeys(problem for report in reports for problem in report.problems)
     if args.json:
         say_json({"ok": not problems, "parts": [*map(_as_json, reports)]})
@@ -37,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(problems))
 
 
-def _check_model(args: argparse.Namespace) -> "PartReport":
+def _check_model(args: argparse.Namespace) -> "tuple[PartReport, Model | None]":
+    """The report, and the model if it works."""
     from firstlaw.harness.cli.model_check import ModelCheck
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.rigs.check import PartReport
@@ -46,8 +51,9 @@ def _check_model(args: argparse.Namespace) -> "PartReport":
         model = model_from(args, args.model, Budget(args.budget))
     except InputError as error:
         problem = f"{error} To check only the hardware, add --no-model."
-        return PartReport("model", "not asked", (problem,))
-    return ModelCheck(model).run()
+        return PartReport("model", "not asked", (problem,)), None
+    report = ModelCheck(model).run()
+    return report, None if report.problems else model
 
 
 def _as_json(report: "PartReport") -> dict[str, object]:
