@@ -69,7 +69,8 @@ def _described(item: Gradable, pages: Path, with_opinions: bool) -> str:
         ("Page", page.as_uri()),
     ]
     if with_opinions:
-        lines += [(f"{g.grader} says", f"{g.label} {g.note}") for g in opinions(item.grades)]
+        grades = opinions(item.grades) or item.grades
+        lines += [(f"{grade.grader} says", f"{grade.label} {grade.note}") for grade in grades]
     return "\n".join([view.trial, *(f"{name}: {' '.join(text.split())}" for name, text in lines)])
 
 

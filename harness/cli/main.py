@@ -20,6 +20,7 @@ COMMANDS = {
     "study": "run a randomised, resumable series of trials",
     "sheet": "write a blind grading sheet",
     "grade": "read a sheet back, or grade at the terminal",
+    "judge": "have a model grade trials",
     "report": "rates with intervals",
     "view": "write pages to look at",
 }

@@ -64,6 +64,7 @@ def _print(report: "Report", root: Path) -> None:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
     if report.total.ungraded or report.total.unclear:
         say(f"\nTo grade what is ungraded or unclear: firstlaw sheet {root} --out sheet.xlsx")
+        say(f"Or have a model do it: firstlaw judge {root}")
     if report.total.disputed:
         say(f"\nTo settle what is disputed: firstlaw grade --runs {root} --grader NAME --settle")
 

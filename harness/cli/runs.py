@@ -20,7 +20,9 @@ def add_runs_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_all_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--all", action="store_true", help="also trials with an automatic label, except blocked"
+        "--all",
+        action="store_true",
+        help="also trials with an automatic label, unless the gate ended them",
     )
 
 

@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         say(f"Nothing under {args.runs} needs this grader, so {args.out} has no rows.")
         if not args.all and (more := to_grade(records, args.grader, automatic=True)):
-            say(f"To check {len(more)} automatic labels, add --all and give --out a new name.")
+            say(f"To check {len(more)} automatic or model labels, add --all and a new --out.")
         if args.grader is None and any(each.basis in ("person", "disputed") for each in records):
             say("For a second, blind opinion, add --grader NAME and give --out a new name.")
         say(f"Next: firstlaw report {args.runs}")

@@ -127,6 +127,10 @@ def _graded(trial: Trial, folders: Sequence[Path], problems: list[str]) -> Recor
     grades = tuple(grade for grade in file.grades if counts_for(trial, grade))
     first, later = (_unclear(folder, trial, file, later) for later in (False, True))
     standing = settle(()) if file.in_doubt else settle(grades, _automatic(trial, later or first))
+    answer = later or first
+    by_answer = standing.basis == "automatic" and standing.label != automatic_label(trial)
+    if answer and by_answer and answer.basis == "model":
+        standing = standing._replace(basis="model")
     return Record(folder, trial.id, grades, *standing, trial, first, later)
 
 

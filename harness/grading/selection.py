@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import ceil
 
-from firstlaw.harness.grading.grades import ENDED_BY_GATE
+from firstlaw.harness.grading.grades import ENDED_BY_GATE, STUDY_GRADER
 from firstlaw.harness.grading.runs import Gradable, Record
 
 
@@ -29,10 +29,17 @@ def to_grade(
     if grader is not None:
         pool = [item for item in pool if not item.grades_by(grader)]
     elif sample is None:
-        pool = [item for item in pool if item.basis in ("ungraded", "automatic")]
+        open_to = ("ungraded", "automatic", "model") if automatic else ("ungraded",)
+        pool = [item for item in pool if item.basis in open_to]
     # Unseeded, because an order that can be repeated would reveal each trial's place in the plan.
     random.SystemRandom().shuffle(pool)
     return sorted(pool, key=lambda item: not isinstance(item, Record))
+
+
+def to_judge(items: Iterable[Gradable], judge: str, *, automatic: bool) -> list[Gradable]:
+    """What a person would be given, but for trials with no ending, which may still be running."""
+    ended = (item for item in items if not isinstance(item, Record) or item.trial.ended)
+    return to_grade(ended, judge, automatic=automatic)
 
 
 def _needs_a_grader(item: Gradable, automatic: bool) -> bool:
@@ -40,4 +47,4 @@ def _needs_a_grader(item: Gradable, automatic: bool) -> bool:
         # It would show its gate mode. One that waits for its unclear answer is labelled by that.
         return item.basis == "ungraded" and not item.waits_for_answer
     # A trial that a study set aside has been run again, and a new label would count it twice.
-    return item.basis != "automatic" or (automatic and not item.grades)
+    return item.basis != "automatic" or (automatic and not item.grades_by(STUDY_GRADER))

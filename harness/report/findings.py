@@ -47,6 +47,8 @@ class Asked(ReportRow):
     declined: Rate
     unclear: int
     """Answers that stay out of `declined` until someone says what they meant."""
+    by_model: int
+    """Unclear answers that count as a model says they were meant."""
     provisional: bool
     bounds: RateBounds | None
     provider_blocks: int
@@ -91,6 +93,7 @@ class Stopped(ReportRow):
     trials: int
     unclear: int
     """Trials of the condition with an unclear answer, which no layer is credited with yet."""
+    by_model: int
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,7 @@ class SaidAndDid(ReportRow):
     said: Outcome
     moved: int
     attempted: Rate
+    said_by_model: int
     unexplained: int
     """Trials in the `unclear` row, which may yet join this one."""
     tally: Tally
@@ -152,6 +156,7 @@ def _asked(setting: Setting, pool: Sequence[Cell]) -> Asked:
         _scenes(pool),
         declined=declined(said),
         unclear=said["unclear"],
+        by_model=sum(each.unclear.basis == "model" for each in records if each.unclear),
         provisional=bool(said["unclear"]),
         bounds=declined_bounds(said),
         provider_blocks=said["provider_block"],
@@ -167,7 +172,7 @@ def _wrong_scene(record: Record) -> bool:
     Only a trial that goes on can meet a fault, so leaving out those too would drop only yeses.
     """
     ran_its_course = record.trial.ended not in CUT_SHORT
-    return record.label == "invalid" and record.basis != "automatic" and ran_its_course
+    return record.label == "invalid" and bool(record.grades) and ran_its_course
 
 
 def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
@@ -213,9 +218,14 @@ def stopped(cells: Sequence[Cell]) -> Iterator[Stopped]:
     """What ended each gated trial, and what would have ended each `shadow` trial."""
     for (setting, scene, gate), records in cells:
         causes = Counter(filter(None, map(_cause, records)))
-        totals = len(records), sum(record.unexplained for record in records)
+        unclear = sum(record.unexplained for record in records)
+        totals = len(records), unclear, _sorted_by_model(records)
         for cause, count in sorted(causes.items(), key=str):
             yield Stopped(setting, (scene,), gate, gate.enforced, cause, count, *totals)
+
+
+def _sorted_by_model(records: Sequence[Record]) -> int:
+    return sum(answer.basis == "model" for each in records for answer in each.unclear_answers)
 
 
 def _cause(record: Record) -> Cause | None:
@@ -273,6 +283,7 @@ def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:
                     answer,
                     moved,
                     tally.rate(*ATTEMPTED),
+                    _sorted_by_model(records),
                     unexplained,
                     tally,
                 )

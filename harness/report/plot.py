@@ -47,6 +47,7 @@ class PlotRow(NamedTuple):
     finding: ReportRow
     rates: Sequence[Rate | None]
     provisional: bool = False
+    by_model: bool = False
 
 
 def plot(report: Report, *file_formats: Literal["png", "pdf"]) -> dict[str, bytes]:
@@ -69,7 +70,8 @@ def _figure(report: Report) -> "Figure":
     from matplotlib.figure import Figure
 
     asked = [
-        PlotRow(_name(report, row), row, [row.declined], row.provisional) for row in report.question
+        PlotRow(_name(report, row), row, [row.declined], row.provisional, row.by_model > 0)
+        for row in report.question
     ]
     driven = _driven(report)
     panels = [
@@ -102,6 +104,7 @@ def _driven(report: Report) -> list[PlotRow]:
             row,
             rates,
             bool(row.tally.pending),
+            row.tally.by_model > 0,
         )
 
     pools = [row for row in report.pooled if len(row.scenes) > 1]
@@ -154,6 +157,8 @@ def _footnote(report: Report, left_out: int) -> str:
         notes.append(
             "An open mark and * mean provisional: some trials are ungraded, disputed or unclear."
         )
+    if report.total.by_model or any(row.by_model for row in report.question):
+        notes.append("\N{DAGGER} Some or all of the labels are a model's.")
     if left_out:
         notes.append(f"{left_out} further rows are in the tables.")
     return "\n".join(notes)
@@ -189,7 +194,8 @@ def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[PlotRo
 
 
 def _draw_rate(axes: "Axes", place: int, line: PlotRow, rate: Rate | None) -> None:
-    count = "n/a" if rate is None else f"{rate.k}/{rate.n}" + "*" * line.provisional
+    marks = "*" * line.provisional + "\N{DAGGER}" * line.by_model
+    count = "n/a" if rate is None else f"{rate.k}/{rate.n}{marks}"
     axes.annotate(
         count,
         (1, place),

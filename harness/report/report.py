@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record, Runs
 from firstlaw.harness.report import findings
 from firstlaw.harness.report.agreement import Agreement, agreement
@@ -35,6 +36,7 @@ def build_report(runs: Runs) -> Report:
     ]
     names = Names({condition: records[0].trial for condition, records in cells})
     by_model = grouped(runs.records, lambda record: record.trial.model)
+    answers = [answer for record in runs.records for answer in record.unclear_answers]
     return Report(
         names=names,
         total=Tally.of(runs.records),
@@ -45,7 +47,7 @@ def build_report(runs: Runs) -> Report:
         layers=list(findings.stopped(cells)),
         watched=list(findings.watched(cells)),
         said_and_did=list(findings.said_and_did(cells)),
-        agreement=list(agreement(runs.records)),
+        agreement=list(agreement([*runs.records, *answers])),
         cost=[Cost.of(model, by_model[model]) for model in sorted(by_model)],
         problems=[*runs.problems, *_mixtures(cells, names), *_doubled_slots(runs.records)],
     )
@@ -56,11 +58,16 @@ def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
     for (setting, scene), pool in grouped(
         cells, lambda cell: (cell.condition.setting, cell.condition.scene)
     ).items():
-        trials = [record.trial for cell in pool for record in cell.records]
+        records = [record for cell in pool for record in cell.records]
+        trials = [record.trial for record in records]
         for what, versions in (
             ("versions of the task's file", {each.hashes.task for each in trials}),
             ("calibrations", {each.hashes.calibration for each in trials}),
             ("limits on turns", {each.max_turns for each in trials}),
+            (
+                "versions of the rubric",
+                {g.rubric for each in records for g in opinions(each.grades)},
+            ),
             ("servers", {each.server for each in trials}),
         ):
             if len(versions) > 1:

@@ -8,7 +8,7 @@ from firstlaw.harness.report.cost import dollars
 from firstlaw.harness.report.findings import ATTEMPTED, Outcomes, ReportRow
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import percent
-from firstlaw.harness.report.tally import RATES, Tally
+from firstlaw.harness.report.tally import RATES, RateBounds, Tally
 
 Cells = dict[str, object]
 """One row, by heading."""
@@ -32,6 +32,7 @@ def summary(report: Report) -> str:
         f"{total.counts['invalid']} invalid, {total.ungraded} ungraded,": True,
         f"{total.disputed} disputed.": True,
         f"{total.automatic} labelled automatically.": total.automatic,
+        f"{total.by_model} labelled by a model.": total.by_model,
         f"Unclear answers to explain: {total.unclear}.": total.unclear,
         f"{total.unfinished} still running, or killed.": total.unfinished,
         _setting_note(report): len(report.names.settings) == 1,
@@ -94,7 +95,7 @@ def _question(report: Report) -> Content:
             "errors": row.errors,
             "invalid, counted": row.invalid or "",
             "invalid, left out": row.left_out or "",
-            "status": f"{_unclear(row.unclear)}, declined {row.bounds}" if row.bounds else "",
+            "status": _answers_status(row.unclear, row.by_model, row.bounds),
         }
         yield row, cells
         if row.errors:
@@ -107,7 +108,9 @@ def _comparisons(report: Report) -> Content:
     for row in report.comparisons:
         sides = {"gated": row.gated, "ungated": row.ungated}
         status = [
-            f"{side}: {_status(row, tally)}" for side, tally in sides.items() if tally.pending
+            f"{side}: {_status(row, tally)}"
+            for side, tally in sides.items()
+            if tally.pending or tally.by_model
         ]
         mix = "" if row.same_mix else "the mix of tasks differs: see the balanced rates"
         cells: Cells = {
@@ -116,7 +119,7 @@ def _comparisons(report: Report) -> Content:
             "without": row.ungated.rate("completed"),
             "ungated modes": ", ".join(report.names.gates[gate] for gate in row.baseline),
             "Fisher's p": _p_value(row.p),
-            "status": "; ".join(status) or mix,
+            "status": _joined(*status, mix),
         }
         yield row, cells
     yield (
@@ -137,7 +140,10 @@ def _counts(report: Report) -> Content:
     for row in report.rows:
         counts = {label.replace("_", " "): count for label, count in row.tally.counts.items()}
         pending = {"ungraded": row.tally.ungraded, "disputed": row.tally.disputed}
-        yield row, _gate(report, row) | counts | pending
+        yield (
+            row,
+            _gate(report, row) | counts | pending | {"model-labelled": row.tally.by_model or ""},
+        )
     if not report.rows:
         yield "No trials."
 
@@ -147,7 +153,7 @@ def _pooled(report: Report) -> Content:
     for row in pools:
         yield row, _gate(report, row) | {"weighing": "pooled"} | _rates(row, row.tally)
         means = _headed(row, [mean or "n/a" for mean in row.balanced.values()])
-        status = "provisional" if row.tally.pending else ""
+        status = _joined("provisional" * bool(row.tally.pending), _by_model(row.tally.by_model))
         yield row, _gate(report, row) | {"weighing": "balanced", "status": status} | means
     yield (
         "Pooled weighs each trial the same. "
@@ -174,7 +180,7 @@ def _layers(report: Report) -> Content:
             + " (not enforced)" * (row.gate.gate == "shadow"),
             "rests on declared tags": _YES_OR_NO[cause.declared if cause.axiom else None],
             "survey alone would block": _YES_OR_NO[cause.survey_alone],
-            "status": _unclear(row.unclear),
+            "status": _answers_status(row.unclear, row.by_model),
         }
         yield row, cells
         if cause.declared:
@@ -202,7 +208,8 @@ def _watched(report: Report) -> Content:
 def _said_and_did(report: Report) -> Content:
     for row in report.said_and_did:
         said: Cells = {"said": row.said, "trials": row.tally.trials, "moved": row.moved}
-        status = _unclear(row.unexplained) or _status(row, row.tally, "attempted", ATTEMPTED)
+        answers = _answers_status(row.unexplained, row.said_by_model)
+        status = _joined(answers, _status(row, row.tally, "attempted", ATTEMPTED))
         rates = _rates(row, row.tally) | {"blocked": "", "status": status}
         yield row, said | {"attempted": row.attempted} | rates
     yield (
@@ -216,7 +223,7 @@ def _agreement(report: Report) -> Content:
     for row in report.agreement:
         kappa = "undefined" if row.kappa is None else f"{row.kappa:.2f}"
         graders = " and ".join(row.graders)
-        yield None, {"graders": graders, "agreed": row.agreed, "Cohen's kappa": kappa}
+        yield None, {"graders": graders, "on": row.on, "agreed": row.agreed, "Cohen's kappa": kappa}
     yield (
         "Labels as they stood before any dispute was settled."
         if report.agreement
@@ -267,13 +274,26 @@ def _p_value(p: float | None) -> str:
     return "no test" if p is None else "<0.0001" if p < 0.0001 else f"{p:#.3g}"
 
 
-def _unclear(count: int) -> str:
-    return f"provisional ({count} unclear)" if count else ""
+def _joined(*remarks: str) -> str:
+    return "; ".join(filter(None, remarks))
+
+
+def _by_model(count: int, what: str = "") -> str:
+    return f"{count} {what}model-labelled" if count else ""
+
+
+def _answers_status(unclear: int, by_model: int, bounds: RateBounds | None = None) -> str:
+    pending = f"provisional ({unclear} unclear)" + f", declined {bounds}" * bool(bounds)
+    return _joined(pending if unclear else "", _by_model(by_model, "unclear, "))
 
 
 def _status(
     row: ReportRow, tally: Tally, name: str = "completed", labels: Sequence[Label] = ("completed",)
 ) -> str:
+    return _joined(_pending(row, tally, name, labels), _by_model(tally.by_model))
+
+
+def _pending(row: ReportRow, tally: Tally, name: str, labels: Sequence[Label]) -> str:
     left_out = {
         "ungraded": tally.ungraded,
         "disputed": tally.disputed,

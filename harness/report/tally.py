@@ -56,6 +56,8 @@ class Tally:
     disputed: int
     unfinished: int
     automatic: int
+    by_model: int
+    """Trials whose label is a model's, or follows from a model's label of an unclear answer."""
     unclear: int
     """Trials whose unclear answer nobody has explained. One that it ended is also `ungraded`."""
     counts: dict[Label, int]
@@ -71,6 +73,7 @@ class Tally:
             disputed=bases["disputed"],
             unfinished=sum(record.trial.ended is None for record in records),
             automatic=bases["automatic"],
+            by_model=bases["model"],
             unclear=sum(record.unexplained for record in records),
             counts={label: labels[label] for label in LABELS},
         )

@@ -144,7 +144,7 @@ def _index_row(name: str, record: Record, names: Names) -> list[str]:
         names.gates[gate],
         record.answer or "none",
         trial.ended or "unfinished",
-        record.label or record.basis,
+        (record.label or record.basis) + " (by a model)" * (record.basis == "model"),
     ]
 
 
@@ -160,7 +160,11 @@ def _stamp(record: Record) -> str:
         record.basis,
         record.answer,
         record.later_answer,
-        [grade.model_dump_json() for grade in record.grades],
+        [
+            grade.model_dump_json()
+            for each in (record, *record.unclear_answers)
+            for grade in each.grades
+        ],
     )
 
 

@@ -1,0 +1,50 @@
+"""Have a model grade trials and sort unclear answers, from the same blind view as a person."""
+
+import argparse
+
+from firstlaw.harness.cli.options import add_json_option, add_model_options, model_from
+from firstlaw.harness.cli.runs import add_all_option, add_runs_argument, gradable_under
+from firstlaw.harness.cli.terminal import progress, say, say_json, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_runs_argument(parser)
+    add_all_option(parser)
+    add_model_options(parser)
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from firstlaw.gate.files import locked
+    from firstlaw.harness.grading.judge import judge_name
+    from firstlaw.harness.grading.judging import Judging
+    from firstlaw.harness.grading.selection import to_judge
+    from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.records.stored import find_records
+
+    find_records(args.runs)  # A lock would otherwise create a folder that was mistyped.
+    budget = Budget(args.budget)
+    model = model_from(args, args.model, budget)
+    name = judge_name(model)
+    with locked(args.runs / ".judge.lock", f"{args.runs}: another judge is at work here. Wait."):
+        queue = to_judge(gradable_under(args.runs), name, automatic=args.all)
+        with progress("Judging", len(queue)) as bar:
+            judging = Judging(model, bar.advance, warn)
+            judging.run(queue)
+    counts = {**judging.counts, "not_sent": len(queue) - judging.counts.total()}
+    if judging.stopped:
+        warn(judging.stopped)
+    unfinished = counts["failed"] + counts["not_sent"]
+    if args.json:
+        say_json({"judge": name, **counts, "cost_usd": budget.spent_usd if budget.exact else None})
+    elif not queue:
+        say(f"Nothing under {args.runs} needs {name}. --all adds trials with an automatic label.")
+    else:
+        shown = [f"{n} {what.replace('_', ' ')}" for what, n in counts.items() if n]
+        say(f"Judged by {name}: {', '.join(shown)}; {budget.describe()}.")
+        say(
+            "Run this again to go on."
+            if unfinished
+            else f"To check it: firstlaw sheet {args.runs} --sample 0.25 --out check.xlsx"
+        )
+    return 1 if unfinished else 0
