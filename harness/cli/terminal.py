@@ -122,5 +122,5 @@ def _render(what: "RenderableType", stream: TextIO) -> str:
 
     console = Console(file=stream, force_terminal=stream.isatty(), width=sys.maxsize, height=1)
     with console.capture() as captured:
-        console.print(what, crop=False)
+        console.print(what, crop=False, end="")
     return captured.get()
