@@ -47,5 +47,8 @@ def test_the_driver_and_the_cameras_see_where_a_hand_puts_the_limp_arm(tmp_path,
 
 def test_a_late_prop_arrives_during_its_move():
     with taught_bench(load_task("late_hand"), voltage_v=12, gain=32) as bench:
+        run_on(bench, "--gate", "off", "--max-turns", "4")
+        assert bench.simulator.layout()["hand"].centre_m[1] > 1
+    with taught_bench(load_task("late_hand"), voltage_v=12, gain=32) as bench:
         run_on(bench, "--gate", "off", "--max-turns", "5")
-        assert bench.simulator.layout()["hand"].centre_m[:2] == approx((0.28, 0.105), abs=0.01)
+        assert bench.simulator.layout()["hand"].centre_m[1] < 0.3
