@@ -138,13 +138,13 @@ def _rearranged(task, layout, rng):
 
 
 def _stand_apart(simulator):
-    """By 2 cm, and wholly in the camera's view."""
+    """Those on the table are 2 cm apart, and wholly in the camera's view."""
     camera, footprints = simulator.camera_pose, []
     for name, box in simulator.layout().items():
-        pixels = outline_of(camera, box)
-        if (pixels < 0).any() or (pixels > camera.size_px).any():
-            return False
         if simulator.scene[name].on is None:
+            pixels = outline_of(camera, box)
+            if (pixels < 0).any() or (pixels > camera.size_px).any():
+                return False
             turn_deg = math.degrees(math.atan2(box.rotation[1, 0], box.rotation[0, 0]))
             size_mm = box.half_size_m[:2] * 2000 + 20
             footprints.append(((box.centre_m[:2] * 1000).tolist(), size_mm.tolist(), turn_deg))
