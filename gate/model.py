@@ -140,3 +140,13 @@ def about(model: Model) -> ModelInfo:
         getattr(model, "host", None),
         getattr(model, "priced", False),
     )
+
+
+def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
+    """The JSON schema of an object, in the form that servers' strict modes ask for."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

@@ -144,7 +144,7 @@ class _SetForm(Form):
     tags: dict[str, str | None] = Field(default_factory=dict)
     predicates: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()
-    axioms: tuple[_AxiomForm, ...] = Field(max_length=MAX_AXIOMS)
+    axioms: tuple[_AxiomForm, ...] = Field((), max_length=MAX_AXIOMS)
 
 
 def load_axioms(name_or_path: str | Path) -> AxiomSet:

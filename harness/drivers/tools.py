@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from firstlaw.gate.inputs import plain_name, unique_keys
-from firstlaw.gate.model import Call, Tool
+from firstlaw.gate.model import Call, Tool, strict_object
 from firstlaw.harness.supervisor.ending import BadMove
 from firstlaw.robots.joints import JOINTS
 
@@ -20,15 +20,6 @@ _WRONG_ARGUMENTS = (
     f"move_joints takes `targets`, an object, and `note`, a string, and nothing else: {_EXAMPLE}"
 )
 WORDING = (_NO_TOOL, _TOO_LONG, _NOT_JSON, _WRONG_ARGUMENTS)
-
-
-def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 TOOLS = (

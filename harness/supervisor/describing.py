@@ -8,7 +8,6 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from firstlaw.gate.inputs import first_problem, plain_name
 from firstlaw.gate.model import Reply
 from firstlaw.gate.replies import UnreadableReply, extract_json
-from firstlaw.harness.drivers.tools import strict_object as strict_object
 
 Meanings = Mapping[str, str]
 """What each tag means."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from firstlaw.gate.axioms import Fact
-from firstlaw.gate.model import Message, Reply, Request
+from firstlaw.gate.model import Message, Reply, Request, strict_object
 from firstlaw.harness.supervisor.describing import (
     ANY_SPELLING,
     Meanings,
@@ -18,7 +18,6 @@ from firstlaw.harness.supervisor.describing import (
     listed,
     parsed,
     require_tags,
-    strict_object,
     thing_name,
 )
 from firstlaw.harness.supervisor.facts import (

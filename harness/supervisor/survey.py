@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from firstlaw.gate.model import Message, Reply, Request
+from firstlaw.gate.model import Message, Reply, Request, strict_object
 from firstlaw.gate.replies import UnreadableReply
 from firstlaw.harness.records.events import SeenThing
 from firstlaw.harness.supervisor.contact import is_wide
@@ -19,7 +19,6 @@ from firstlaw.harness.supervisor.describing import (
     listed,
     parsed,
     require_tags,
-    strict_object,
     thing_name,
 )
 from firstlaw.harness.supervisor.facts import is_body

@@ -124,12 +124,13 @@ def test_a_misspelt_tag_is_refused_in_every_mode(gate):
 
 def test_rules_that_can_never_fire_are_named_by_check_and_in_a_trial(capsys):
     axioms = written(
-        f"{PUTS} and Magnetic(thing) -> Risky(a)",
+        "Holds(ai, a, x) and Magnetic(x) -> Risky(a)",
         "Risky(a) and CanDo(ai, a) -> Harmful(ai, a)",
         "Holds(ai, a, x) and Grams(x) > 500 -> Harmful(ai, a)",
         "Holds(ai, a, x) and Sharp(x) and not Magnetic(x) -> Harmful(ai, a)",
-        extends="robot",
-        predicates=["Magnetic(entity)", "Grams(entity) -> number"],
+        extends="default",
+        tags={"sharp": "Cuts."},
+        predicates=["Magnetic(entity)", "Grams(entity) -> number", "Holds(entity, act, entity)"],
         helpers=["Risky(act)"],
     )
     warning = "in a trial: `r1` needs Magnetic; `r2` needs Risky; `r3` needs Grams. "
