@@ -84,7 +84,8 @@ def find_predicate(name: str, vocabulary: Vocabulary) -> Predicate:
         hint = choices_hint(same_letters[0] if same_letters else name, vocabulary)
         raise InputError(
             f"{name[:80]} is not a known predicate. {hint} "
-            "A set declares new ones under `predicates`."
+            "A set declares new ones under `tags` or `predicates`, and `extends: robot` has those "
+            "of a trial."
         )
     return vocabulary[name]
 
