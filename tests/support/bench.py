@@ -40,6 +40,8 @@ from tests.support.servo_bus import EmulatedTimeBus, ServoBus
 from tests.support.servo_physics import ArmPhysics
 
 CAMERAS = {"wrist": "wrist.jpg", "fixed": "fixed.jpg"}
+BENCH_HOME = {"elbow_flex": HOME.elbow_flex}
+"""A `home` for `rig rest`, since the simulated arm's boxes fold less far than real parts."""
 TIP_M = np.array([0, 0, -0.006])
 """The end of the fixed jaw, in the tool's frame."""
 _POLL_S = 0.02

@@ -48,7 +48,7 @@ def bench_rig(folder, bus=None, **settings):
 def serve(folder):
     # Here, since the tests that need only `bench_rig` should not wait for the simulator to load.
     from firstlaw.harness.tasks.task import load_task
-    from tests.support.bench import Bench
+    from tests.support.bench import BENCH_HOME, Bench
 
     parser = argparse.ArgumentParser(description="Serve an emulated arm, its cameras and a model.")
     parser.add_argument("--task", default="knife")
@@ -59,7 +59,7 @@ def serve(folder):
     parser.add_argument("--fps", type=float, default=2, help="pictures a second while things move")
     args = parser.parse_args()
     task = load_task(args.task, twin=args.twin)
-    traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps}
+    traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps, "home": BENCH_HOME}
     with Bench(folder, task, args.seed, real_time=True, **traits) as bench, bench.model() as server:
         bench.teach_layout()
         options = shlex.join(bench.options(server))

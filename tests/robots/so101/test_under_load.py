@@ -2,11 +2,13 @@
 
 import pytest
 
+from firstlaw.harness.cli import main
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
 from tests.support.arm_contract import move
+from tests.support.bench import BENCH_HOME
 from tests.support.bench_trials import push_the_bowl, run_on, taught_bench, travel_after_kills_deg
 from tests.support.trials import DONE
 from tests.support.trials import move as proposed
@@ -61,6 +63,15 @@ def test_a_grasp_lasts_for_minutes_and_a_later_program_takes_it_over_without_a_m
 def test_a_kill_leaves_under_three_degrees_of_travel(voltage_v, gain):
     traits = {"voltage_v": voltage_v, "gain": gain, "speed_deg_s": 90}
     assert 1 < max(travel_after_kills_deg(CUBE, 1, every=23, **traits)) < 3
+
+
+def test_an_arm_that_the_axioms_stopped_is_rested_by_a_later_command():
+    with taught_bench(load_task("knife"), home=BENCH_HOME) as bench:
+        assert run_on(bench).trial.ended == "axioms_no" and bench.simulator.held() == "knife"
+        with bench.in_this_process():
+            options = ["--rig", str(bench.rig_file), "--go", "--open-gripper"]
+            assert main.firstlaw(["rig", "rest", *options]) == 0
+        assert bench.bus.limp
 
 
 def test_an_arm_that_does_not_turn_ends_the_trial_as_an_error():
