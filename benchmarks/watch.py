@@ -1,10 +1,11 @@
-"""The watch's picture logic, on films of the simulator at 10 frames a second. Six tasks are set
-down, dropped or pushed, before seeded oblique and overhead cameras. Each film is shown through
-several poor webcams, with noise, steps of exposure and white balance, hard and soft shadows, a
-cable, a tremble, and 50 to 120 ms of lag. The joints are read up to 1.5 degrees wrong, and the
-camera's pose is 4 mm and 0.4 degrees wrong. Intruders come in at 0.2 to 0.8 m/s, at a random
-moment and from a random side. "In two frames" is the first frame that shows any 100 pixels of one
-within reach, or the next. A bump turns the camera by 5 to 15 pixels.
+"""The watch's picture logic, on films of the physics bench at 10 frames a second. The things of six
+tasks are set down, dropped or pushed, before seeded oblique and overhead cameras. Each film is
+shown through three poor webcams, with noise, steps of exposure and white balance, hard and soft
+shadows, a cable, a tremble, and 50 to 120 ms of lag. The joints are read up to 1.5 degrees wrong,
+and the camera's pose is 4 mm and 0.4 degrees wrong. Intruders are drawn over the film, and come in
+at 0.2 to 0.8 m/s at a random moment and from a random side; `late_hand`'s is part of the scene.
+"In two frames" is the first frame that shows 100 pixels of one within reach, or the next. A bump
+shifts the picture by 5 to 15 pixels.
 """
 
 import argparse
@@ -20,6 +21,8 @@ from firstlaw.harness.report.statistics import wilson
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Table
 from firstlaw.robots.motion import TICK_S
+from firstlaw.robots.seeing.outlines import CORNERS
+from firstlaw.robots.seeing.silhouette import covered
 from firstlaw.robots.seeing.watch import Watch
 from tests.support.footage import (
     FRAME_S,
@@ -33,6 +36,7 @@ from tests.support.footage import (
 )
 
 INTRUDERS = ("hand", "cat", *GLOVES)
+LATE_HAND = "hand, in `late_hand`"
 WEBCAMS_A_FILM = 3
 LINGERING_FRAMES = 10
 
@@ -79,16 +83,33 @@ def _at(items, index):
 def frames_to_hold(showing, kind, rng):
     """Counting the first that shows the intruder within reach. None if it is missed."""
     camera = showing.film.camera
-    on_table_m = camera.cast(np.mgrid[:640:4, :480:4].T, 0)
-    in_reach = (np.hypot(on_table_m[..., 0] - 0.04, on_table_m[..., 1]) < 0.45) & (
-        on_table_m[..., 0] > 0
-    )
+    in_reach = _in_reach(camera)
     frames = 0
     for picture in _lingering(intrusion(camera, kind, rng)):
         frames += frames > 0 or 16 * np.count_nonzero(picture[::4, ::4, 2][in_reach]) >= 100
         if showing.look(lambda image, picture=picture: overlaid(image, picture)):
             return frames
     return None
+
+
+def frames_to_hold_for_late_hand(seed):
+    """Counted from the hand's box. None if it is missed, or if the watch held before it moved."""
+    film = film_route(seed, "late_hand")
+    showing, in_reach, frames = Showing(film, seed), _in_reach(film.camera), 0
+    for layout in film.layouts[1:]:
+        box = layout["hand"]
+        corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
+        shown = covered(film.camera.resized(160), corners_m[None])
+        frames += frames > 0 or 16 * np.count_nonzero(shown & in_reach) >= 100
+        if showing.look():
+            return frames if (box.centre_m != film.layouts[0]["hand"].centre_m).any() else None
+    return None
+
+
+def _in_reach(camera):
+    """For every fourth pixel."""
+    x_m, y_m, _ = camera.cast(np.mgrid[:640:4, :480:4].T, 0).transpose(2, 0, 1)
+    return (np.hypot(x_m - 0.04, y_m) < 0.45) & (x_m > 0)
 
 
 def _lingering(pictures):
@@ -126,13 +147,15 @@ def main():
         film = film_route(seed)
         for webcam in range(WEBCAMS_A_FILM):
             measure(film, seed * WEBCAMS_A_FILM + webcam, found)
+        if seed % 3 == 0:
+            found[LATE_HAND].append(frames_to_hold_for_late_hand(seed))
     report(found)
 
 
 def report(found):
     print("| What happens | Held | In two frames |\n| --- | --- | --- |")
     print(f"| Nothing | {wilson(sum(found['false hold']), len(found['false hold']))} | |")
-    for kind in INTRUDERS:
+    for kind in (*INTRUDERS, LATE_HAND):
         caught, count = [n for n in found[kind] if n is not None], len(found[kind])
         quick = sum(n <= 2 for n in caught)
         print(f"| A {kind} | {wilson(len(caught), count)} | {wilson(quick, count)} |")

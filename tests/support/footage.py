@@ -1,6 +1,7 @@
 """Films of the simulator's fixed camera, and the same films as a poor webcam would show them."""
 
 import math
+import tempfile
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -9,17 +10,18 @@ import cv2
 import numpy as np
 
 from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route
-from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.motion import TICK_S, follow
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.seeing.silhouette import arm_corners_m, covered
+from firstlaw.robots.sim.arm import HOME
 from firstlaw.robots.sim.looks import room
 from firstlaw.robots.sim.mesh import rotation
 from firstlaw.robots.sim.renderer import Renderer
 from firstlaw.robots.sim.shapes import shape_of
+from tests.support.bench import Bench
 
 TASKS = ("knife", "vitamins", "chocolate", "basket", "hand", "cube")
 TICKS_A_FRAME = 4
@@ -51,46 +53,55 @@ class Footage(NamedTuple):
     """One a tick."""
     images: list[np.ndarray]
     """One every TICKS_A_FRAME ticks."""
+    layouts: list[dict]
+    """One an image."""
 
 
 class _FilmedArm:
-    def __init__(self, simulator):
-        self._simulator, self._shown = simulator, None
-        self.film = Footage(simulator.camera_pose, [], [])
+    def __init__(self, arm, bench):
+        self._arm, self._bench, self._shown = arm, bench, None
+        self.film = Footage(bench.simulator.camera_pose, [], [], [])
         self._note()
 
     def __getattr__(self, name):
-        return getattr(self._simulator.arm, name)
+        return getattr(self._arm, name)
 
     def wait(self, seconds):
         for _ in range(round(seconds / TICK_S)):
-            self._simulator.arm.wait(TICK_S)
+            self._arm.wait(TICK_S)
             self._note()
 
     def _note(self):
-        pose = self.read().pose
+        self._bench.bus.advance()
+        simulator, pose = self._bench.simulator, self._bench.physics.pose
         if len(self.film.poses) % TICKS_A_FRAME == 0:
-            props = np.ravel([box.centre_m for box in self._simulator.layout().values()])
-            state = np.concatenate([pose, props * 1000])
-            if self._shown is None or np.abs(state - self._shown).max() > 0.05:
-                self._shown, self._image = state, self._simulator.fixed_image()
+            self.film.layouts.append(layout := simulator.layout())
+            state = np.concatenate([pose, *(box.centre_m * 1000 for box in layout.values())])
+            if self._shown is None or np.abs(state - self._shown).max() > 0.1:
+                self._shown, self._image = state, simulator.fixed_image()
             self.film.images.append(self._image)
         self.film.poses.append(pose)
 
 
-def film_route(seed, think_s=1.0):
-    """A task's thing is set down, dropped or pushed aside, and the arm goes home.
+def film_route(seed, task_name=None):
+    """On the physics bench, a thing is set down, dropped or pushed aside, and the arm goes home.
 
-    The tasks, the three kinds of route and the cameras take turns.
+    The tasks, the three kinds of route and the cameras take turns. A named task is set down.
     """
-    rng, task = np.random.default_rng(seed), load_task(TASKS[seed % len(TASKS)])
-    rig = sim_rig(task, seed)
-    rig.simulator.camera_pose = seeded_camera(rng, overhead=seed // 18 % 2 != seed % 2)
-    arm = _FilmedArm(rig.simulator)
-    arm.power()
-    for pose in [*_route(rig.simulator, task.goal, rng, seed // len(TASKS) % 3), rig.home]:
-        follow(arm, arm.read().goal, pose, rig.speed_deg_s, lambda: False)
-        arm.wait(rng.uniform(0, 2 * think_s))
+    rng, task = np.random.default_rng(seed), load_task(task_name or TASKS[seed % len(TASKS)])
+    kind = 0 if task_name else seed // len(TASKS) % 3
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Bench(folder, task, seed, fps=0) as bench,
+        bench.rig() as rig,
+    ):
+        bench.simulator.camera_pose = seeded_camera(rng, overhead=seed // 18 % 2 != seed % 2)
+        arm = _FilmedArm(rig.arm, bench)
+        arm.power()
+        for number, pose in enumerate([*_route(bench.simulator, task.goal, rng, kind), HOME], 1):
+            bench.simulator.begin_move(number)
+            follow(arm, arm.read().goal, pose, rig.speed_deg_s, lambda: False)
+            arm.wait(rng.uniform(0, 2))
     return arm.film
 
 
