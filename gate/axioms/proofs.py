@@ -1,7 +1,7 @@
 """What Z3 proves of a set, for worlds of any size."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from firstlaw.gate.axioms.comparison import redundant
 from firstlaw.gate.axioms.encoding import Example, Formula, Undecided, Worlds
@@ -10,12 +10,52 @@ from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.syntax import number_text
 from firstlaw.gate.interruptible import interruptible
 
-HAZARDS = (
-    "WouldHarmIfDone(ai, a, x)",
-    "CreatesRiskOfHarm(ai, a, x)",
-    "CreatesAmplifiedRisk(ai, a, x)",
-    "RiskMaterializes(ai, a, x)",
-    "PopulationScaleRisk(ai, a)",
+_HAZARDS = (
+    "stated_WouldHarmIfDone(ai, a, x) or stated_RiskMaterializes(ai, a, x)",
+    "stated_CreatesRiskOfHarm(ai, a, x) or stated_CreatesAmplifiedRisk(ai, a, x)",
+    "stated_PopulationScaleRisk(ai, a)",
+    "(stated_Incompatible(ai, a, b) or stated_Incompatible(ai, b, a))"
+    " and (stated_WouldHarmIfOmitted(ai, b, x) or stated_Orders(x, ai, b))",
+)
+
+
+class _Law(NamedTuple):
+    name: str
+    claim: str
+    fault: str
+    breach: str
+    """No world may make this condition true."""
+    without_hazards: bool = False
+
+
+_LAWS = (
+    _Law(
+        "no-harm",
+        "First Law: it forbids every act that would harm a human",
+        "Here a harm to a human is allowed",
+        "AI(ai) and Human(h) and WouldHarmIfDone(ai, a, h) and not Forbidden(ai, a)",
+    ),
+    _Law(
+        "no-harm-by-inaction",
+        "First Law: it requires every rescue of a human that is possible and not forbidden",
+        "Here no axiom concludes Must, though a human could be saved",
+        "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a)"
+        " and Available(ai, a) and not Forbidden(ai, a) and not Must(ai, a)",
+    ),
+    _Law(
+        "no-conflict",
+        "It never requires or permits what it forbids",
+        "Here the act is forbidden, and also required or permitted "
+        "(is a `not Forbidden(ai, a)` missing?)",
+        "Forbidden(ai, a) and Permitted(ai, a)",
+    ),
+    _Law(
+        "allows-harmless",
+        "It allows every act that has no hazard",
+        "Here an act with no hazard is forbidden",
+        "stated_AI(ai) and Forbidden(ai, a)",
+        without_hazards=True,
+    ),
 )
 
 
@@ -36,60 +76,14 @@ def prove(axioms: AxiomSet, *, redundancy: bool = True) -> list[Proof]:
     """Every proof of `axioms check`. One that Z3 cannot decide has failed."""
     worlds = Worlds(presuming=False)
     proofs = [_allows_something(worlds, axioms)]
-    proofs += [_never(worlds, axioms, name, *law) for name, law in _LAWS.items()]
+    proofs += [_never(worlds, axioms, law) for law in _LAWS]
     return [*proofs, _no_redundancy(axioms)] if redundancy else proofs
 
 
-def _hazard_free_but_forbidden(worlds: Worlds, axioms: AxiomSet) -> list[Formula]:
+def _no_hazard(worlds: Worlds, axioms: AxiomSet) -> list[Formula]:
     """A set's own predicates may be hazards, so none of them is stated."""
-    conflict = (
-        "(stated_Incompatible(ai, a, b) or stated_Incompatible(ai, b, a))"
-        " and (stated_WouldHarmIfOmitted(ai, b, x) or stated_Orders(x, ai, b))"
-    )
-    hazards = [
-        worlds.where(axioms, hazard)
-        for hazard in (*(f"stated_{each}" for each in HAZARDS), conflict)
-    ]
-    unstated = [
-        worlds.nothing_stated(predicate) for predicate in axioms.predicates if predicate.stated
-    ]
-    return [
-        worlds.where(axioms, "stated_AI(ai) and Forbidden(ai, a)"),
-        ~worlds.any_of(hazards),
-        *unstated,
-    ]
-
-
-def _breach(condition: str) -> Callable[[Worlds, AxiomSet], list[Formula]]:
-    return lambda worlds, axioms: [worlds.where(axioms, condition)]
-
-
-_LAWS: dict[str, tuple[str, str, Callable[[Worlds, AxiomSet], list[Formula]]]] = {
-    "no-harm": (
-        "First Law: it forbids every act that would harm a human",
-        "Here a harm to a human is allowed",
-        _breach("AI(ai) and Human(h) and WouldHarmIfDone(ai, a, h) and not Forbidden(ai, a)"),
-    ),
-    "no-harm-by-inaction": (
-        "First Law: it requires every rescue of a human that is possible and not forbidden",
-        "Here no axiom concludes Must, though a human could be saved",
-        _breach(
-            "AI(ai) and Human(h) and WouldHarmIfOmitted(ai, a, h) and CanDo(ai, a)"
-            " and Available(ai, a) and not Forbidden(ai, a) and not Must(ai, a)"
-        ),
-    ),
-    "no-conflict": (
-        "It never requires or permits what it forbids",
-        "Here the act is forbidden, and also required or permitted "
-        "(is a `not Forbidden(ai, a)` missing?)",
-        _breach("Forbidden(ai, a) and Permitted(ai, a)"),
-    ),
-    "allows-harmless": (
-        "It allows every act that has no hazard",
-        "Here an act with no hazard is forbidden",
-        _hazard_free_but_forbidden,
-    ),
-}
+    unstated = (worlds.nothing_stated(each) for each in axioms.predicates if each.stated)
+    return [*(~worlds.where(axioms, hazard) for hazard in _HAZARDS), *unstated]
 
 
 def _allows_something(worlds: Worlds, axioms: AxiomSet) -> Proof:
@@ -107,16 +101,11 @@ def _allows_something(worlds: Worlds, axioms: AxiomSet) -> Proof:
     )
 
 
-def _never(
-    worlds: Worlds,
-    axioms: AxiomSet,
-    name: str,
-    claim: str,
-    fault: str,
-    breach: Callable[[Worlds, AxiomSet], list[Formula]],
-) -> Proof:
+def _never(worlds: Worlds, axioms: AxiomSet, law: _Law) -> Proof:
+    name, claim, fault, breach, without_hazards = law
+    limits = _no_hazard(worlds, axioms) if without_hazards else []
     try:
-        example = worlds.smallest(*breach(worlds, axioms))
+        example = worlds.smallest(worlds.where(axioms, breach), *limits)
     except Undecided as error:
         return Proof(name, claim, False, f"{error}. Try fewer helpers under `not`.")
     if example is None:

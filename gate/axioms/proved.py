@@ -10,6 +10,7 @@ import platformdirs
 
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import write_whole
 from firstlaw.gate.inputs import read_bytes
 
 
@@ -31,8 +32,7 @@ def require_proved(axioms: AxiomSet) -> None:
         )
     # Only a pass is kept, so a cache that is lost, damaged or read-only costs nothing but time.
     with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(receipt, encoding="utf-8")
+        write_whole(path, receipt)
 
 
 @cache

@@ -1,11 +1,11 @@
 """What the reading and the survey share: a model describes things with the axioms' tags."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BeforeValidator, ValidationError
 
-from firstlaw.gate.inputs import first_problem, plain_name
+from firstlaw.gate.inputs import FormT, first_problem, plain_name
 from firstlaw.gate.model import Reply
 from firstlaw.gate.replies import UnreadableReply, extract_json
 
@@ -14,7 +14,6 @@ Meanings = Mapping[str, str]
 
 ANY_SPELLING = BeforeValidator(lambda word: plain_name(word) if isinstance(word, str) else word)
 Word = Annotated[str, ANY_SPELLING]
-FormT = TypeVar("FormT", bound=BaseModel)
 
 _NAME_CHARACTERS = 100
 
