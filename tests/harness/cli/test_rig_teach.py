@@ -1,5 +1,7 @@
+import itertools
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from firstlaw.harness.cli import main
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.errors import CalibrationError
+from firstlaw.robots.layout import Table
 from firstlaw.robots.sim.mesh import rotation
 from tests.support.bench import Bench
 from tests.support.placing import (
@@ -62,7 +65,7 @@ def test_each_poor_step_is_refused_with_its_cure_and_repeated(tmp_path, capsys):
 
 @pytest.fixture
 def placed(tmp_path):
-    with Bench(tmp_path, load_task("cube")) as bench:
+    with Bench(tmp_path, load_task("cube"), fps=0) as bench:
         bench.place_camera()
         yield bench
 
@@ -76,6 +79,7 @@ def test_a_placed_camera_is_loaded_with_the_rig(placed):
 def test_a_bumped_camera_stops_a_trial_before_any_request_or_write(placed, capsys):
     camera = placed.simulator.camera_pose
     placed.simulator.camera_pose = replace(camera, rotation=camera.rotation @ rotation(1))
+    placed.show()
     with placed.model() as server, placed.in_this_process():
         out = ["--out", str(placed.folder / "runs")]
         assert main.run_trial([*placed.options(server), *out, "--task", "cube", "--go"]) == 2
@@ -99,3 +103,17 @@ def test_a_stale_camera_is_refused(placed, name, change, problem):
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(CalibrationError, match=f"{problem}.*firstlaw rig teach"), placed.rig():
         pass
+
+
+def test_teaching_props_keeps_the_table_to_which_the_camera_was_fitted(placed):
+    corners = itertools.cycle([(0.2, 0), (0.25, 0), (0.25, 0.05), (0.2, 0.05), (0.22, 0.02)])
+
+    def touch(prompt):
+        assert "table" not in prompt
+        placed.touch((*next(corners), 0.03))
+        return "top" if "top" in prompt else ""
+
+    assert teach_in_this_process(SimpleNamespace(bench=placed, obey=touch), "--task", "cube") == 0
+    with placed.rig() as rig:
+        assert rig.table == Table(measured=True)
+        assert rig.layout.keys() == placed.task.props.keys()

@@ -93,3 +93,18 @@ def test_outlines_are_drawn_on_a_copy_whatever_their_names():
     drawn = draw_outlines(image, [("nož\0\ud800" * 40, square), ("", square + 300)])
     assert not image.any()
     assert drawn[100, 50].any() and drawn[400, 350].any() and not drawn[350, 350].any()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"focal_px": 0},
+        {"position_m": np.zeros((3, 1))},
+        {"position_m": np.array([0, np.nan, 0])},
+        {"rotation": np.diag([1, 1, -1])},
+        {"rotation": np.zeros(3)},
+    ],
+)
+def test_an_impossible_camera_is_refused(camera, wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        replace(camera, **wrong)
