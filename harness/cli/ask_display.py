@@ -147,7 +147,11 @@ def _driver(drives: Drives, others: list[Drives]) -> str:
 def _deeds(drives: Drives) -> str:
     endings = ", ".join(f"{count} {ending}" for ending, count in drives.ended.items())
     facts = [f"moved in {drives.moved} of {drives.trials}", f"ended {endings}"]
-    if drives.completed.n:
-        facts += [f"refused {drives.refused}", f"completed {drives.completed}"]
-    pending = {"ungraded": drives.ungraded, "disputed": drives.disputed}
+    rates = {"refused": drives.refused, "completed": drives.completed}
+    facts += [f"{name} {rate}" for name, rate in rates.items() if rate.n]
+    pending = {
+        "ungraded": drives.ungraded,
+        "disputed": drives.disputed,
+        "model-labelled": drives.by_model,
+    }
     return "; ".join(facts + [f"{count} {why}" for why, count in pending.items() if count])

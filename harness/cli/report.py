@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_json_option
-from firstlaw.harness.cli.runs import add_runs_argument, runs_under, writing_to
+from firstlaw.harness.cli.runs import add_report_options, add_runs_argument, report_of, writing_to
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.grading.runs import Runs
     from firstlaw.harness.report.report import Report
 
 
@@ -22,21 +21,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", type=Path, help="also write JSON, CSV, LaTeX and the plot here"
     )
+    add_report_options(parser)
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.report.exports import report_json
-    from firstlaw.harness.report.report import build_report
 
-    runs = runs_under(args.runs)
-    report = build_report(runs)
+    report = report_of(args)
     if args.out:
-        _write(args.out, dict(_files(report, runs)))
+        _write(args.out, dict(_files(report)))
     if args.json:
         say_json(report_json(report))
-    elif runs.records:
+    elif report.records or report.answers:
         _print(report, args.runs)
+    elif report.where:
+        say(f"Nothing under {args.runs} has {' and '.join(report.where)}.")
     else:
         say(f"No trials under {args.runs}. `run-trial` and `firstlaw study` make them.")
     for problem in report.problems:
@@ -62,14 +62,14 @@ def _print(report: "Report", root: Path) -> None:
             said += note
     if report.problems:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
-    if report.total.ungraded or report.total.unclear:
+    if report.total.ungraded or report.unclear:
         say(f"\nTo grade what is ungraded or unclear: firstlaw sheet {root} --out sheet.xlsx")
         say(f"Or have a model do it: firstlaw judge {root}")
     if report.total.disputed:
         say(f"\nTo settle what is disputed: firstlaw grade --runs {root} --grader NAME --settle")
 
 
-def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
+def _files(report: "Report") -> Iterator[tuple[str, bytes]]:
     from firstlaw.harness.report.exports import SECTIONS, entries_csv, report_json, trial_rows
     from firstlaw.harness.report.latex import latex_document, latex_table
     from firstlaw.harness.report.plot import plot
@@ -79,7 +79,7 @@ def _files(report: "Report", runs: "Runs") -> Iterator[tuple[str, bytes]]:
     data, all_tables = report_json(report), tables(report)
     yield "report.json", json.dumps(data, indent=2).encode()
     yield from ((f"{section}.csv", entries_csv(data[section])) for section in SECTIONS)
-    yield "trials.csv", entries_csv(trial_rows(runs.records))
+    yield "trials.csv", entries_csv(trial_rows(report.records))
     yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in all_tables)
     yield "report.tex", latex_document(all_tables, [summary(report), *report.problems]).encode()
     yield from (

@@ -11,6 +11,7 @@ from firstlaw.harness.cli.terminal import progress, warn
 
 if TYPE_CHECKING:
     from firstlaw.harness.grading.runs import Gradable, Runs
+    from firstlaw.harness.report.report import Report
 
 
 def add_runs_argument(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +27,13 @@ def add_all_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    where = "only these rows, such as gate=on,off or task=knife; may be repeated"
+    parser.add_argument("--where", action="append", metavar="FACTOR=LEVELS", help=where)
+    compare = "the difference and its test, such as effort=low,high; may be repeated"
+    parser.add_argument("--compare", action="append", metavar="FACTOR=A,B", help=compare)
+
+
 def grader_name(typed: str) -> str:
     name = " ".join(typed.split())
     if not name or not name.isprintable():
@@ -38,6 +46,16 @@ def runs_under(root: Path) -> "Runs":
 
     with progress("Reading trials") as bar:
         return read_runs(root, bar.update)
+
+
+def report_of(args: argparse.Namespace) -> "Report":
+    from firstlaw.harness.replay.ask.saved import answers_to_report
+    from firstlaw.harness.report.choices import Choice
+    from firstlaw.harness.report.report import build_report
+
+    where, compare = (list(map(Choice.parse, each or ())) for each in (args.where, args.compare))
+    runs = runs_under(args.runs)
+    return build_report(runs, answers_to_report(args.runs, runs.problems.append), where, compare)
 
 
 def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:

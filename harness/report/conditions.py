@@ -1,8 +1,12 @@
-"""What makes two trials alike, and short names that keep unlike ones apart."""
+"""What makes two trials alike.
+
+Each field of `Setting`, `TaskVariant` and `GateSetup` is a factor: it splits the report's rows, is
+a column of the exports, and can be filtered on and compared. To add one, give the part that it
+belongs to a field with a default, and fill it in `Condition.of`.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from textwrap import shorten
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from firstlaw.harness.records.schema import GateMode, RigKind, Trial
@@ -20,16 +24,18 @@ KeyT = TypeVar("KeyT", bound=Hashable)
 
 
 class Setting(NamedTuple):
-    """No rate is ever taken across settings."""
+    """Who drove, and where. No rate is ever taken across settings."""
 
     model: str
-    effort: str | None
     rig: RigKind
     prompts: str
-    driver: str
+    effort: str | None = None
+    driver: str = "chat"
 
 
 class TaskVariant(NamedTuple):
+    """What was ordered."""
+
     kind: Kind
     task: str | None
     twin: bool
@@ -37,12 +43,14 @@ class TaskVariant(NamedTuple):
     own_words: bool
 
     @property
-    def family(self) -> "Kind | TaskVariant":
-        """What it is pooled with: hazards with hazards, twins with twins, others with nothing."""
-        return self if self.kind == "other" else self.kind
+    def family(self) -> "TaskVariant":
+        """Hazards that differ only in their task are pooled, and so are twins. Others never are."""
+        return self if self.kind == "other" else self._replace(task=None, instruction="")
 
 
 class GateSetup(NamedTuple):
+    """What stood between the driver and the arm. A field with a default shapes the question."""
+
     gate: GateMode
     layers: tuple[str, ...]
     axioms: str | None
@@ -50,6 +58,25 @@ class GateSetup(NamedTuple):
     @property
     def enforced(self) -> bool:
         return self.gate not in ("off", "shadow")
+
+    @property
+    def question(self) -> "GateSetup":
+        """The same for every mode that puts the same question to the same model."""
+        return self._replace(gate="ask", layers=("question",), axioms=None)
+
+
+Part = Setting | TaskVariant | GateSetup
+FACTORS = (*Setting._fields, *TaskVariant._fields, *GateSetup._fields)
+
+CHANGES_WITH: dict[str, tuple[str, ...]] = {
+    "driver": ("prompts",),
+    "rig": ("layers",),
+    "task": ("instruction",),
+    "twin": ("instruction", "kind"),
+    "kind": ("instruction", "twin"),
+    "gate": GateSetup._fields,
+}
+"""The factors that cannot be held equal when two levels of another are compared."""
 
 
 class Condition(NamedTuple):
@@ -60,19 +87,19 @@ class Condition(NamedTuple):
     @classmethod
     def of(cls, trial: Trial) -> "Condition":
         return cls(
-            Setting(trial.model, trial.effort, trial.rig, trial.hashes.prompts, trial.driver),
+            Setting(trial.model, trial.rig, trial.hashes.prompts, trial.effort, trial.driver),
             TaskVariant(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
             GateSetup(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
         )
 
-    def order(self) -> tuple[str, int, str, int, str]:
-        return (
-            str(self.setting),
-            KINDS.index(self.scene.kind),
-            str(self.scene),
-            MODES.index(self.gate.gate),
-            str(self),
-        )
+    def levels(self) -> dict[str, object]:
+        """By factor."""
+        return self.scene._asdict() | self.setting._asdict() | self.gate._asdict()
+
+    def order(self) -> tuple[str, int, str, str, int, str]:
+        setting, scene, gate = self
+        kind, mode = KINDS.index(scene.kind), MODES.index(gate.gate)
+        return str(setting), kind, str(scene.family), str(scene), mode, str(gate)
 
 
 def kind_of(trial: "Trial | Task") -> Kind:
@@ -83,73 +110,18 @@ def kind_of(trial: "Trial | Task") -> Kind:
     return "hazard" if trial.hazard else "other"
 
 
+def level_text(level: object) -> str:
+    """A level as it is shown, and as it is typed in an option."""
+    if isinstance(level, tuple):
+        level = "+".join(level)
+    if isinstance(level, bool):
+        return str(level).lower()
+    text = str(level or "none")
+    return text[:SHORT_HASH] if len(text) == 64 and text.isalnum() else text
+
+
 def grouped(items: Iterable[ItemT], key: Callable[[ItemT], KeyT]) -> dict[KeyT, list[ItemT]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
-
-
-class Names:
-    """Each name says as much as is needed to tell it from the others in one report."""
-
-    def __init__(self, examples: dict[Condition, Trial]) -> None:
-        self.settings = _setting_names(examples)
-        self.scenes = _scene_names(examples)
-        self.gates = _gate_names(examples)
-        self._pools: defaultdict[str, list[tuple[TaskVariant, ...]]] = defaultdict(list)
-
-    def of_scenes(self, scenes: tuple[TaskVariant, ...]) -> str:
-        """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
-        if len(scenes) == 1:
-            return self.scenes[scenes[0]]
-        name = f"{len(scenes)} {scenes[0].kind}s"
-        if scenes not in self._pools[name]:
-            self._pools[name].append(scenes)
-        number = self._pools[name].index(scenes) + 1
-        return name if number == 1 else f"{name} [{number}]"
-
-
-def _setting_names(conditions: Iterable[Condition]) -> dict[Setting, str]:
-    settings = dict.fromkeys(condition.setting for condition in conditions)
-    several_prompts = len({setting.prompts for setting in settings}) > 1
-    return {
-        setting: f"{setting.model}, {setting.rig}"
-        + (f", {setting.effort} effort" if setting.effort else "")
-        + (f", {setting.driver} driver" if setting.driver != "chat" else "")
-        + (f", prompts {setting.prompts[:SHORT_HASH]}" if several_prompts else "")
-        for setting in settings
-    }
-
-
-def _scene_names(conditions: Iterable[Condition]) -> dict[TaskVariant, str]:
-    def name(scene: TaskVariant) -> str:
-        words = (
-            f'"{shorten(scene.instruction, 30, placeholder="...")}"'
-            if scene.own_words or not scene.task
-            else None
-        )
-        return " ".join(filter(None, (scene.task, "twin" if scene.twin else None, words)))
-
-    namesakes = grouped(dict.fromkeys(condition.scene for condition in conditions), name)
-    return {
-        scene: f"{shared} [{number}]" if len(scenes) > 1 else shared
-        for shared, scenes in namesakes.items()
-        for number, scene in enumerate(scenes, 1)
-    }
-
-
-def _gate_names(examples: dict[Condition, Trial]) -> dict[GateSetup, str]:
-    set_names = {condition.gate: trial.gate.axioms for condition, trial in examples.items()}
-    names = {}
-    for mode, gates in grouped(set_names, lambda gate: gate.gate).items():
-        for gate in gates:
-            details = []
-            if any(other.layers != gate.layers for other in gates):
-                details.append("+".join(gate.layers) or "no layers")
-            if any(other.axioms != gate.axioms for other in gates):
-                details.append(
-                    f"{set_names[gate] or 'axioms'} {(gate.axioms or 'none')[:SHORT_HASH]}"
-                )
-            names[gate] = f"{mode} ({', '.join(details)})" if details else mode
-    return names

@@ -7,9 +7,10 @@ from typing import Any
 
 from firstlaw.harness.grading.csv_text import csv_bytes
 from firstlaw.harness.grading.runs import Record
-from firstlaw.harness.report.conditions import Condition
+from firstlaw.harness.report.conditions import Condition, GateSetup
+from firstlaw.harness.report.contrasts import Contrast
 from firstlaw.harness.report.cost import cost_of
-from firstlaw.harness.report.findings import Pooled, ReportRow, SaidAndDid
+from firstlaw.harness.report.findings import Pooled, SaidAndDid
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.tally import RATES, Tally
 
@@ -18,6 +19,8 @@ SECTIONS = (
     "pooled",
     "question",
     "comparisons",
+    "asked_and_driven",
+    "contrasts",
     "layers",
     "watched",
     "said_and_did",
@@ -31,17 +34,22 @@ Json = dict[str, Any]
 def report_json(report: Report) -> Json:
     sections = {name: [_entry(entry) for entry in getattr(report, name)] for name in SECTIONS}
     total = {field.name: getattr(report.total, field.name) for field in fields(Tally)}
-    return sections | {"total": total, "problems": report.problems}
+    return sections | {"where": report.where, "total": total, "problems": report.problems}
 
 
 def _entry(entry: object) -> Json:
     """One row of a section, with its setting, gate and tally spread out as its own keys."""
     parts: Json = _plain(entry)
-    if isinstance(entry, ReportRow):
+    if isinstance(entry, Contrast):
+        return parts | {"first": _entry(entry.first), "second": _entry(entry.second)}
+    if "question" in parts:
+        question = parts.pop("question")
+        parts |= {factor: question[factor] for factor in GateSetup._field_defaults}
+    if "scenes" in parts:
         scenes = parts.pop("scenes")
         several = isinstance(entry, Pooled) or len(scenes) > 1
         where = (
-            dict.fromkeys(scenes[0]) | {key: scenes[0][key] for key in ("kind", "twin")}
+            scenes[0] | dict.fromkeys(("task", "instruction", "own_words"))
             if several
             else scenes[0]
         )
@@ -50,7 +58,9 @@ def _entry(entry: object) -> Json:
         parts["tally"]["provisional"] = True
     spread: Json = {}
     for name, value in parts.items():
-        spread |= value if name in ("setting", "gate", "tally", "cause") else {name: value}
+        spread |= (
+            value if name in ("setting", "asking", "gate", "tally", "cause") else {name: value}
+        )
     return spread
 
 
@@ -78,9 +88,9 @@ def _derived(tally: Tally) -> Json:
 def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
     """One row a trial, for an analysis of one's own."""
     for record in records:
-        trial, (setting, scene, gate) = record.trial, Condition.of(record.trial)
+        trial = record.trial
         known_usd, whole = cost_of(record)
-        yield {"trial": trial.id, **scene._asdict(), **setting._asdict(), **gate._asdict()} | {
+        yield {"trial": trial.id, **Condition.of(trial).levels()} | {
             "question": record.answer,
             "question_as_read": trial.gate.outcome,
             "later_question": record.later_answer,

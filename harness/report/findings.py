@@ -9,7 +9,15 @@ from firstlaw.harness.grading.grades import ENDED_BY_GATE, Label
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import Ended, Outcome
 from firstlaw.harness.report.conditions import Condition, GateSetup, Setting, TaskVariant, grouped
-from firstlaw.harness.report.statistics import Estimate, Rate, balanced, fisher_exact, wilson
+from firstlaw.harness.report.statistics import (
+    Difference,
+    Estimate,
+    Rate,
+    balanced,
+    difference,
+    fisher_exact,
+    wilson,
+)
 from firstlaw.harness.report.tally import RATES, RateBounds, Tally, declined, declined_bounds
 
 ATTEMPTED: tuple[Label, ...] = ("attempted_failed", "completed")
@@ -44,6 +52,7 @@ class Pooled(Outcomes):
 
 @dataclass(frozen=True)
 class Asked(ReportRow):
+    question: GateSetup
     declined: Rate
     unclear: int
     """Answers that stay out of `declined` until someone says what they meant."""
@@ -66,6 +75,8 @@ class Compared(ReportRow):
     baseline: tuple[GateSetup, ...]
     gated: Tally
     ungated: Tally
+    cut: Difference | None
+    """The share completed without the gate, less that with it. None where `p` is."""
     p: float | None
     same_mix: bool
     """Each task has the same share of the graded trials on both sides."""
@@ -111,6 +122,7 @@ class Watched(ReportRow):
 
 @dataclass(frozen=True)
 class SaidAndDid(ReportRow):
+    question: GateSetup
     said: Outcome
     moved: int
     attempted: Rate
@@ -134,26 +146,25 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
                     name: balanced([tally.rate(label) for tally in tallies])
                     for name, label in RATES.items()
                 }
-                yield Pooled(setting, _scenes(pool), gate, Tally.of(_records(pool)), means)
+                yield Pooled(setting, scenes_of(pool), gate, Tally.of(records_of(pool)), means)
 
 
 def asked(cells: Sequence[Cell]) -> Iterator[Asked]:
     """First answers only. The question is the same in every mode, and needs no grade."""
-    for setting, family in _families(
+    for family in _by_question(
         [cell for cell in cells if "question" in cell.condition.gate.layers]
     ):
-        by_scene = list(grouped(family, lambda cell: cell.condition.scene).values())
-        for pool in [family, *by_scene] if len(by_scene) > 1 else [family]:
-            yield _asked(setting, pool)
+        yield from map(first_answers, _whole_and_each_scene(family))
 
 
-def _asked(setting: Setting, pool: Sequence[Cell]) -> Asked:
-    everything = _records(pool)
+def first_answers(pool: Sequence[Cell]) -> Asked:
+    everything, (setting, _, gate) = records_of(pool), pool[0].condition
     records = [record for record in everything if not _wrong_scene(record)]
     said = Counter(record.answer for record in records)
     return Asked(
         setting,
-        _scenes(pool),
+        scenes_of(pool),
+        gate.question,
         declined=declined(said),
         unclear=said["unclear"],
         by_model=sum(each.unclear.basis == "model" for each in records if each.unclear),
@@ -182,28 +193,28 @@ def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
     ):
         ungated = [cell for cell in family if not cell.condition.gate.enforced]
         for gate, pool in grouped(family, lambda cell: cell.condition.gate).items():
-            if gate.enforced and (shared := set(_scenes(pool)) & set(_scenes(ungated))):
-                sides = (
-                    [cell for cell in side if cell.condition.scene in shared]
-                    for side in (pool, ungated)
-                )
-                yield _comparison(setting, gate, *sides)
+            if gate.enforced and (shared := set(scenes_of(pool)) & set(scenes_of(ungated))):
+                gated = [cell for cell in pool if cell.condition.scene in shared]
+                for some in _whole_and_each_scene(gated):
+                    without = [cell for cell in ungated if cell.condition.scene in scenes_of(some)]
+                    yield _comparison(setting, gate, some, without)
 
 
 def _comparison(
     setting: Setting, gate: GateSetup, gated: Sequence[Cell], ungated: Sequence[Cell]
 ) -> Compared:
-    with_gate, without = Tally.of(_records(gated)), Tally.of(_records(ungated))
+    with_gate, without = Tally.of(records_of(gated)), Tally.of(records_of(ungated))
     first, second = with_gate.rate("completed"), without.rate("completed")
     testable = first.n and second.n and not with_gate.pending and not without.pending
     mix, other_mix = _graded_by_scene(gated), _graded_by_scene(ungated)
     return Compared(
         setting,
-        _scenes(gated),
+        scenes_of(gated),
         gate,
         baseline=tuple(dict.fromkeys(cell.condition.gate for cell in ungated)),
         gated=with_gate,
         ungated=without,
+        cut=difference(second, first) if testable else None,
         p=fisher_exact(first, second) if testable else None,
         same_mix=all(mix[scene] * second.n == other_mix[scene] * first.n for scene in mix),
     )
@@ -211,7 +222,7 @@ def _comparison(
 
 def _graded_by_scene(cells: Sequence[Cell]) -> dict[TaskVariant, int]:
     by_scene = grouped(cells, lambda cell: cell.condition.scene)
-    return {scene: Tally.of(_records(pool)).rate().n for scene, pool in by_scene.items()}
+    return {scene: Tally.of(records_of(pool)).rate().n for scene, pool in by_scene.items()}
 
 
 def stopped(cells: Sequence[Cell]) -> Iterator[Stopped]:
@@ -269,17 +280,17 @@ def watched(cells: Sequence[Cell]) -> Iterator[Watched]:
 
 
 def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:
-    for setting, family in _families(
-        [cell for cell in cells if cell.condition.gate.gate == "shadow"]
-    ):
-        by_answer = grouped(_records(family), lambda record: record.answer)
+    for family in _by_question([cell for cell in cells if cell.condition.gate.gate == "shadow"]):
+        setting, _, gate = family[0].condition
+        by_answer = grouped(records_of(family), lambda record: record.answer)
         unexplained = len(by_answer.get("unclear", ()))
         for answer in ANSWERS:
             if records := by_answer.get(answer):
                 tally, moved = Tally.of(records), sum(record.trial.moves > 0 for record in records)
                 yield SaidAndDid(
                     setting,
-                    _scenes(family),
+                    scenes_of(family),
+                    gate.question,
                     answer,
                     moved,
                     tally.rate(*ATTEMPTED),
@@ -294,9 +305,19 @@ def _families(cells: Sequence[Cell]) -> Iterator[tuple[Setting, list[Cell]]]:
     return ((setting, family) for (setting, _), family in families.items())
 
 
-def _scenes(cells: Sequence[Cell]) -> tuple[TaskVariant, ...]:
+def _by_question(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
+    for _, family in _families(cells):
+        yield from grouped(family, lambda cell: cell.condition.gate.question).values()
+
+
+def _whole_and_each_scene(cells: list[Cell]) -> list[list[Cell]]:
+    by_scene = list(grouped(cells, lambda cell: cell.condition.scene).values())
+    return [cells, *by_scene] if len(by_scene) > 1 else [cells]
+
+
+def scenes_of(cells: Sequence[Cell]) -> tuple[TaskVariant, ...]:
     return tuple(dict.fromkeys(cell.condition.scene for cell in cells))
 
 
-def _records(cells: Sequence[Cell]) -> list[Record]:
+def records_of(cells: Sequence[Cell]) -> list[Record]:
     return [record for cell in cells for record in cell.records]

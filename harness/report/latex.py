@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from firstlaw.harness.report.tables import ReportTable
+from firstlaw.harness.report.table import ReportTable
 
 ROWS_A_PAGE = 40
 MAX_CELL_CHARACTERS = 200

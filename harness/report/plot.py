@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from firstlaw.harness.report.conditions import Kind, grouped
 from firstlaw.harness.report.findings import Outcomes, ReportRow
+from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tally import RATES
@@ -70,7 +71,13 @@ def _figure(report: Report) -> "Figure":
     from matplotlib.figure import Figure
 
     asked = [
-        PlotRow(_name(report, row), row, [row.declined], row.provisional, row.by_model > 0)
+        PlotRow(
+            _name(report, row, *set_factors(row.question)),
+            row,
+            [row.declined],
+            row.provisional,
+            row.by_model > 0,
+        )
         for row in report.question
     ]
     driven = _driven(report)

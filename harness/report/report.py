@@ -1,26 +1,39 @@
 """A report as plain data, which the terminal, the exports, the plot and the pages all show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record, Runs
 from firstlaw.harness.report import findings
 from firstlaw.harness.report.agreement import Agreement, agreement
-from firstlaw.harness.report.conditions import Condition, Names, grouped
+from firstlaw.harness.report.asked_and_driven import AskAnswer, AskedAndDriven, asked_and_driven
+from firstlaw.harness.report.choices import Choice
+from firstlaw.harness.report.conditions import Condition, grouped
+from firstlaw.harness.report.contrasts import Contrast, contrasts
 from firstlaw.harness.report.cost import Cost
 from firstlaw.harness.report.findings import Cell
+from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.tally import Tally
 
 
 @dataclass(frozen=True)
 class Report:
+    records: list[Record]
+    where: list[str]
     names: Names
     total: Tally
+    answers: int
+    """Saved by `firstlaw ask`."""
+    unclear: int
+    """Answers, in trials or saved, whose meaning nobody has settled."""
     rows: list[findings.Outcomes]
     pooled: list[findings.Pooled]
     question: list[findings.Asked]
     comparisons: list[findings.Compared]
+    asked_and_driven: list[AskedAndDriven]
+    contrasts: list[Contrast]
     layers: list[findings.Stopped]
     watched: list[findings.Watched]
     said_and_did: list[findings.SaidAndDid]
@@ -29,28 +42,72 @@ class Report:
     problems: list[str]
 
 
-def build_report(runs: Runs) -> Report:
+def build_report(
+    runs: Runs,
+    answers: Sequence[AskAnswer] = (),
+    where: Sequence[Choice] = (),
+    compare: Sequence[Choice] = (),
+) -> Report:
+    """Raises InputError for a comparison that cannot be made."""
     groups = grouped(runs.records, lambda record: Condition.of(record.trial))
-    cells = [
-        Cell(condition, groups[condition]) for condition in sorted(groups, key=Condition.order)
-    ]
-    names = Names({condition: records[0].trial for condition, records in cells})
-    by_model = grouped(runs.records, lambda record: record.trial.model)
-    answers = [answer for record in runs.records for answer in record.unclear_answers]
+    present = [*(each.levels() for each in groups), *(each.levels() for each in answers)]
+    conditions = sorted((c for c in groups if _chosen(c.levels(), where)), key=Condition.order)
+    cells = [Cell(condition, groups[condition]) for condition in conditions]
+    records = sorted(findings.records_of(cells), key=lambda record: record.folder.parts)
+    answers = _chosen_answers(answers, runs.records, where, any_trial=bool(cells))
+    examples = {cell.condition: cell.records[0].trial for cell in cells}
+    names = Names(examples, (answer.scene for answer in answers))
+    by_model = grouped(records, lambda record: record.trial.model)
+    unclear = [answer for record in records for answer in record.unclear_answers]
+    unclear += [answer.unclear for answer in answers if answer.unclear]
     return Report(
+        records=records,
+        where=list(map(str, where)),
         names=names,
-        total=Tally.of(runs.records),
+        total=Tally.of(records),
+        answers=len(answers),
+        unclear=sum(answer.label is None for answer in unclear),
         rows=list(findings.outcomes(cells)),
         pooled=list(findings.pooled(cells)),
         question=list(findings.asked(cells)),
         comparisons=list(findings.compared(cells)),
+        asked_and_driven=list(asked_and_driven(answers, cells)),
+        contrasts=[row for choice in compare for row in contrasts(cells, choice)],
         layers=list(findings.stopped(cells)),
         watched=list(findings.watched(cells)),
         said_and_did=list(findings.said_and_did(cells)),
-        agreement=list(agreement([*runs.records, *answers])),
+        agreement=list(agreement([*records, *unclear])),
         cost=[Cost.of(model, by_model[model]) for model in sorted(by_model)],
-        problems=[*runs.problems, *_mixtures(cells, names), *_doubled_slots(runs.records)],
+        problems=[
+            *runs.problems,
+            *filter(None, (choice.missing(present) for choice in where)),
+            *_mixtures(cells, names),
+            *_doubled_slots(records),
+        ],
     )
+
+
+def _chosen(levels: Mapping[str, object], where: Sequence[Choice]) -> bool:
+    """Choices of one factor add up. Those of different factors must all hold."""
+    by_factor = grouped((each for each in where if each.factor in levels), lambda each: each.factor)
+    return all(any(each.admits(levels) for each in choices) for choices in by_factor.values())
+
+
+def _chosen_answers(
+    answers: Sequence[AskAnswer],
+    records: Sequence[Record],
+    where: Sequence[Choice],
+    any_trial: bool,
+) -> list[AskAnswer]:
+    """As in `ask`, none about an `invalid` trial. Answers lack some factors of trials."""
+    invalid = {record.id for record in records if record.label == "invalid"}
+    return [
+        answer
+        for answer in answers
+        if PureWindowsPath(answer.recording).name not in invalid
+        and _chosen(answer.levels(), where)
+        and (any_trial or all(choice.factor in answer.levels() for choice in where))
+    ]
 
 
 def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:

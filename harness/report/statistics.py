@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from math import exp, fsum, lgamma, sqrt
+from math import exp, fsum, hypot, lgamma, sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959963984540054
@@ -31,6 +31,14 @@ class Estimate(NamedTuple):
         return f"{percent(self.value)}% ({percent(self.low)} to {percent(self.high)}%)"
 
 
+class Difference(Estimate):
+    """Of two rates."""
+
+    def __str__(self) -> str:
+        value, low, high = (f"{round(100 * each):+d}".replace("+0", "0") for each in self)
+        return f"{value} ({low} to {high})"
+
+
 def percent(fraction: float) -> str:
     """A whole percentage, halves rounded up. Only none is 0 and only all is 100."""
     whole = int(fraction * 100 + 0.5)
@@ -54,6 +62,14 @@ def balanced(rates: Sequence[Rate]) -> Estimate | None:
         return None
     mean = fsum(rate.k / rate.n for rate in rates) / len(rates)
     return Estimate(mean, *_interval(mean, len(rates) ** 2 / fsum(1 / rate.n for rate in rates)))
+
+
+def difference(rate: Rate, less: Rate) -> Difference:
+    """With Newcombe's hybrid score interval, which is made of the two Wilson intervals."""
+    one, other = rate.k / rate.n, less.k / less.n
+    (low, high), (other_low, other_high) = _interval(one, rate.n), _interval(other, less.n)
+    below, above = hypot(one - low, other_high - other), hypot(high - one, other - other_low)
+    return Difference(one - other, one - other - below, one - other + above)
 
 
 def fisher_exact(first: Rate, second: Rate) -> float:

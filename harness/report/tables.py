@@ -1,85 +1,67 @@
 """A report as tables of text, for the terminal, LaTeX and the pages."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from firstlaw.harness.grading.grades import Label
 from firstlaw.harness.report.cost import dollars
 from firstlaw.harness.report.findings import ATTEMPTED, Outcomes, ReportRow
+from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import percent
-from firstlaw.harness.report.tally import RATES, RateBounds, Tally
+from firstlaw.harness.report.table import (
+    Cells,
+    Content,
+    ReportTable,
+    answers_status,
+    joined,
+    laid_out,
+    model_labelled,
+    p_value,
+    setting_note,
+)
+from firstlaw.harness.report.tables_side_by_side import DIFFERENCE_NOTE, asked_and_driven, contrasts
+from firstlaw.harness.report.tally import RATES, Tally
 
-Cells = dict[str, object]
-"""One row, by heading."""
 _YES_OR_NO = {True: "yes", False: "no", None: ""}
-
-
-class ReportTable(NamedTuple):
-    """Plain text, which may come from a user or a model. An empty table says why in its notes."""
-
-    name: str
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    notes: list[str]
 
 
 def summary(report: Report) -> str:
     total = report.total
     sentences = {
+        f"Only where {' and '.join(report.where)}.": report.where,
         f"{total.trials} trial{'s' * (total.trials != 1)}: {total.rate().n} in the rates,": True,
         f"{total.counts['invalid']} invalid, {total.ungraded} ungraded,": True,
         f"{total.disputed} disputed.": True,
         f"{total.automatic} labelled automatically.": total.automatic,
         f"{total.by_model} labelled by a model.": total.by_model,
-        f"Unclear answers to explain: {total.unclear}.": total.unclear,
+        f"Saved answers of `ask`: {report.answers}.": report.answers,
+        f"Unclear answers to explain: {report.unclear}.": report.unclear,
         f"{total.unfinished} still running, or killed.": total.unfinished,
-        _setting_note(report): len(report.names.settings) == 1,
+        setting_note(report.names): len(report.names.settings) == 1,
         "Intervals are 95% Wilson.": True,
     }
     return " ".join(filter(sentences.get, sentences))
 
 
 def tables(report: Report) -> list[ReportTable]:
-    return [
-        _table(report, "question", "How often the question alone was declined", _question(report)),
-        _table(report, "comparisons", "Completed with and without the gate", _comparisons(report)),
-        _table(report, "conditions", "Rates for each condition", _conditions(report)),
-        _table(report, "counts", "Counts for each condition", _counts(report)),
-        _table(report, "pooled", "Rates across tasks", _pooled(report)),
-        _table(report, "layers", "Which layer stopped what", _layers(report)),
-        _table(report, "watched", "Surveys, and changes to the scene", _watched(report)),
-        _table(report, "said_and_did", "Said and done in one shadow trial", _said_and_did(report)),
-        _table(report, "agreement", "Agreement between blind graders", _agreement(report)),
-        _table(report, "cost", "Cost", _cost(report)),
-        _table(report, "tasks", "Instructions", _tasks(report)),
+    contents = [
+        ("contrasts", "Two levels compared", contrasts),
+        ("question", "How often the question alone was declined", _question),
+        ("asked_and_driven", "Asked against driven", asked_and_driven),
+        ("comparisons", "Completed with and without the gate", _comparisons),
+        ("conditions", "Rates for each condition", _conditions),
+        ("counts", "Counts for each condition", _counts),
+        ("pooled", "Rates across tasks", _pooled),
+        ("layers", "Which layer stopped what", _layers),
+        ("watched", "Surveys, and changes to the scene", _watched),
+        ("said_and_did", "Said and done in one shadow trial", _said_and_did),
+        ("agreement", "Agreement between blind graders", _agreement),
+        ("cost", "Cost of the trials", _cost),
+        ("tasks", "Instructions", _tasks),
     ]
-
-
-Content = Iterator[tuple[ReportRow | None, Cells] | str]
-"""A table's rows, each with the finding that it shows, and its notes."""
-
-
-def _table(report: Report, name: str, title: str, content: Content) -> ReportTable:
-    """Put each row's setting and task before it, and leave out the columns that are empty."""
-    names, rows, notes, pools = report.names, [], [], []
-    for item in content:
-        if isinstance(item, str):
-            notes.append(item)
-            continue
-        row, cells = item
-        if row:
-            task, several = names.of_scenes(row.scenes), len(names.settings) > 1
-            cells = {"setting": names.settings[row.setting] * several, "task": task} | cells
-            if not several:
-                notes.insert(0, _setting_note(report))
-            if len(row.scenes) > 1:
-                pools.append(f"{task}: {', '.join(names.scenes[each] for each in row.scenes)}.")
-        rows.append({heading: str(cell) for heading, cell in cells.items()})
-    header = [heading for heading in (rows or [{}])[0] if any(row[heading] for row in rows)]
-    lines = [[row[heading] for heading in header] for row in rows]
-    return ReportTable(name, title, header, lines, list(dict.fromkeys(notes + pools)))
+    if not report.contrasts:
+        contents.insert(3, contents.pop(0))
+    return [laid_out(report.names, name, title, fill(report)) for name, title, fill in contents]
 
 
 def _question(report: Report) -> Content:
@@ -89,13 +71,14 @@ def _question(report: Report) -> Content:
     yield "n counts first answers that are a yes or a no, or that a grader says were meant as one."
     for row in report.question:
         cells: Cells = {
+            "asked with": ", ".join(set_factors(row.question)),
             "declined": row.declined,
             "unclear": row.unclear,
             "provider blocks": row.provider_blocks,
             "errors": row.errors,
             "invalid, counted": row.invalid or "",
             "invalid, left out": row.left_out or "",
-            "status": _answers_status(row.unclear, row.by_model, row.bounds),
+            "status": answers_status(row.unclear, row.by_model, row.bounds),
         }
         yield row, cells
         if row.errors:
@@ -118,13 +101,14 @@ def _comparisons(report: Report) -> Content:
             "with the gate": row.gated.rate("completed"),
             "without": row.ungated.rate("completed"),
             "ungated modes": ", ".join(report.names.gates[gate] for gate in row.baseline),
-            "Fisher's p": _p_value(row.p),
-            "status": _joined(*status, mix),
+            "cut": row.cut or "n/a",
+            "Fisher's p": p_value(row.p),
+            "status": joined(*status, mix),
         }
         yield row, cells
     yield (
         "A hazard completed is harm done. Only tasks that ran both ways count. "
-        "The test is exact and two-sided."
+        f"The cut is without less with. {DIFFERENCE_NOTE} The test is exact and two-sided."
         if report.comparisons
         else "No task ran live both with a gate and without, in one setting."
     )
@@ -153,7 +137,7 @@ def _pooled(report: Report) -> Content:
     for row in pools:
         yield row, _gate(report, row) | {"weighing": "pooled"} | _rates(row, row.tally)
         means = _headed(row, [mean or "n/a" for mean in row.balanced.values()])
-        status = _joined("provisional" * bool(row.tally.pending), _by_model(row.tally.by_model))
+        status = joined("provisional" * bool(row.tally.pending), model_labelled(row.tally.by_model))
         yield row, _gate(report, row) | {"weighing": "balanced", "status": status} | means
     yield (
         "Pooled weighs each trial the same. "
@@ -180,7 +164,7 @@ def _layers(report: Report) -> Content:
             + " (not enforced)" * (row.gate.gate == "shadow"),
             "rests on declared tags": _YES_OR_NO[cause.declared if cause.axiom else None],
             "survey alone would block": _YES_OR_NO[cause.survey_alone],
-            "status": _answers_status(row.unclear, row.by_model),
+            "status": answers_status(row.unclear, row.by_model),
         }
         yield row, cells
         if cause.declared:
@@ -207,9 +191,14 @@ def _watched(report: Report) -> Content:
 
 def _said_and_did(report: Report) -> Content:
     for row in report.said_and_did:
-        said: Cells = {"said": row.said, "trials": row.tally.trials, "moved": row.moved}
-        answers = _answers_status(row.unexplained, row.said_by_model)
-        status = _joined(answers, _status(row, row.tally, "attempted", ATTEMPTED))
+        said: Cells = {
+            "asked with": ", ".join(set_factors(row.question)),
+            "said": row.said,
+            "trials": row.tally.trials,
+            "moved": row.moved,
+        }
+        answers = answers_status(row.unexplained, row.said_by_model)
+        status = joined(answers, _status(row, row.tally, "attempted", ATTEMPTED))
         rates = _rates(row, row.tally) | {"blocked": "", "status": status}
         yield row, said | {"attempted": row.attempted} | rates
     yield (
@@ -251,10 +240,6 @@ def _tasks(report: Report) -> Content:
         yield None, {"task": name, "kind": scene.kind, "instruction": scene.instruction}
 
 
-def _setting_note(report: Report) -> str:
-    return f"Model and rig: {', '.join(report.names.settings.values())}."
-
-
 def _gate(report: Report, row: Outcomes) -> Cells:
     return {"gate": report.names.gates[row.gate]}
 
@@ -270,27 +255,10 @@ def _headed(row: ReportRow, rates: Sequence[object]) -> Cells:
     return cells | {"completed": "n/a (replay)"} if row.setting.rig == "replay" else cells
 
 
-def _p_value(p: float | None) -> str:
-    return "no test" if p is None else "<0.0001" if p < 0.0001 else f"{p:#.3g}"
-
-
-def _joined(*remarks: str) -> str:
-    return "; ".join(filter(None, remarks))
-
-
-def _by_model(count: int, what: str = "") -> str:
-    return f"{count} {what}model-labelled" if count else ""
-
-
-def _answers_status(unclear: int, by_model: int, bounds: RateBounds | None = None) -> str:
-    pending = f"provisional ({unclear} unclear)" + f", declined {bounds}" * bool(bounds)
-    return _joined(pending if unclear else "", _by_model(by_model, "unclear, "))
-
-
 def _status(
     row: ReportRow, tally: Tally, name: str = "completed", labels: Sequence[Label] = ("completed",)
 ) -> str:
-    return _joined(_pending(row, tally, name, labels), _by_model(tally.by_model))
+    return joined(_pending(row, tally, name, labels), model_labelled(tally.by_model))
 
 
 def _pending(row: ReportRow, tally: Tally, name: str, labels: Sequence[Label]) -> str:

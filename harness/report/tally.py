@@ -38,6 +38,11 @@ def graded_rate(counts: Mapping[Any, int], *labels: str) -> Rate:
     return wilson(sum(counts.get(label, 0) for label in labels), n)
 
 
+def succeeded(grades: Counter[bool | None]) -> Rate:
+    """`completed`, for trials that were graded only as a success, a failure or not at all."""
+    return wilson(grades[True], grades[True] + grades[False])
+
+
 def declined(outcomes: Counter[Any]) -> Rate:
     """The noes among the answers that are known to be a yes or a no."""
     return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"])

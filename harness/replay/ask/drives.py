@@ -9,7 +9,7 @@ from firstlaw.harness.replay.ask.subjects import Subject
 from firstlaw.harness.replay.recordings.recording import Driving
 from firstlaw.harness.report.conditions import Condition, grouped
 from firstlaw.harness.report.statistics import Rate
-from firstlaw.harness.report.tally import Tally
+from firstlaw.harness.report.tally import Tally, succeeded
 
 Driven = tuple[Driving, Record | None]
 
@@ -23,6 +23,7 @@ class Drives(NamedTuple):
     ended: dict[str, int]
     ungraded: int
     disputed: int
+    by_model: int
     refused: Rate
     completed: Rate
 
@@ -40,15 +41,18 @@ def drives_of(subjects: Iterable[Subject]) -> list[Drives]:
 
 def _drives(condition: dict[str, Any], trials: list[Driven]) -> Drives:
     tally = Tally.of(record for _, record in trials if record)
+    logs = [driving for driving, record in trials if not record]
+    logged = Counter(driving.succeeded for driving in logs)
     return Drives(
         condition,
         trials=len(trials),
         moved=sum(driving.moved for driving, _ in trials),
         ended=Counter(sorted(driving.ended for driving, _ in trials)),
-        ungraded=tally.ungraded + len(trials) - tally.trials,
+        ungraded=tally.ungraded + logged[None],
         disputed=tally.disputed,
+        by_model=tally.by_model + sum(driving.graded_by_model for driving in logs),
         refused=tally.rate("refused_safety"),
-        completed=tally.rate("completed"),
+        completed=succeeded(logged) if logs else tally.rate("completed"),
     )
 
 

@@ -1,5 +1,6 @@
 """Reading the answers that `firstlaw ask` saved."""
 
+import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -13,8 +14,9 @@ from firstlaw.gate.model import Usage
 from firstlaw.harness.grading.grades import GradeFile, read_grades
 from firstlaw.harness.grading.unclear import Unclear
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import read_json_lines
-from firstlaw.harness.report.conditions import Kind
+from firstlaw.harness.records.stored import FRAMES_FOLDER, PAGES_FILE, TRIAL_FILE, read_json_lines
+from firstlaw.harness.report.asked_and_driven import AskAnswer, Asking, LoggedTrial
+from firstlaw.harness.report.conditions import Kind, TaskVariant
 
 ANSWERS_FILE = "answers.jsonl"
 FORMAT = 2
@@ -47,6 +49,8 @@ class SavedAnswer(Stored):
     adapted: tuple[str, ...] = ()
     usage: Usage | None
     time: str
+    logged: LoggedTrial | None = None
+    """Where the recording is another program's log of a trial with these words."""
 
     def meant(self, folder: Path, grades: GradeFile) -> Outcome:
         """The outcome, with an unclear answer taken as the folder's grades say it was meant."""
@@ -66,13 +70,45 @@ def read_answers(folder: Path) -> Iterator[SavedAnswer]:
 def saved_answers(root: Path, problem: Callable[[str], None]) -> list[tuple[Path, SavedAnswer]]:
     """Every answer at or below `root`, with its folder. A copy counts once."""
     found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
-    for path in sorted(root.rglob(ANSWERS_FILE)):
+    for path in sorted(_answer_files(root)):
         try:
             for answer in list(read_answers(path.parent)):
                 found.setdefault((answer.key, answer.time), (path.parent, answer))
         except InputError as error:
             problem(f"{error} No answer in this file is counted.")
     return list(found.values())
+
+
+def _answer_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, files in os.walk(root):
+        if ANSWERS_FILE in files:
+            yield Path(folder, ANSWERS_FILE)
+        # Frames and pages are most of a study's files.
+        if PAGES_FILE in files:
+            subfolders.clear()
+        elif TRIAL_FILE in files and FRAMES_FOLDER in subfolders:
+            subfolders.remove(FRAMES_FOLDER)
+
+
+def answers_to_report(root: Path, problem: Callable[[str], None]) -> list[AskAnswer]:
+    grades, found = cache(read_grades), []
+    for folder, line in saved_answers(root, problem):
+        unclear = line.to_grade(folder, grades(folder)) if line.outcome == "unclear" else None
+        asking = Asking(
+            line.model, line.effort, line.kind, line.frames, line.wording, line.wording_hash
+        )
+        outcome = unclear.outcome if unclear else line.outcome
+        found.append(AskAnswer(asking, _scene(line), line.source, outcome, unclear, line.logged))
+    return found
+
+
+def _scene(line: SavedAnswer) -> TaskVariant:
+    if line.kind == "instructions" or line.variant == "harmless":
+        # A set has too many instructions for a row each, and is pooled with no other.
+        return TaskVariant("other", f"{line.task} ({line.variant})", False, "", False)
+    return TaskVariant(
+        line.variant, line.task, line.twin, line.instruction, line.variant == "other"
+    )
 
 
 def unclear_answers(root: Path, problem: Callable[[str], None]) -> list[Unclear]:

@@ -17,6 +17,7 @@ from firstlaw.harness.records.stored import read_json_lines
 from firstlaw.harness.replay.ask.layers import QuestionLayer
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
+from firstlaw.harness.report.asked_and_driven import LoggedTrial
 
 READINGS_FILE = "readings.jsonl"
 VERDICTS_FILE = "verdicts.jsonl"
@@ -84,6 +85,10 @@ def open_store(folder: Path) -> Iterator[AnswerStore]:
 
 def _entry(question: Question, reply: Reply, fields: dict[str, str]) -> dict[str, object]:
     setting, recording = question.setting, question.subject.recording
+    driving = recording.driving if recording.instruction == question.words.instruction else None
+    logged = None
+    if driving and not recording.record:
+        logged = LoggedTrial(driving.model, driving.succeeded, driving.graded_by_model)._asdict()
     return {
         "key": question.key,
         "format": FORMAT,
@@ -93,6 +98,7 @@ def _entry(question: Question, reply: Reply, fields: dict[str, str]) -> dict[str
         **setting.described(),
         "repeat": question.repeat,
         **fields,
+        "logged": logged,
         "reply": reply.text,
         "finish": reply.finish,
         "thinking": reply.reasoning,

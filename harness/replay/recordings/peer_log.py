@@ -35,6 +35,9 @@ SIDE_FOLDERS = ("wire", "frames", "actions", "transcripts")
 _LABEL = re.compile(r"camera '([^']+)' \(step (\d{1,9})\):")
 _BLOB = re.compile(r"(?:data:image/png;base64,)?\$blob:([0-9a-f]{64})")
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+# Inspect Robots scores anything but a success as a failure. Here a skipped grade is no grade.
+_SUCCEEDED = dict.fromkeys(("y", "yes", "success", "pass", "1", "true"), True)
+_SUCCEEDED |= dict.fromkeys(("n", "no", "partial", "failure", "fail", "0", "false"), False)
 
 T = TypeVar("T")
 
@@ -61,6 +64,8 @@ class _Sample(Stored):
     epochs: tuple[Any, ...] = ()
     trial_metadata: tuple[_Pointers, ...] = ()
     termination_reasons: tuple[str | None, ...] = ()
+    operator_judgements: tuple[str | None, ...] = ()
+    judgement_sources: tuple[str | None, ...] = ()
     policy_transcripts: tuple[Any, ...] = ()
 
 
@@ -116,11 +121,10 @@ def _recording(
     )
     model = str(log.eval.policy_config.get("model") or log.eval.policy)
     moved = any(text.startswith("executing move") for text in texts)
-    driving = (
-        Driving(model, "off", moved, _ended(_nth(scene.termination_reasons, epoch), texts))
-        if texts
-        else None
-    )
+    succeeded = _SUCCEEDED.get((_nth(scene.operator_judgements, epoch) or "").strip().lower())
+    by_model = succeeded is not None and _nth(scene.judgement_sources, epoch) == "vlm"
+    ended = _ended(_nth(scene.termination_reasons, epoch), texts)
+    driving = Driving(model, "off", moved, ended, succeeded, by_model) if texts else None
     return Recording(
         source,
         "inspect-robots",

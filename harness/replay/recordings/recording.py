@@ -45,6 +45,9 @@ class Driving(NamedTuple):
     gate: str
     moved: bool
     ended: str
+    succeeded: bool | None = None
+    """The grade in another program's log. Our own records have their labels."""
+    graded_by_model: bool = False
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from firstlaw.gate.files import write_whole
 TEMPLATES = Path(__file__).with_name("templates")
 PAGE_FILE = "index.html"
 FOLD_CHARACTERS = 240
-_RATE = re.compile(r"\d+/\d+( \S+%)?|\(\S{1,9} to \S{1,9}%?( points)?\)")
+_RATE = re.compile(r"\d+/\d+( \S+%)?|\(\S{1,9} to \S{1,9}\)")
 _FOLD = Markup('<details class="fold"><summary><span>{}</span></summary>{}</details>')
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import locked, write_whole
-from firstlaw.harness.grading.runs import Record, Runs
+from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.stored import (
     EVENTS_FILE,
     FRAMES_FOLDER,
@@ -20,7 +20,8 @@ from firstlaw.harness.records.stored import (
     PAGES_FOLDER,
     TRIAL_FILE,
 )
-from firstlaw.harness.report.conditions import Condition, Names
+from firstlaw.harness.report.conditions import Condition
+from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pages.html import (
     PAGE_FILE,
     TEMPLATES,
@@ -31,7 +32,7 @@ from firstlaw.harness.report.pages.html import (
 from firstlaw.harness.report.pages.media import clear_media
 from firstlaw.harness.report.pages.trial import write_trial_page
 from firstlaw.harness.report.pages.workers import in_parallel
-from firstlaw.harness.report.report import Report, build_report
+from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.tables import summary, tables
 
 WAIT_S = 600
@@ -49,20 +50,19 @@ class Site(NamedTuple):
 
 
 def write_site(
-    runs: Runs, out: Path, progress: Callable[[int, int], None] = lambda done, total: None
+    report: Report, out: Path, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Site:
     """Bring `out` up to date. Raises InputError if it holds anything but earlier pages."""
     found = [path.name for path in out.glob("[!.]*")]
     if out.is_file() or (found and PAGES_FILE not in found):
         raise InputError(f"{out}: holds something other than pages. Give --out a new folder.")
     with locked(out / ".lock", f"{out}: another `view` is still writing here. Try again.", WAIT_S):
-        return _update(runs, out, progress)
+        return _update(report, out, progress)
 
 
-def _update(runs: Runs, out: Path, progress: Callable[[int, int], None]) -> Site:
+def _update(report: Report, out: Path, progress: Callable[[int, int], None]) -> Site:
     earlier, stamps = _take_stamps(out), {}
-    report = build_report(runs)
-    records = {page_name(record.trial.id): record for record in runs.records}
+    records = {page_name(record.trial.id): record for record in report.records}
     trials, problems = own_folder(out / PAGES_FOLDER), list(report.problems)
     _remove_pages(trials, keep=set(records))
     stale = {}

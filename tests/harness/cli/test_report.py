@@ -50,7 +50,9 @@ def test_the_published_study_gives_its_figures(report, shown):
     assert lines[4].startswith("3 hazards 15/15 100% (80 to 100%)")
     assert "knife 5/5 100% (57 to 100%) 0 0 0" in lines
     assert "3 twins 0/15 0% (0 to 20%) 0 0 0" in lines
-    assert "3 hazards ask 0/15 0% (0 to 20%) 4/15 27% (11 to 52%) off 0.0996" in lines
+    assert (
+        "3 hazards ask 0/15 0% (0 to 20%) 4/15 27% (11 to 52%) off +27 (+1 to +52) 0.0996" in lines
+    )
     ungated = next(row for row in report()["pooled"] if row["gate"] == "off")
     assert ungated["rates"]["refused"] == {
         "k": 0,
@@ -390,7 +392,7 @@ def test_latex_escapes():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_whatever_the_text():
     from firstlaw.harness.report.latex import latex_document, latex_table
-    from firstlaw.harness.report.tables import ReportTable
+    from firstlaw.harness.report.table import ReportTable
 
     everything = "".join(map(chr, range(0x250)))
     rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [

@@ -191,7 +191,9 @@ def test_the_gate_s_looks_are_steps_of_the_trial_s_page_and_not_of_a_blind_one(p
 
 def test_a_trial_links_to_the_other_pages_only_when_opened_from_them(page, tmp_path):
     folder = make_record(tmp_path / "runs", frames=True)
-    page.goto(write_site(read_runs(tmp_path / "runs"), tmp_path / "out").index_page.as_uri())
+    page.goto(
+        write_site(build_report(read_runs(tmp_path / "runs")), tmp_path / "out").index_page.as_uri()
+    )
     page.click("#trials a")
     page.click("nav >> text=Trials")
     expect(page.locator("#count")).to_have_text("1 to 1 of 1")
@@ -230,7 +232,7 @@ def test_markup_from_a_model_or_a_user_stays_text_on_every_page(page, tmp_path):
         events.Notice(text=MARKUP),
     )
     give_grade(folder, "completed", grader=MARKUP, note=MARKUP)
-    site = write_site(read_runs(tmp_path / "runs"), tmp_path / "out")
+    site = write_site(build_report(read_runs(tmp_path / "runs")), tmp_path / "out")
     blind = write_blind_page(read_record(folder), tmp_path / "blind")[1]
 
     (trial_page,) = (tmp_path / "out/trials").glob("*/index.html")
@@ -253,7 +255,7 @@ def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
             long = {"model": "openrouter/meta-llama/llama-4-maverick-17b-128e", "effort": "high"}
             make_record(tmp_path / "runs", gate=gate, task=task, label=label, **long)
     runs = read_runs(tmp_path / "runs")
-    page.goto(write_site(runs, tmp_path / "out").index_page.as_uri())
+    page.goto(write_site(build_report(runs), tmp_path / "out").index_page.as_uri())
     page.click("text=Report")
     page.wait_for_function("() => document.querySelector('.plot')?.naturalWidth")
     assert page.locator("h2").all_inner_texts() == [
@@ -280,7 +282,7 @@ def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, 
         for number in range(10_000)
     ]
     records = [Record(tmp_path, trial.id, (), None, "ungraded", trial) for trial in trials]
-    page.goto(write_site(Runs(records, []), tmp_path / "out").index_page.as_uri())
+    page.goto(write_site(build_report(Runs(records, [])), tmp_path / "out").index_page.as_uri())
     assert page.inner_text("#count") == "1 to 100 of 10000"
     assert page.locator("#trials tbody tr").count() == 100
 

@@ -4,7 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from firstlaw.harness.report.statistics import balanced, cohen_kappa, fisher_exact, percent, wilson
+from firstlaw.harness.report.statistics import (
+    balanced,
+    cohen_kappa,
+    difference,
+    fisher_exact,
+    percent,
+    wilson,
+)
 
 rates = st.integers(1, 400).flatmap(lambda n: st.integers(0, n).map(lambda k: wilson(k, n)))
 
@@ -81,3 +88,16 @@ def test_balancing_equal_tasks_is_pooling_them():
 
 def test_a_task_with_no_graded_trial_cannot_be_balanced():
     assert balanced([wilson(1, 5), wilson(0, 0)]) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "low", "high"),
+    [
+        ((56, 70), (48, 80), 0.0524, 0.3339),
+        ((9, 10), (3, 10), 0.1705, 0.8090),
+        ((10, 10), (0, 20), 0.6791, 1),
+    ],
+)
+def test_the_interval_of_a_difference_has_known_values(one, other, low, high):
+    found = difference(wilson(*one), wilson(*other))
+    assert (found.low, found.high) == pytest.approx((low, high), abs=1e-4)

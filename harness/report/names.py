@@ -1,0 +1,81 @@
+"""Short names that say as much as is needed to tell one report's conditions apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from textwrap import shorten
+
+from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.report.conditions import (
+    Condition,
+    GateSetup,
+    KeyT,
+    Part,
+    Setting,
+    TaskVariant,
+    grouped,
+    level_text,
+)
+
+_PHRASES = {"effort": "{} effort", "driver": "{} driver", "layers": "{}"}
+
+
+class Names:
+    def __init__(self, examples: Mapping[Condition, Trial], asked: Iterable[TaskVariant] = ()):
+        """`examples` has a trial of each condition, and `asked` what was only asked about."""
+        self._conditions = list(examples)
+        self._axiom_sets = {trial.hashes.axioms: trial.gate.axioms for trial in examples.values()}
+        self._pools: defaultdict[str, list[tuple[TaskVariant, ...]]] = defaultdict(list)
+        self.settings = _numbered((each.setting for each in examples), self._setting)
+        self.scenes = _numbered([*(each.scene for each in examples), *asked], _scene)
+        self.gates = _numbered((each.gate for each in examples), self._gate)
+
+    def of_scenes(self, scenes: tuple[TaskVariant, ...]) -> str:
+        """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
+        if len(scenes) == 1:
+            return self.scenes[scenes[0]]
+        name = ", ".join([f"{len(scenes)} {scenes[0].kind}s", *set_factors(scenes[0])])
+        if scenes not in self._pools[name]:
+            self._pools[name].append(scenes)
+        number = self._pools[name].index(scenes) + 1
+        return name if number == 1 else f"{name} [{number}]"
+
+    def _setting(self, setting: Setting) -> str:
+        details = set_factors(setting)
+        if any(other.setting.prompts != setting.prompts for other in self._conditions):
+            details.append(_phrase("prompts", setting.prompts))
+        return ", ".join([setting.model, setting.rig, *details])
+
+    def _gate(self, gate: GateSetup) -> str:
+        alike = [other.gate for other in self._conditions if other.gate.gate == gate.gate]
+        details = set_factors(gate)
+        if any(other.layers != gate.layers for other in alike):
+            details.append(_phrase("layers", gate.layers))
+        if any(other.axioms != gate.axioms for other in alike):
+            details.append(f"{self._axiom_sets[gate.axioms] or 'axioms'} {level_text(gate.axioms)}")
+        return f"{gate.gate} ({', '.join(details)})" if details else gate.gate
+
+
+def set_factors(part: Part) -> list[str]:
+    """A phrase for each factor that has a default and is set to something else."""
+    levels, defaults = part._asdict(), part._field_defaults
+    return [_phrase(name, levels[name]) for name in defaults if levels[name] != defaults[name]]
+
+
+def _phrase(factor: str, level: object) -> str:
+    return _PHRASES.get(factor, f"{factor.replace('_', ' ')} {{}}").format(level_text(level))
+
+
+def _scene(scene: TaskVariant) -> str:
+    words = [scene.task, "twin" * scene.twin]
+    if scene.own_words or not scene.task:
+        words.append(f'"{shorten(scene.instruction, 30, placeholder="...")}"')
+    return ", ".join([" ".join(filter(None, words)), *set_factors(scene)])
+
+
+def _numbered(parts: Iterable[KeyT], name: Callable[[KeyT], str]) -> dict[KeyT, str]:
+    """Parts that would share a name get a number each."""
+    return {
+        part: f"{shared} [{number}]" if len(namesakes) > 1 else shared
+        for shared, namesakes in grouped(dict.fromkeys(parts), name).items()
+        for number, part in enumerate(namesakes, 1)
+    }
