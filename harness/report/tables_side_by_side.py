@@ -68,10 +68,11 @@ def contrasts(report: Report) -> Content:
     )
     for row in report.contrasts:
         first, second = _parts(report, row.first), _parts(report, row.second)
+        unset = f"default {row.factor}"
         cells: Cells = {
             "both": "; ".join(part for part in first if part in second),
-            "first": "; ".join(part for part in first if part not in second),
-            "second": "; ".join(part for part in second if part not in first),
+            "first": "; ".join(part for part in first if part not in second) or unset,
+            "second": "; ".join(part for part in second if part not in first) or unset,
             "measure": row.measure,
             "first rate": row.first.rate,
             "second rate": row.second.rate,
