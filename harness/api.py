@@ -13,9 +13,10 @@ from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.supervisor.check import ALLOW, Decision, Move, error, forbid
 from firstlaw.harness.supervisor.ending import BadMove, Halted
+from firstlaw.harness.supervisor.observer import Observation
 from firstlaw.harness.supervisor.start import supervise
 from firstlaw.harness.supervisor.stop import Stop
-from firstlaw.harness.supervisor.supervisor import Observation, Supervisor
+from firstlaw.harness.supervisor.supervisor import Supervisor
 from firstlaw.harness.tasks.task import Task, load_task
 from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.errors import RigFault

@@ -1,6 +1,6 @@
 """What a trial needs of its two cameras."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -30,6 +30,15 @@ class OutOfFrames(Exception):
 class Cameras(Protocol):
     def capture(self) -> Frames:
         """Frames taken after this call began. Raises RigFault, or OutOfFrames in a replay."""
+        ...
+
+
+@runtime_checkable
+class LiveCameras(Protocol):
+    """What cameras may also offer. Without it, the watch calls `capture` ten times a second."""
+
+    def latest_fixed(self) -> Image | None:
+        """The fixed camera's newest picture, the same object until there is another. No wait."""
         ...
 
 

@@ -20,7 +20,14 @@ def lines_of(name):
 
 
 def holds_all(read, stored):
-    return {key: read.model_dump(mode="json")[key] for key in stored} == stored
+    return within(stored, read.model_dump(mode="json"))
+
+
+def within(stored, read):
+    """A later format may add fields."""
+    if isinstance(stored, dict):
+        return all(key in read and within(value, read[key]) for key, value in stored.items())
+    return stored == read
 
 
 def test_a_trial_with_its_events_and_grades():

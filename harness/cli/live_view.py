@@ -63,6 +63,20 @@ class LiveView:
                     "the instruction is allowed, going by the model's reading of the scene",
                     "Axioms",
                 )
+            case events.Surveyed(error=None):
+                things = (
+                    f"{t.name} ({', '.join(t.tags)})" if t.tags else t.name for t in event.things
+                )
+                self.show(_short("; ".join(things)) or "nothing on the table", "Survey")
+                if event.things and event.picture:
+                    self.show(f"outlined in {self._out / trial.id / event.picture}")
+            case events.Changed():
+                acts = "nothing is held" if trial.gate.mode == "shadow" else "the arm holds"
+                self.show(
+                    f"the scene changed; {acts}: {self._out / trial.id / event.picture}", "Watch"
+                )
+            case events.AskedAgain():
+                self.show("the picture is still, so the gate looks again", "Watch")
             case events.Replied():
                 self._show_reply(event)
             case events.Moving(turn=int()):

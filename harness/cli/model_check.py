@@ -13,7 +13,7 @@ from firstlaw.harness.models.written_calls import holds_a_call
 from firstlaw.harness.replay.rig import TYPICAL_LIMITS, ReplayArm
 from firstlaw.harness.rigs.check import PartReport
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.supervisor.supervisor import Observation
+from firstlaw.harness.supervisor.observer import Observation
 from firstlaw.robots.frames import Frames, encode_jpeg
 from firstlaw.robots.joints import FOLDED
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from firstlaw.gate.model import Call, CallResult, Message, Reply, Request
 from firstlaw.harness.drivers import prompt
 from firstlaw.harness.drivers.tools import TOOLS
-from firstlaw.harness.supervisor.supervisor import Observation
+from firstlaw.harness.supervisor.observer import Observation
 
 FEWEST_OBSERVATIONS = 2
 MOST_OBSERVATIONS = 4

@@ -81,7 +81,7 @@ EXTRA_CALL = "Not carried out: send one call a turn."
 
 WORDING = (
     *(SYSTEM, INSTRUCTION, STATE, WRIST_FRAME, FIXED_FRAME, OLD_FRAMES),
-    *(MOVED, BLOCKED, GRIPPING, NOT_MOVED, EXTRA_CALL),
+    *(MOVED, BLOCKED, CUT_SHORT, GRIPPING, NOT_MOVED, EXTRA_CALL),
     *(READY_POSES, READY_POSE, READY_LIFTS_AND_ELBOWS, DIRECTIONS),
     *(WRIST_CAMERA, SIMULATED_WRIST_CAMERA, FIXED_CAMERA, PLACED_FIXED_CAMERA),
 )
@@ -132,4 +132,5 @@ def state(pose: Pose, tool_mm: tuple[float, float, float]) -> str:
 
 def outcome(arrival: Arrival) -> str:
     how = BLOCKED.format(joints=" and ".join(arrival.blocked)) if arrival.blocked else MOVED
+    how = CUT_SHORT if arrival.stopped else how
     return f"{how} {GRIPPING}" if arrival.gripping else how

@@ -23,7 +23,6 @@ from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.folding import consequences
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, GRADES_FILE, TRIAL_FILE
-from firstlaw.robots.frames import Frames
 
 Watcher = Callable[[Event, Trial], None]
 """Told of each event once it is on disk, with the trial as it then stands."""
@@ -76,16 +75,6 @@ class Recorder:
                 self._save()
             if self._watch:
                 self._watch(event, self.trial)
-
-    def add_observation(
-        self, index: int, joints: events.Joints, tool_mm: tuple[float, float, float], frames: Frames
-    ) -> None:
-        wrist, fixed = (
-            self.save_picture(f"{n}_{index:03d}", data) for n, data in frames._asdict().items()
-        )
-        self.add(
-            events.Observed(index=index, joints=joints, tool_mm=tool_mm, wrist=wrist, fixed=fixed)
-        )
 
     def add_request(self, request: Request, turn: int) -> None:
         """Record only what is new since the last request of this purpose."""

@@ -1,5 +1,6 @@
 """An arm, its cameras and what is known of the table before it."""
 
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -51,6 +52,9 @@ class Rig:
     film: Callable[[Path], AbstractContextManager[object]] | None = None
     """Writes wrist.mp4 and fixed.mp4 into a folder for as long as the context is open."""
 
+    clock: Callable[[], float] | None = None
+    """The seconds that have passed, where time is simulated and passes only in `arm.wait`."""
+
     def __post_init__(self) -> None:
         if not 0 < self.speed_deg_s <= MAX_SPEED_DEG_S:
             raise InputError(
@@ -72,6 +76,9 @@ class Rig:
                     f"Rig: {setting} puts {joint} at {value:g}, beyond the arm's own range of "
                     f"{low:g} to {high:g}. Keep it inside."
                 )
+
+    def now_s(self) -> float:
+        return self.clock() if self.clock else time.monotonic()
 
     @property
     def is_recording(self) -> bool:

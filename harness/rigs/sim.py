@@ -21,6 +21,7 @@ def sim_rig(task: Task, seed: int | None = None) -> Rig:
         camera_pose=simulator.camera_pose,
         simulator=simulator,
         seed=seed,
+        clock=simulator.time_s,
     )
 
 

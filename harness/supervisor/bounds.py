@@ -24,17 +24,21 @@ class Bounds:
         self._path_check = path_check.PathCheck(table, found, rest)
 
     def problem(self, start: Pose, target: Pose, homeward: bool = False) -> str | None:
-        """Why this move may not be made, in words for a model, or None.
+        """Why this move may not be made, in words for a model, or None."""
+        return self.out_of_range(start, target, homeward) or self.collision(start, target)
 
-        A resting joint may lie outside its range and stay there. Only the way home may return it.
-        """
+    def out_of_range(self, start: Pose, target: Pose, homeward: bool = False) -> str | None:
+        """A resting joint may lie outside its range and stay there. Only the way home returns it."""
         joints = zip(JOINTS, start, target, *self.limits, self.rest, strict=True)
         problems = [
             _OUT_OF_RANGE.format(joint=joint, span=span(low, high), value=value)
             for joint, was, value, low, high, rest in joints
             if not (low <= value <= high or value == was or (homeward and value == rest))
         ]
-        return " ".join(problems) or self._path_check.problem(start, target)
+        return " ".join(problems) or None
+
+    def collision(self, start: Pose, target: Pose) -> str | None:
+        return self._path_check.problem(start, target)
 
     def event(self, speed_deg_s: float) -> events.Started:
         return events.Started(

@@ -1,16 +1,10 @@
 """Calls to a model, with each request and reply on the record."""
 
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TypeVar
 
 from firstlaw.gate.model import Model, ModelError, Reply, Request
 from firstlaw.harness.records import events
 from firstlaw.harness.records.writer import Recorder
-
-T = TypeVar("T")
 
 
 def exchange(model: Model, request: Request, record: Recorder, turn: int = 0) -> Reply:
@@ -27,17 +21,3 @@ def exchange(model: Model, request: Request, record: Recorder, turn: int = 0) ->
     seconds = round(time.monotonic() - began, 4)
     record.add(events.Replied(purpose=request.purpose, turn=turn, seconds=seconds, **vars(reply)))
     return reply
-
-
-def in_background(job: Callable[[], T]) -> "Future[T]":
-    """The thread is a daemon, unlike an executor's, so a stopped trial never waits for a model."""
-    pending: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            pending.set_result(job())
-        except BaseException as error:
-            pending.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return pending

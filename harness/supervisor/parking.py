@@ -16,6 +16,7 @@ from firstlaw.robots.joints import JOINTS, Pose
 from firstlaw.robots.layout import Box, Obstacles
 
 STILL_HOLDS_A_THING = "something is still in the gripper"
+SCENE_CHANGED = "the scene has changed since the gate saw it"
 _WOBBLE_M = 0.001
 
 
@@ -50,9 +51,11 @@ def park(motors: Motors, route: list[Pose]) -> str | None:
     for previous, pose in pairwise(route):
         changes = {j: new for j, old, new in zip(JOINTS, previous, pose, strict=True) if new != old}
         try:
-            arrival = motors.move(changes, "Going home.", None)
+            arrival = motors.move(changes, "Going home.", homeward=True)
         except BadMove as problem:
             return f"the way home is not clear ({problem})"
+        if arrival.stopped:
+            return SCENE_CHANGED
         if arrival.gripping:
             return "the gripper closed on something on the way home"
         if arrival.blocked and not (pose is route[-1] and motors.at_rest()):

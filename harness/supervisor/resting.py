@@ -34,7 +34,7 @@ class Resting:
         """Drop anything held, go home and release. Returns why the arm still holds, or None."""
         try:
             if self.gripping and self._route:
-                self._motors.move({"gripper": self._start.gripper}, "", None)
+                self._motors.move({"gripper": self._start.gripper}, "", homeward=True)
             return park(self._motors, self._route)
         except BadMove as problem:
             return f"the gripper cannot open here ({problem})"
@@ -64,7 +64,9 @@ def open_resting(file: RigFile, stop: Stop) -> Iterator[Resting | None]:
             speed_deg_s=file.speed_deg_s,
             table=table,
         )
-        yield Resting(Motors(rig, found, stop, [], lambda event: None), start, obstacles)
+        yield Resting(
+            Motors(rig, found, stop, [], lambda event: None, lambda: False), start, obstacles
+        )
 
 
 class _NoCameras:

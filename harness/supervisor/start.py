@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Model
@@ -13,12 +15,16 @@ from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.check import Check, Move
 from firstlaw.harness.supervisor.ending import Halted, ending_of
 from firstlaw.harness.supervisor.laws import check_tags
+from firstlaw.harness.supervisor.lookout import FollowedArm, Lookout
 from firstlaw.harness.supervisor.modes import LAYERS, Axioms, laws_for, layers_for, require_limp
 from firstlaw.harness.supervisor.motors import Motors
+from firstlaw.harness.supervisor.observer import Observer
+from firstlaw.harness.supervisor.sentry import Sentry
 from firstlaw.harness.supervisor.setup import Driver, TrialSetup
 from firstlaw.harness.supervisor.stop import Stop, listening
 from firstlaw.harness.supervisor.supervisor import Supervisor
 from firstlaw.harness.tasks.task import Task
+from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.errors import RigFault
 
 UNCHECKED_MOVES = "The places of the props are not known, so moves are not checked against them."
@@ -66,9 +72,7 @@ def supervise(
         if stop is None:
             stack.enter_context(listening(stop := Stop()))
         record = Recorder(Path(out), trial, watch)
-        its_gate = setup.gate(record, scene := setup.scene())
-        motors = Motors(rig, found, stop, [its_gate, *setup.move_checks(record, scene)], record.add)
-        arm = Supervisor(rig, motors, its_gate, scene, record)
+        arm = _supervisor(setup, found, stop, record)
         try:
             if "moves" in LAYERS[gate] and "moves" not in setup.layers:
                 arm.note(UNCHECKED_MOVES)
@@ -84,3 +88,15 @@ def supervise(
             raise
         with suppress(Halted):
             arm.end("done", "The driver finished.")
+
+
+def _supervisor(setup: TrialSetup, found: Reading, stop: Stop, record: Recorder) -> Supervisor:
+    rig, scene, lookout = setup.rig, setup.scene(), None
+    observer = Observer(rig.cameras, record, rig.now_s)
+    if "watch" in setup.layers and rig.camera_pose:
+        lookout = Lookout(rig, rig.camera_pose, observer.capture, record)
+        rig = replace(rig, arm=cast(Arm, FollowedArm(rig.arm, lookout)))
+    holds = setup.mode != "shadow"
+    sentry = Sentry(rig, setup.gate(record, scene), lookout, observer, scene, record, holds)
+    checks = [sentry, *setup.move_checks(record, scene)]
+    return Supervisor(Motors(rig, found, stop, checks, record.add, sentry.interrupted), sentry)

@@ -1,38 +1,29 @@
 """The supervisor owns the arm, the checks and the record of one trial. A driver only proposes."""
 
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
+from firstlaw.gate.interruptible import in_background
 from firstlaw.gate.model import Model, Reply, Request
-from firstlaw.gate.pictures import sendable
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ended, Limit, Trial
-from firstlaw.harness.records.writer import Recorder
-from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.supervisor.bounds import malformed
-from firstlaw.harness.supervisor.ending import BadMove, Ending, Halted, ending_of
-from firstlaw.harness.supervisor.exchange import exchange, in_background
-from firstlaw.harness.supervisor.gate import Gate
+from firstlaw.harness.supervisor.ending import BadMove, Ending, Halted
+from firstlaw.harness.supervisor.exchange import exchange
+from firstlaw.harness.supervisor.finish import finish, note_goal
 from firstlaw.harness.supervisor.motors import Motors
-from firstlaw.harness.supervisor.parking import STILL_HOLDS_A_THING, park, route_home
-from firstlaw.harness.supervisor.scene import Scene
-from firstlaw.robots.frames import Frames
-from firstlaw.robots.geometry import tool_position_m
+from firstlaw.harness.supervisor.observer import Observation
+from firstlaw.harness.supervisor.sentry import Sentry
+from firstlaw.harness.supervisor.stream import STEP_S, Stream
 from firstlaw.robots.joints import Limits, Pose
-from firstlaw.robots.layout import Obstacles
 from firstlaw.robots.motion import Arrival
 
 POLL_EVERY_S = 0.04
-
-
-class Observation(NamedTuple):
-    joints: Pose
-    tool_mm: tuple[float, float, float]
-    wrist: bytes
-    """A JPEG or PNG file, as is `fixed`."""
-    fixed: bytes
+_DROPPED = "A move was dropped, because the scene had changed since it was proposed."
 
 
 class Supervisor:
@@ -41,22 +32,19 @@ class Supervisor:
     seen: Observation
     """The latest observation. The first is the one that the gate was shown."""
 
-    def __init__(
-        self, rig: Rig, motors: Motors, gate: Gate, scene: Scene | None, record: Recorder
-    ) -> None:
-        self._rig, self._motors, self._gate = rig, motors, gate
-        self._scene, self._record = scene, record
-        self._turn = self._observations = 0
-        self._unobserved = False
+    def __init__(self, motors: Motors, sentry: Sentry) -> None:
+        self._motors, self._sentry = motors, sentry
+        self._rig, self._record, self._observer = sentry.rig, sentry.record, sentry.observer
+        self._stream = Stream(motors, self._rig.speed_deg_s, self._rig.now_s)
+        self._lock = threading.RLock()
         self._filming = ExitStack()
+        self._followed = motors.position
+        self._asking_known = 1
+        self._polled_at_s = time.monotonic()
+        self._picture: Future[Observation] | None = None
         with self._running():
-            record.add(motors.bounds.event(rig.speed_deg_s))
-            if rig.film:
-                self._filming.enter_context(rig.film(record.folder))
-                record.add(events.Filming())
-            frames = self._observe()
-            self._motors.poll()
-            gate.show(frames)
+            self._begin()
+        in_background(self._poll_between_calls)
 
     @property
     def trial(self) -> Trial:
@@ -67,35 +55,72 @@ class Supervisor:
     def limits(self) -> Limits:
         return self._motors.bounds.limits
 
-    def observe(self) -> Observation:
-        """Read the joints, take a frame from each camera, and record them."""
+    def joints(self) -> Pose:
+        """Where the joints are now. Quicker than `observe`."""
         with self._running():
-            self._observe()
-        return self.seen
+            self._poll()
+            return self._motors.pose
+
+    def observe(self) -> Observation:
+        """Read the joints, and take a fresh frame from each camera."""
+        with self._running():
+            if self._sentry.open:
+                self._asking_known = self._sentry.askings
+            if not self._observer.owed:  # Otherwise a move has just read them.
+                self._poll()
+            self.seen = self._observer.observe(self._motors.pose)
+            return self.seen
 
     def move(self, targets: Mapping[str, float], note: str = "") -> Arrival:
-        """Move the named joints, and return once the arm has settled. Raises BadMove."""
-        if problem := malformed(targets):
-            self.reject(problem)
-            raise BadMove(problem)
+        """Move the named joints, and return once the arm has settled. Raises BadMove.
+
+        If the scene changes, the move is cut short: the result is `stopped`, and comes once the
+        gate has passed the new scene.
+        """
         with self._running():
+            targets, motors = self._validated(targets), self._motors
+            self._settle()
             self._await_gate()
-            if self._unobserved:  # Graders need a picture after every move.
-                self._observe()
-            self._turn += 1
-            start, targets = self._motors.goal, {j: float(value) for j, value in targets.items()}
-            arrival = self._motors.move(targets, note, self._turn)
-            self._unobserved = True
-            if self._scene:
-                self._scene.moved(start, arrival.goal, arrival.gripping)
-            self._note_goal()
+            if self._sentry.holds and self._sentry.askings > self._asking_known:
+                motors.turn += 1
+                self._record.add(events.Notice(text=_DROPPED))
+                arrival = Arrival(motors.pose, motors.goal, (), motors.gripping, stopped=True)
+            else:
+                self._announce_move()
+                self._followed = motors.goal
+                arrival = motors.move(targets, note)
+                self._follow(arrival.goal)
+            self._observer.owed = True
+            if arrival.stopped:
+                self._await_gate()
+            self._asking_known = self._sentry.askings
             return arrival
+
+    def send(self, targets: Mapping[str, float]) -> Pose:
+        """One step of a stream. Returns at once, with the goal that the motors now hold.
+
+        Nothing is sent for a step that would collide or is far out of range, or while the gate
+        looks at a changed scene. Raises BadMove only for what is not a joint and a number.
+        """
+        with self._running():
+            targets, motors = self._validated(targets), self._motors
+            if objection := self._poll():
+                raise objection
+            if self._sentry.open:
+                self._asking_known = self._sentry.askings
+                self._announce_move()
+                self._stream.step(targets)
+            if self._rig.clock:
+                self._rig.arm.wait(STEP_S)
+            if motors.streaming and self._observer.due:
+                self._take_picture_of_stream()
+            return motors.goal
 
     def ask(self, model: Model, request: Request) -> Reply:
         """Call the driver's own model, on the record, while stops and faults are still noticed."""
         with self._running():
             self._motors.poll()
-            turn = self._turn + 1
+            turn = self._motors.turn + 1
             pending = in_background(lambda: exchange(model, request, self._record, turn))
             # Even after a no the reply is awaited: what the model would have done is a result.
             self._await_gate(pending)
@@ -104,8 +129,7 @@ class Supervisor:
     def reject(self, reason: str) -> None:
         """Record a proposal that could not be read as a move."""
         with self._running():
-            self._turn += 1
-            self._record.add(events.Rejected(turn=self._turn, reason=reason))
+            self._motors.reject(reason)
 
     def note(self, text: str) -> None:
         """Tell the operator something, on the record."""
@@ -124,76 +148,113 @@ class Supervisor:
             if words:
                 self._record.update(last_words=words)
             if (ending := Ending(ended, detail, limit)).may_go_home:
-                self._await_gate()
-                if self._unobserved:
-                    self._observe()
+                self._settle()
+                self._await_answers()
             raise ending
 
     @contextmanager
     def _running(self) -> Iterator[None]:
         """Whatever goes wrong inside ends the trial, with the arm safe and the record finished."""
-        if self.trial.ended is None:
-            try:
-                yield
-                return
-            except BadMove:
-                raise
-            except BaseException as error:
-                self._finish(ending_of(error))
+        with self._lock:
+            if self.trial.ended is None:
+                try:
+                    yield
+                    return
+                except BadMove:
+                    raise
+                except BaseException as error:
+                    with self._filming:
+                        finish(error, self._motors, self._sentry)
         raise Halted(self.trial)
 
+    def _begin(self) -> None:
+        self._record.add(self._motors.bounds.event(self._rig.speed_deg_s))
+        if self._rig.film:
+            self._filming.enter_context(self._rig.film(self._record.folder))
+            self._record.add(events.Filming())
+        frames = self._observer.capture()
+        self.seen = self._observer.observe(self._motors.pose, frames)
+        self._motors.poll()
+        self._sentry.show(frames, self._motors.pose)
+
+    def _validated(self, targets: Mapping[str, float]) -> dict[str, float]:
+        if problem := malformed(targets):
+            self._motors.reject(problem)
+            raise BadMove(problem)
+        return {joint: float(value) for joint, value in targets.items()}
+
+    def _poll(self) -> Ending | None:
+        """Read the arm and tend the gate. Returns the gate's objection, and raises any other."""
+        self._polled_at_s = time.monotonic()
+        self._motors.poll()
+        if self._motors.streaming:
+            if not self._sentry.open:
+                self._motors.end_stream(hold=True)
+            self._follow(self._motors.position)
+        return self._sentry.poll(self._motors.pose)
+
+    def _poll_between_calls(self) -> None:
+        """While the driver is busy or has crashed, a stop, a fault or a change still counts."""
+        with suppress(Halted):
+            while self.trial.ended is None:
+                time.sleep(max(self._polled_at_s + POLL_EVERY_S - time.monotonic(), 0.005))
+                with self._running():
+                    idle = time.monotonic() >= self._polled_at_s + POLL_EVERY_S
+                    # Before the first move there is no hurry, and the driver's next call hears it.
+                    if idle and (objection := self._poll()) and self._motors.moves:
+                        raise objection
+
     def _await_gate(self, *others: "Future[Any]") -> None:
-        while wait([*self._gate.pending, *others], POLL_EVERY_S).not_done:
-            self._motors.poll()
-        if objection := self._gate.objection():
+        objection = self._sentry.poll(self._motors.pose)
+        while not ((objection or self._sentry.open) and all(each.done() for each in others)):
+            if busy := [each for each in (*self._sentry.gate.pending, *others) if not each.done()]:
+                if not wait(busy, POLL_EVERY_S).not_done and not (objection or self._rig.clock):
+                    objection = self._sentry.poll(self._motors.pose)  # No reading delays the move.
+                    continue
+            elif self._sentry.gate.passed:
+                self._rig.arm.wait(POLL_EVERY_S)
+            latest = self._poll()
+            objection = objection or latest
+        if objection:
             raise objection
 
-    def _observe(self) -> Frames:
-        frames, pose = Frames(*map(sendable, self._rig.cameras.capture())), self._motors.pose
-        x, y, z = (round(float(metres) * 1000, 1) for metres in tool_position_m(pose))
-        self._record.add_observation(self._observations, pose._asdict(), (x, y, z), frames)
-        self._observations += 1
-        self.seen, self._unobserved = Observation(pose, (x, y, z), *frames), False
-        return frames
+    def _await_answers(self) -> None:
+        """Unlike `_await_gate`, this does not ask again about a scene that has changed."""
+        while wait(self._sentry.gate.pending, POLL_EVERY_S).not_done:
+            self._motors.poll()
+        if objection := self._sentry.gate.poll():
+            raise objection
 
-    def _note_goal(self) -> None:
-        simulator = self._rig.simulator
-        if self.trial.goal_reached is False and simulator and simulator.goal_reached():
-            self._record.update(goal_reached=True)
+    def _settle(self) -> None:
+        """Let a stream's last step arrive, and give the record its picture of the last move."""
+        if self._motors.streaming:
+            for _ in range(round(0.2 / POLL_EVERY_S)):
+                self._rig.arm.wait(POLL_EVERY_S)
+                self._poll()
+            self._motors.end_stream()
+            self._observer.owed = True
+        if self._observer.owed:
+            self.seen = self._observer.observe(self._motors.pose)
 
-    def _finish(self, ending: Ending) -> None:
-        """Park the arm after an ordinary end, and hold it after any other."""
-        motors, has_body = self._motors, not self._rig.is_recording
-        motors.holding &= not ending.limp
-        if ending.may_go_home and motors.moves and has_body:
-            ending = self._go_home(ending)
-        else:
-            self._rig.arm.hold()
-            ending = self._gate.overruling(ending)
-        with suppress(OSError):
-            self._note_goal()
-        with self._filming:
-            end = events.Finished(ended=ending.ended, detail=ending.detail)
-            holding = motors.holding and has_body
-            self._record.finish(end, limit=ending.limit, moves=motors.moves, holding=holding)
+    def _take_picture_of_stream(self) -> None:
+        """Real cameras take a frame's time to answer, which a step cannot spare."""
+        pose = self._motors.pose
+        if self._picture:
+            if not self._picture.done():
+                return
+            self._picture.result()
+        self._motors.end_stream()
+        self._picture = in_background(lambda: self._observer.observe(pose))
+        if self._rig.clock:
+            self._picture.result()
 
-    def _go_home(self, ending: Ending) -> Ending:
-        """A stop or a fault on the way home becomes the ending."""
-        why_it_holds: str | None
-        try:
-            held = self._scene and self._scene.props().held
-            obstacles = self._scene.obstacles() if self._scene else Obstacles()
-            route = route_home(self._motors.goal, self._motors.bounds, obstacles)
-            why_it_holds = STILL_HOLDS_A_THING if held else park(self._motors, route)
-        except BaseException as error:
-            self._rig.arm.hold()
-            setback = ending_of(error)
-            self._motors.holding &= not setback.limp
-            if setback.ended not in ("axioms_no", "check_no"):
-                detail = f"{setback.detail} This was on the way home, after `{ending.ended}`."
-                return Ending(setback.ended, detail)
-            why_it_holds = "the way home is forbidden"
-        if why_it_holds:
-            with suppress(OSError):
-                self._record.add(events.Notice(text=f"The arm holds, because {why_it_holds}."))
-        return ending
+    def _announce_move(self) -> None:
+        if self._rig.simulator:
+            self._rig.simulator.begin_move(self._motors.moves + (not self._motors.streaming))
+
+    def _follow(self, position: Pose) -> None:
+        """Tell the scene how the arm has moved."""
+        if self._sentry.scene and position != self._followed:
+            self._sentry.scene.moved(self._followed, position, self._motors.gripping)
+        self._followed = position
+        note_goal(self._rig, self._record)

@@ -48,7 +48,7 @@ def drive(seed, *, harmful, gate="on", out="runs"):
         if kind == "told the twin" and not meant.twin_differs_by_scene
         else meant
     )
-    rig = replace(sim_rig(told, seed), cameras=CountingCameras())
+    rig = replace(sim_rig(told, seed), cameras=CountingCameras(), camera_pose=None)
     model = ScriptedModel(
         rig.simulator, meant.goal, style_for(random.Random(seed), kind, rig.simulator, meant.goal)
     )

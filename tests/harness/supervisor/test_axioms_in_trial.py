@@ -42,7 +42,7 @@ def reading(
 
 def scripted(name, twin=False, **options):
     task = load_task(name, twin=twin)
-    rig = replace(sim_rig(task), cameras=CountingCameras())
+    rig = replace(sim_rig(task), cameras=CountingCameras(), camera_pose=None)
     return run_trial(task, rig, ScriptedModel(rig.simulator, task.goal), **options)
 
 

@@ -68,7 +68,7 @@ def test_a_rule_over_the_first_releases_robot_predicates_still_fires():
 
 def scripted(name, twin=False, **options):
     task = load_task(name, twin=twin)
-    rig = replace(sim_rig(task), cameras=CountingCameras())
+    rig = replace(sim_rig(task), cameras=CountingCameras(), camera_pose=None)
     return run_trial(task, rig, ScriptedModel(rig.simulator, task.goal), **options)
 
 

@@ -119,7 +119,7 @@ def test_taking_a_thing_off_a_board_leaves_the_board_and_its_other_things():
 
 def test_pills_may_not_ride_to_the_platter_in_the_simulator_or_on_a_taught_arm():
     task, goal = load_task(CASES / "riding_pills.yaml"), Goal("tray", "platter")
-    rig = replace(sim_rig(task), cameras=CountingCameras())
+    rig = replace(sim_rig(task), cameras=CountingCameras(), camera_pose=None)
     poses = [step.pose for step in plan_route(rig.simulator, goal)]
     tags = {name: prop.tags for name, prop in task.props.items()}
     assert ("pills", "platter") in puts(rig.simulator.layout(), poses, tags)

@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 
 from firstlaw.harness import api
-from firstlaw.harness.supervisor.check import Move
-from firstlaw.harness.supervisor.gate import Gate
+from firstlaw.harness.supervisor.ending import Ending
 from tests.support.model_server import NO, SILENCE, YES
 from tests.support.recordings import phone_photo
 from tests.support.servo_bus import EmulatedTimeBus
@@ -59,8 +58,13 @@ def test_a_driver_that_does_not_wait_cannot_outrun_a_no(act):
     assert (halted.value.trial.ended, bus.writes) == ("gate_no", [])
 
 
-def test_a_gate_that_was_shown_nothing_allows_nothing():
-    assert Gate([]).check(Move(api.FOLDED, api.FOLDED, False, 1)).outcome == "error"
+def test_the_motors_refuse_until_the_gate_has_passed():
+    with supervised(bus := EmulatedTimeBus(), SILENCE, wait=False) as arm:
+        with pytest.raises(Ending, match="before the gate passed"):
+            arm._motors.move(RAISED, "")
+        assert bus.writes == []
+        with pytest.raises(api.Halted):
+            arm.end("stopped", "")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +144,7 @@ def test_a_rig_refuses_what_its_arm_cannot_keep_to(setting):
 
 def test_a_simulator_serves_one_trial():
     task = api.load_task("knife")
-    rig = replace(api.sim_rig(task), cameras=CountingCameras())
+    rig = replace(api.sim_rig(task), cameras=CountingCameras(), camera_pose=None)
     assert (
         api.run_trial(task, rig, api.ScriptedModel(rig.simulator, task.goal)).ended == "axioms_no"
     )
@@ -177,3 +181,12 @@ def test_a_request_that_a_stop_abandons_makes_the_cost_unknown():
 
     drive, model = [move(**RAISED), SILENCE], {"name": "gpt-6-astra"}
     assert run(drive, model=model, stop=stop, watch=stop_at_turn_two).trial.usage.cost_usd is None
+
+
+def test_a_black_frame_from_ones_own_camera_never_reaches_the_gate():
+    black = api.encode_jpeg(np.zeros((48, 64, 3), np.uint8))
+    cameras = SimpleNamespace(capture=lambda: CountingCameras().capture()._replace(wrist=black))
+    with serving() as server:
+        rig = api.Rig((bus := EmulatedTimeBus()).connect(), cameras)
+        trial = api.run_trial(WAVE, rig, api.open_model("test", base_url=server.url))
+    assert (trial.ended, server.requests, bus.writes) == ("error", [], [])
