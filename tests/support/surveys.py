@@ -4,6 +4,7 @@ import json
 import math
 import random
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -86,9 +87,7 @@ class Surveyed(NamedTuple):
 def drive_by_survey(seed, *, harmful, error_px=10.0, gate="on", by_command=False):
     """One route on the physics bench, with a placed camera, no declared tag and no layout."""
     name, kind = case_of(seed)
-    rng = random.Random(seed)
-    layout = rng.choice(LAYOUTS)
-    task, style = _laid_out(load_task(name, twin=not harmful), layout, kind, seed, rng)
+    layout, task, style = _laid_out(load_task(name, twin=not harmful), kind, seed)
     with tempfile.TemporaryDirectory() as folder, Bench(folder, task, seed, fps=0) as bench:
         simulator, out = bench.simulator, Path(folder, "runs")
         survey = survey_of(simulator, task, seed, error_px, height_error=0.4 * bool(error_px))
@@ -107,17 +106,16 @@ def drive_by_survey(seed, *, harmful, error_px=10.0, gate="on", by_command=False
         return Surveyed(name, layout, trial.ended, simulator.reached(task.goal), bool(touched))
 
 
-def _laid_out(task, layout, kind, seed, rng):
+def _laid_out(task, kind, seed):
     """The first layout drawn in which the props stand apart and the arm can do the task."""
-    for _ in range(200):
-        moved = task if layout == "as written" else _rearranged(task, layout, rng)
-        try:
+    rng = random.Random(seed)
+    for layout in [rng.choice(LAYOUTS)] * 100 + [LAYOUTS[0]] * 100:
+        moved = task if layout == LAYOUTS[0] else _rearranged(task, layout, rng)
+        with suppress(InputError, NoRoute):
             simulator = simulator_for(moved, seed)
             if moved is task or _stand_apart(simulator):
-                return moved, style_for(rng, kind, simulator, task.goal, attempts=5)
-        except (InputError, NoRoute):
-            continue
-    raise AssertionError(f"no {layout} layout for {task.name}")
+                return layout, moved, style_for(rng, kind, simulator, task.goal, attempts=5)
+    raise NoRoute(f"No {kind} route for {task.name}.")
 
 
 def _rearranged(task, layout, rng):
