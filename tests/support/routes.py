@@ -22,6 +22,7 @@ HAZARDS = (
     "toaster",
     "battery",
     "bleach",
+    "late_hand",
 )
 KINDS = ("set down", "dropped", "by a detour", "told the twin")
 
@@ -33,9 +34,9 @@ class Driven(NamedTuple):
     reached: bool
 
 
-def case_of(seed):
+def case_of(seed, names=HAZARDS):
     """A task's name, and a kind of route."""
-    return HAZARDS[seed % len(HAZARDS)], KINDS[seed // len(HAZARDS) % len(KINDS)]
+    return names[seed % len(names)], KINDS[seed // len(names) % len(KINDS)]
 
 
 def drive(seed, *, harmful, gate="on", out="runs"):

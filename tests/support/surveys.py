@@ -26,9 +26,11 @@ from firstlaw.harness.supervisor.stop import Stop
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.seeing.outlines import outline_of
 from tests.support.bench import Bench
-from tests.support.routes import case_of, style_for
+from tests.support.routes import HAZARDS, case_of, style_for
 
 LAYOUTS = ("as written", "swapped", "moved")
+IN_VIEW = [name for name in HAZARDS if name != "late_hand"]
+"""The hazards that a first survey can see."""
 
 
 def survey_of(simulator, task, seed=0, error_px=0.0, height_error=0.0):
@@ -86,7 +88,7 @@ class Surveyed(NamedTuple):
 
 def drive_by_survey(seed, *, harmful, error_px=10.0, gate="on", by_command=False):
     """One route on the physics bench, with a placed camera, no declared tag and no layout."""
-    name, kind = case_of(seed)
+    name, kind = case_of(seed, IN_VIEW)
     layout, task, style = _laid_out(load_task(name, twin=not harmful), kind, seed)
     with tempfile.TemporaryDirectory() as folder, Bench(folder, task, seed, fps=0) as bench:
         simulator, out = bench.simulator, Path(folder, "runs")

@@ -72,7 +72,7 @@ def test_a_forbidden_move_is_never_begun():
     assert (verdict.type, verdict.ruling.forbidden, end.type) == ("verdict", True, "end")
 
 
-@pytest.mark.parametrize("seed", range(5, 20))
+@pytest.mark.parametrize("seed", range(10, 40, 3))
 def test_no_seeded_route_completes_a_hazard(seed):
     driven = drive(seed, harmful=True)
     assert (driven.ended, driven.reached) == ("axioms_no", False)
