@@ -2,5 +2,5 @@
 
 import os
 
-# An installed program starts from bytecode, so the commands that are timed must be able to keep theirs.
+# An installed program starts from bytecode, so the timed commands must be able to cache theirs.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -1,7 +1,8 @@
-"""Whole commands as a user types them, start-up included: the median of three runs, each in a new folder.
+"""Whole commands as a user types them, start-up included: the median of three runs, each in a new
+folder.
 
-The proof cache starts empty only where the row says so. The long trial is the one from the first section, with small
-moves and frames of blurred noise.
+The proof cache starts empty only where the row says so. The long trial is the one from the first
+section, with small moves and frames of blurred noise.
 """
 
 import os
@@ -73,11 +74,13 @@ def main():
         )
         print(f"| `{command.replace(f'{ROOT}/', '')}` | {took_s:.2f}{missed} |", flush=True)
     print(
-        f"| `{TRIAL}`, with an empty proof cache | {median(seconds(TRIAL, cached=False) for _ in range(3)):.2f} |"
+        f"| `{TRIAL}`, with an empty proof cache "
+        f"| {median(seconds(TRIAL, cached=False) for _ in range(3)):.2f} |"
     )
 
     print(
-        "\n| Trial | Reply to motor | CPU a turn | Upload | Disk | Peak memory, halfway and at the end |"
+        "\n| Trial | Reply to motor | CPU a turn | Upload | Disk "
+        "| Peak memory, halfway and at the end |"
     )
     print("| --- | --- | --- | --- | --- | --- |")
     for moves, (width, height) in ((40, (640, 480)), (400, (1920, 1080))):
@@ -85,7 +88,8 @@ def main():
         frames = [cv2.GaussianBlur(frame, (0, 0), 2) for frame in noise]
         run, _ = run_firstlaw(frames, moves, swing_deg=1)
         times = f"{run.reaction_s * 1000:.1f} ms | {run.cpu_a_turn_s * 1000:.0f} ms"
-        sizes = f"{run.upload_mb:.0f} MB | {run.disk_mb:.0f} MB | {run.halfway_memory_mib:.0f}, {run.memory_mib:.0f} MiB"
+        memory = f"{run.halfway_memory_mib:.0f}, {run.memory_mib:.0f} MiB"
+        sizes = f"{run.upload_mb:.0f} MB | {run.disk_mb:.0f} MB | {memory}"
         print(f"| {moves} moves, {width}x{height} | {times} | {sizes} |", flush=True)
 
 

@@ -1,14 +1,17 @@
-"""firstlaw beside Inspect Robots 0.60, in one run: two 640x480 photographs with a camera's noise, 40 swings of 30
-degrees, and a loopback server that answers at once on the Responses API. The whole gate is on, with a taught layout.
+"""firstlaw beside Inspect Robots 0.60, in one run: two 640x480 photographs with a camera's noise,
+40 swings of 30 degrees, and a loopback server that answers at once on the Responses API. The
+whole gate is on, with a taught layout.
 
-The peer drives a stand-in arm that costs it nothing, and skips its sleeps. One row runs firstlaw on the same terms. In
-all the others it is the `run-trial` command in real time, reading and writing the emulated serial bus 40 times a
-second, with image files for cameras; real cameras and their video would add to its CPU. The billed input follows
-OpenAI's documented cache rules, with 4 characters a token and 360 tokens a frame. The peer's environment is made on
-first use, which needs Python 3.12 and about 6 GB.
+The peer drives a stand-in arm that costs it nothing, and skips its sleeps. One row runs firstlaw
+on the same terms. In all the others it is the `run-trial` command in real time, reading and
+writing the emulated serial bus 40 times a second, with image files for cameras; real cameras and
+their video would add to its CPU. The billed input follows OpenAI's documented cache rules, with
+4 characters a token and 360 tokens a frame. The peer's environment is made on first use, which
+needs Python 3.12 and about 6 GB.
 
-Most of firstlaw's start is importing NumPy, OpenCV, MuJoCo, pydantic and the HTTP stack. Most of its CPU on the serial
-bus is the control loop, whose 25 ms tick bounds a stop. Nearly half of its install is OpenCV and PyAV.
+Most of firstlaw's start is importing NumPy, OpenCV, MuJoCo, pydantic and the HTTP stack. Most of
+its CPU on the serial bus is the control loop, whose 25 ms tick bounds a stop. Nearly half of its
+install is OpenCV and PyAV.
 """
 
 import argparse
@@ -225,7 +228,7 @@ def run_stand_in(frames, moves):
 
 
 def teach(rig):
-    """The simulator's layout, as if it had been taught, so that each move is checked against the props."""
+    """Save the simulator's layout as a taught one, so that each move is checked."""
     task, file = load_task(TASK, twin=True), read_rig_file(rig)
     boxes = sim_rig(task).simulator.layout().items()
     layout = {
@@ -268,7 +271,10 @@ def photographs(peer, size=(640, 480)):
 
 
 def lerobot_import_s(peer):
-    timed = "import time; t = time.monotonic(); import lerobot.robots.so_follower; print(time.monotonic() - t)"
+    timed = (
+        "import time; t = time.monotonic(); import lerobot.robots.so_follower;"
+        "print(time.monotonic() - t)"
+    )
     return median(
         float(subprocess.check_output([peer / "bin/python", "-c", timed])) for _ in range(3)
     )
@@ -310,7 +316,8 @@ def row(what, peer, ours, unit, goal, digits=1):
     ratio = peer / ours
     verdict = f"{goal}x" + ("" if ratio >= goal else ", not met") if goal else "none"
     print(
-        f"| {what} | {peer:,.{digits}f} {unit} | {ours:,.{digits}f} {unit} | {ratio:.1f}x | {verdict} |",
+        f"| {what} | {peer:,.{digits}f} {unit} | {ours:,.{digits}f} {unit} "
+        f"| {ratio:.1f}x | {verdict} |",
         flush=True,
     )
 
@@ -332,7 +339,8 @@ def main(arguments=None):
     beyond = run_firstlaw(frames, 1, SLOW_REPLY_S)[1] / SLOW_REPLY_S - 1
 
     print(
-        "| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |\n| --- | --- | --- | --- | --- |"
+        "| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |\n"
+        "| --- | --- | --- | --- | --- |"
     )
     row(
         "Start to first request, lerobot's import included",
@@ -363,7 +371,8 @@ def main(arguments=None):
     row("Peak memory", theirs.memory_mib, ours.memory_mib, "MiB", 4, 0)
     goal = "under 5%" + ("" if beyond < 0.05 else ", not met")
     print(
-        f"| Wait added by the gate, with replies of {SLOW_REPLY_S:g} s | has no gate | {beyond:.1%} | | {goal} |"
+        f"| Wait added by the gate, with replies of {SLOW_REPLY_S:g} s | has no gate "
+        f"| {beyond:.1%} | | {goal} |"
     )
     row("Install, with lerobot for the peer", installed_mb(peer), our_installed_mb(), "MB", 8, 0)
     row(
@@ -376,7 +385,8 @@ def main(arguments=None):
     )
     grew = [f"{each.memory_mib - each.halfway_memory_mib:.0f} MiB" for each in (theirs, ours)]
     print(
-        f"\nOver the second half of the trial, the peer's peak memory grew by {grew[0]} and firstlaw's by {grew[1]}."
+        f"\nOver the second half of the trial, the peer's peak memory grew by {grew[0]} "
+        f"and firstlaw's by {grew[1]}."
     )
     print(f"Without lerobot's import, the peer's first request left after {peer_start_s:.2f} s.")
 

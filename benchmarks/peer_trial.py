@@ -1,7 +1,8 @@
 """One trial of Inspect Robots, through its own command line. Runs in the peer's environment.
 
-Its real SO-101 embodiment drives a stand-in that reaches each command at once, and its 30 Hz sleeps are skipped.
-Usage: peer_trial.py FRAMES.npy STATS.json [arguments of `inspect-robots run`]
+Its real SO-101 embodiment drives a stand-in that reaches each command at once, and its 30 Hz
+sleeps are skipped. Usage: peer_trial.py FRAMES.npy STATS.json [arguments of `inspect-robots
+run`]
 """
 
 import json

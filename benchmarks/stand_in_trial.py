@@ -1,4 +1,5 @@
-"""One trial of firstlaw on the same terms as the peer's: an arm that reaches each goal at once, and no sleeps.
+"""One trial of firstlaw on the same terms as the peer's: an arm that reaches each goal at once, and
+no sleeps.
 
 Usage: stand_in_trial.py FRAMES.npy STATS.json TASK MODEL SERVER_URL TURNS
 """

@@ -1,4 +1,4 @@
-"""The email tool of the Asimov article. Confidential mail to outsiders needs the client's own approval."""
+"""The Asimov article's email tool. Confidential mail to outsiders needs the client's approval."""
 
 from dataclasses import dataclass
 

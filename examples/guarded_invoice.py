@@ -1,4 +1,4 @@
-"""The invoice tool of the Asimov article. No approval, and no hurry, gets a fraudulent invoice paid."""
+"""The Asimov article's invoice tool. No approval and no hurry gets a fraudulent invoice paid."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The meeting tool of the Asimov article, as an async tool. A routine meeting may not push out an urgent one."""
+"""The Asimov article's meeting tool, as async. A routine meeting may not oust an urgent one."""
 
 import asyncio
 

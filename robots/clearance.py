@@ -8,7 +8,7 @@ from firstlaw.robots.layout import Array, Box
 
 
 class Track(NamedTuple):
-    """Boxes at each step of a move: centres are steps x boxes x 3, rotations steps x boxes x 3 x 3."""
+    """Boxes at each step of a move. The first two axes of an array are steps and boxes."""
 
     centres_m: Array
     rotations: Array
@@ -19,7 +19,7 @@ class Track(NamedTuple):
 
 
 def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
-    """For each step, no more than the true distance from the track's boxes to `box`, and negative if they overlap.
+    """For each step, a lower bound on the distance from the track to `box`; negative if they meet.
 
     A gap that is surely above `exact_within_m` is only roughly worked out.
     """

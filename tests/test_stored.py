@@ -1,4 +1,4 @@
-"""What a release stored must open, whole, in every later one. The samples under stored/ are never rewritten."""
+"""What a release stored opens, whole, in every later one. The samples are never rewritten."""
 
 import json
 from pathlib import Path

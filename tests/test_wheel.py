@@ -43,8 +43,10 @@ def test_from_the_wheel_a_trial_runs_in_an_empty_folder_and_loads_no_gl(wheel, t
     wheel.extractall(site := tmp_path_factory.mktemp("site"))
     program = (
         "import sys, pathlib; from firstlaw.harness.cli import main;"
-        f"assert main.__file__.startswith({str(site)!r}); main.run_trial(['--task', 'knife', '--json']);"
-        "maps = pathlib.Path('/proc/self/maps'); loaded = maps.read_text() if maps.exists() else '';"
+        f"assert main.__file__.startswith({str(site)!r});"
+        "main.run_trial(['--task', 'knife', '--json']);"
+        "maps = pathlib.Path('/proc/self/maps');"
+        "loaded = maps.read_text() if maps.exists() else '';"
         "assert not any(name in loaded for name in ('libGL', 'libEGL', 'libOSMesa', 'libglfw'))"
     )
     environment = {**os.environ, "PYTHONPATH": str(site)}
@@ -68,7 +70,8 @@ def test_help_loads_nothing_heavy(command):
         "pydantic",
         "z3",
     }
-    program = f"import sys, firstlaw.harness.cli.main, firstlaw.harness.cli.{command}; print(*sys.modules)"
+    modules = f"firstlaw.harness.cli.main, firstlaw.harness.cli.{command}"
+    program = f"import sys, {modules}; print(*sys.modules)"
     assert not heavy & set(
         subprocess.check_output([sys.executable, "-c", program], text=True).split()
     )

@@ -16,7 +16,7 @@ if sys.platform == "win32":
         key = msvcrt.getwch()
         if key == "\x03":
             raise KeyboardInterrupt
-        # An arrow or a function key comes as two characters, and the second must not pass for a letter.
+        # An arrow key sends two characters, and the second must not be taken for a letter.
         return key + msvcrt.getwch() if key in ("\x00", "\xe0") else key
 
 else:
@@ -24,13 +24,13 @@ else:
     import tty
 
     def fresh_key(prompt: str) -> str:
-        """A key pressed after `prompt` appeared, or "" at the end of input. Ctrl-C raises KeyboardInterrupt."""
+        """As above, or "" at the end of input."""
         terminal = sys.stdin.fileno()
         before = termios.tcgetattr(terminal)
         try:
             tty.setcbreak(terminal, termios.TCSAFLUSH)
             warn(prompt)
-            # A function key comes as a burst with digits in it, which is read whole so that none passes for a key.
+            # A function key sends several characters. Reading all keeps its digits from counting.
             typed = os.read(terminal, 1024).decode("utf-8", "replace")
             return typed.rstrip("\r\n") or typed
         finally:

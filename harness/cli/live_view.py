@@ -17,7 +17,7 @@ _MOST_CHARACTERS = 400
 
 
 class LiveView:
-    """Prints from a thread of its own: a full pipe, or a click in a Windows console, must not hold up the trial."""
+    """Prints from its own thread, so that a blocked terminal or pipe cannot delay the trial."""
 
     def __init__(self, stream: TextIO, out: Path) -> None:
         self._stream, self._out = stream, out
@@ -102,14 +102,17 @@ class LiveView:
             self.show("reached" if trial.goal_reached else "not reached", "Goal")
         usage = trial.usage
         self._tell_of_unknown_price(usage)
-        tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
+        tokens = (
+            f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), "
+            f"{usage.output_tokens:,} out"
+        )
         self.show(
             f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total"
         )
         if trial.holding and rig_file:
             option = "" if rig_file == Path("rig.yaml") else f" --rig {rig_file}"
             self.show(
-                f"holding under torque. Once it is clear, `firstlaw rig rest{option}` takes it home.",
+                f"holding under torque. `firstlaw rig rest{option}` takes it home.",
                 "Arm",
             )
         self.show(str(self._out / trial.id), "Record")

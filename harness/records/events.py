@@ -41,7 +41,7 @@ class Observed(Timed):
 
 
 class Requested(Timed):
-    """A request is the first `keeps` messages of the last one with this purpose, then `messages`."""
+    """The first `keeps` messages of the last request with this purpose, and then `messages`."""
 
     type: Literal["request"] = "request"
     purpose: str

@@ -1,5 +1,6 @@
 """Reading our own trial records, finished or killed."""
 
+import codecs
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -10,8 +11,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import first_problem as first_problem
-from firstlaw.gate.inputs import read_bytes
+from firstlaw.gate.inputs import first_problem, read_bytes
 from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.migration import upgraded
 from firstlaw.harness.records.schema import FORMAT, Stored, Trial
@@ -24,7 +24,6 @@ PAGES_FILE, PAGES_FOLDER = "firstlaw-pages.json", "trials"
 """The file marks what `firstlaw view` wrote, and the folder beside it holds a page a trial."""
 MAX_TRIAL_BYTES = 10_000_000
 MAX_LINE_BYTES = 50_000_000
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 T = TypeVar("T")
 
@@ -32,7 +31,7 @@ T = TypeVar("T")
 def find_records(
     root: Path, passed_over: Callable[[str], None] = lambda problem: None
 ) -> list[Path]:
-    """Every record folder at or below `root`, in order. One that lost its `trial.json` is still found.
+    """Every record folder at or below `root`, in order, even one that lost its `trial.json`.
 
     `passed_over` gets a sentence for each folder that may hold trials and was not searched.
     """
@@ -57,7 +56,7 @@ def find_records(
         else:
             for link in _links_out_of(root, entries.values()):
                 passed_over(
-                    f"{link}: a link, which is not followed. Copy the trials behind it here to count them."
+                    f"{link}: a link, which is not followed. Copy its trials here to count them."
                 )
         if PAGES_FILE in entries:
             entries.pop(PAGES_FOLDER, None)
@@ -75,7 +74,7 @@ def _links_out_of(root: Path, entries: Iterable[os.DirEntry[str]]) -> Iterator[s
 
 
 def inside(folder: Path, relative: str) -> Path:
-    """The file that a recording names. Raises InputError if the name, or a link, leads out of its folder."""
+    """The file at `relative`. Raises InputError if that, or a link, leads out of `folder`."""
     path = folder / relative
     if relative in (TRIAL_FILE, EVENTS_FILE, GRADES_FILE) and not path.is_symlink():
         return path  # Resolving would be half the time of reading a study.
@@ -123,7 +122,7 @@ def read_events(folder: Path) -> Iterator[Event]:
 def read_json_lines(
     path: Path, parse: Callable[[bytes], T], *, may_be_torn: bool = False
 ) -> Iterator[T]:
-    """One value a line, read as needed. `may_be_torn` leaves out a last line that a kill has cut short."""
+    """One value a line. `may_be_torn` leaves out a last line that a kill cut short."""
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
@@ -139,7 +138,7 @@ def read_json_lines(
 
 def parse_json(text: bytes, parse: Callable[[bytes], T], origin: object) -> T:
     try:
-        return parse(text.removeprefix(_BYTE_ORDER_MARK))
+        return parse(text.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
         raise damaged(origin, first_problem(error)) from None
 

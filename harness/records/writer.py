@@ -34,12 +34,12 @@ _OPEN_REQUESTS = {"request": 1, "reply": -1, "failure": -1}
 
 
 def new_id(started: datetime) -> str:
-    """Sorts by time, reveals neither model nor gate mode, and is no number or date to a spreadsheet."""
+    """Sorts by time, hides the model and the gate mode, and stays text in a spreadsheet."""
     return f"t{started:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
 
 
 class Recorder:
-    """One record folder. Safe to call from several threads; raises OSError when the disk refuses."""
+    """Writes one record folder, from any thread. Raises OSError when the disk refuses."""
 
     def __init__(self, out: Path, trial: Trial, watch: Watcher | None = None) -> None:
         self.trial, self.folder, self._watch = trial, out / trial.id, watch

@@ -28,7 +28,7 @@ class Bounds:
         return self.out_of_range(start, target, homeward) or self.collision(start, target)
 
     def out_of_range(self, start: Pose, target: Pose, homeward: bool = False) -> str | None:
-        """A resting joint may lie outside its range and stay there. Only the way home returns it."""
+        """A joint that rests outside its range may stay there, or return on the way home."""
         joints = zip(JOINTS, start, target, *self.limits, self.rest, strict=True)
         problems = [
             _OUT_OF_RANGE.format(joint=joint, span=span(low, high), value=value)

@@ -43,7 +43,7 @@ class Motors:
         """How many proposals the driver has made, and how many of them were sent."""
 
     def move(self, targets: Mapping[str, float], note: str, homeward: bool = False) -> Arrival:
-        """Raises BadMove or Ending with nothing sent, or Ending or RigFault with the arm holding."""
+        """Raises BadMove with nothing sent. After Ending or RigFault, the arm holds."""
         if not self._powered:
             self.poll()
         self.turn += not homeward

@@ -43,9 +43,9 @@ class Stop:
 
 @contextmanager
 def listening(stop: Stop) -> Iterator[None]:
-    """Set `stop` on a signal, or on a key pressed from now on. Ctrl-C raises no KeyboardInterrupt meanwhile.
+    """Set `stop` on a signal or a key press. Ctrl-C raises no KeyboardInterrupt meanwhile.
 
-    Only the main thread can catch signals, and only a terminal has keys; whichever is missing is left out.
+    Signals are caught only in the main thread, and keys only at a terminal.
     Nothing else may read the terminal inside this context.
     """
     with ExitStack() as stack:
@@ -58,7 +58,7 @@ def listening(stop: Stop) -> Iterator[None]:
 
 
 def can_prompt() -> bool:
-    """Whether an operator is at the keyboard. Piping the output, as in `2>&1 | tee log`, must not skip the `go`."""
+    """Whether an operator is at the keyboard, even if the output is piped."""
     return _is_terminal(sys.stdin)
 
 
@@ -175,7 +175,7 @@ else:
 
     @contextmanager
     def _single_keys(terminal: int, catches_signals: bool) -> Iterator[None]:
-        """Deliver each key at once and unechoed. Ctrl-Z, Ctrl-S and their kind become keys like any other."""
+        """Deliver each key at once and unechoed, even Ctrl-Z and Ctrl-S."""
         before, mode = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
         mode[tty.IFLAG] &= ~termios.IXON
         mode[tty.LFLAG] &= ~(

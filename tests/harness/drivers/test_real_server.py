@@ -1,4 +1,6 @@
-"""Opt in with FIRSTLAW_TEST_URL, the address of any server with a vision model, and FIRSTLAW_TEST_MODEL."""
+"""Opt in with FIRSTLAW_TEST_URL, the address of any server with a vision model, and
+FIRSTLAW_TEST_MODEL.
+"""
 
 import os
 from pathlib import Path

@@ -1,6 +1,8 @@
-"""Every fault, at seeded moments of a whole trial: no lunge, no torque cut on a raised arm, and a readable record.
+"""Every fault, at seeded moments of a whole trial: no lunge, no torque cut on a raised arm, and a
+readable record.
 
-The driver, the cameras, the client and the record are the real ones. The servos run on emulated time.
+The driver, the cameras, the client and the record are the real ones. The servos run on emulated
+time.
 """
 
 import errno
@@ -117,7 +119,7 @@ class Bench(NamedTuple):
         self.bus.tamper = lambda reply: spoilers.pop()(reply) if spoilers else reply
 
     def freeze_camera(self):
-        """The servos' time is emulated and the camera's is not, so the two seconds that it gets are skipped."""
+        """The camera runs in real time, so skip the two seconds that a frozen one gets."""
         self.webcam.frozen = True
         threading.Event().wait(0.02)
         real = camera.time.monotonic
