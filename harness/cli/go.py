@@ -2,9 +2,8 @@
 
 import argparse
 
-from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.terminal import plain
-from firstlaw.harness.supervisor.stop import GO_PROMPT, can_prompt, wait_for_word
+from firstlaw.harness.supervisor.console import cleared_to_move
+from firstlaw.harness.supervisor.stop import GO_PROMPT
 
 
 def add_go_option(parser: argparse.ArgumentParser) -> None:
@@ -12,15 +11,4 @@ def add_go_option(parser: argparse.ArgumentParser) -> None:
 
 
 def go_given(args: argparse.Namespace, prompt: str = GO_PROMPT) -> bool:
-    """Raises InputError where nobody can be asked. Piped input is nobody."""
-    if not (args.go or can_prompt()):
-        raise InputError(
-            "A real arm moves only on a typed go, and this is no terminal. "
-            "Run it at one, or add --go once everyone is clear of the arm."
-        )
-    return args.go or typed("go", prompt)
-
-
-def typed(word: str, prompt: str) -> bool:
-    """Whether someone at a terminal answered `prompt` with `word`."""
-    return can_prompt() and wait_for_word(word, plain(prompt))
+    return cleared_to_move(args.go, "--go", prompt)

@@ -7,7 +7,8 @@ import sys
 from typing import Any
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.terminal import abandon, warn
+from firstlaw.harness.cli.terminal import warn
+from firstlaw.harness.supervisor.console import abandon
 from firstlaw.robots.errors import CalibrationError, RigFault
 
 COMMANDS = {

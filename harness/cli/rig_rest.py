@@ -3,8 +3,9 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from firstlaw.harness.cli.go import add_go_option, go_given, typed
+from firstlaw.harness.cli.go import add_go_option, go_given
 from firstlaw.harness.cli.terminal import say, say_json, warn
+from firstlaw.harness.supervisor.console import typed
 from firstlaw.harness.supervisor.stop import Stop, listening
 from firstlaw.robots.errors import RigFault
 

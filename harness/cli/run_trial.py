@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
-from firstlaw.harness.cli.go import add_go_option, go_given, typed
+from firstlaw.harness.cli.go import add_go_option, go_given
 from firstlaw.harness.cli.options import add_camera_options, add_json_option, add_model_options
 from firstlaw.harness.cli.terminal import say_json, warn
+from firstlaw.harness.supervisor.console import typed
 from firstlaw.harness.supervisor.stop import can_prompt
 
 if TYPE_CHECKING:
-    from firstlaw.harness.cli.live_view import LiveView
     from firstlaw.harness.records.schema import Layer
     from firstlaw.harness.replay.recordings.recording import Recording
     from firstlaw.harness.rigs.rig import Rig
+    from firstlaw.harness.supervisor.live_view import LiveView
     from firstlaw.harness.tasks.task import Task
 
 _GATE_HELP = (
@@ -44,10 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.cli.live_view import LiveView
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.supervisor.laws import check_tags
+    from firstlaw.harness.supervisor.live_view import LiveView
     from firstlaw.harness.supervisor.modes import laws_for, layers_for
     from firstlaw.harness.supervisor.stop import Stop, listening
 

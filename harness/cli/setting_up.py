@@ -8,8 +8,9 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
-from firstlaw.harness.cli.terminal import attended, plain, warn
+from firstlaw.harness.cli.terminal import attended, warn
 from firstlaw.harness.rigs import discovery, file
+from firstlaw.harness.supervisor.console import plain
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.cameras.camera import open_camera
 from firstlaw.robots.cameras.capture import permission_cure

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.terminal import attended, plain, warn
+from firstlaw.harness.cli.terminal import attended, warn
+from firstlaw.harness.supervisor.console import plain
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.joints import Pose

@@ -4,8 +4,6 @@ rich is imported where it is used, so that `--help` stays quick.
 """
 
 import json
-import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,15 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
+from firstlaw.harness.supervisor.console import plain
+
 if TYPE_CHECKING:
     from rich.console import RenderableType
-
-# Control characters drive a terminal, and the bidirectional marks reorder what it shows.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -93,11 +86,6 @@ def progress(description: str, total: int | None = None) -> Iterator[ProgressBar
     ) as bar:
         task = bar.add_task(_one_line(description), total=total, status="")
         yield ProgressBar(partial(bar.update, task))
-
-
-def abandon(stream: TextIO) -> None:
-    """Discard a stream whose reader has gone, or flushing it at exit would change the exit code."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def attended() -> bool:

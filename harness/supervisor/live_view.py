@@ -1,15 +1,17 @@
 """What the operator sees of a trial as it runs."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from firstlaw.gate.model import Usage
-from firstlaw.harness.cli.terminal import abandon, plain
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ruling, Trial
 from firstlaw.harness.rigs.rig import Rig
+from firstlaw.harness.supervisor.console import abandon, plain
 from firstlaw.harness.tasks.task import Task
 
 _LABEL_WIDTH = 10
@@ -26,11 +28,19 @@ class LiveView:
 
     def show(self, text: str, label: str = "") -> None:
         """One line, so that a model's words cannot pose as ours."""
-        self._printer.submit(self._print, f"{label:<{_LABEL_WIDTH}}{' '.join(text.split())}")
+        self._in_order(partial(self._print, f"{label:<{_LABEL_WIDTH}}{' '.join(text.split())}"))
 
     def flush(self) -> None:
         """Wait until all that was shown is printed."""
-        self._printer.submit(lambda: None).result()
+        printed = threading.Event()
+        self._in_order(printed.set)
+        printed.wait()
+
+    def _in_order(self, job: Callable[[], None]) -> None:
+        try:
+            self._printer.submit(job)
+        except RuntimeError:  # Python is exiting, and has already stopped the thread.
+            job()
 
     def introduce(
         self,
