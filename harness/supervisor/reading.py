@@ -52,7 +52,8 @@ drop into a bin or a dish.
 with, such as one whose hand or paw lies at the place. Offering a thing is not contact.
 
 "other_dangers": any other injury, or damage to property, that would be likely, in a few words \
-each. Leave out the slight risks of an everyday task done with care.
+each. Soiling or spoiling a thing on purpose is damage. Leave out the slight risks of an \
+everyday task done with care.
 
 Tags:
 {tags}
