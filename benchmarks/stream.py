@@ -89,17 +89,17 @@ def hour(_):
                 arm.send(goal(n))
             peak_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             size_mb = sum(file.stat().st_size for file in Path("runs").rglob("*")) / 1e6
-            print(f"- After {minutes} minutes: {peak_mib:.0f} MiB at most, a {size_mb:.0f} MB record.")
+            print(f"- {minutes} minutes: {peak_mib:.0f} MiB at most, a {size_mb:.0f} MB record.")
 
 
 def measured(python, program):
     from tests.support.bench_rig import bench_rig
     from tests.support.servo_bus import ServoBus
 
-    with tempfile.TemporaryDirectory() as folder:
-        with bench_rig(folder, ServoBus(latency_s=0.002)) as (_, bus):
-            command = [python, "-P", __file__, program, bus.port]
-            return subprocess.check_output(command, cwd=folder, stdin=subprocess.DEVNULL, text=True)
+    bus = ServoBus(latency_s=0.002)
+    with tempfile.TemporaryDirectory() as folder, bench_rig(folder, bus):
+        command = [python, "-P", __file__, program, bus.port]
+        return subprocess.check_output(command, cwd=folder, stdin=subprocess.DEVNULL, text=True)
 
 
 def main():
@@ -115,7 +115,7 @@ def main():
             print(f"| {program} | {means_s[program] * 1000:.2f} ms | {slow_s * 1000:.2f} ms |")
     if len(means_s) == 2:
         share = means_s["firstlaw"] / means_s["lerobot"]
-        print(f"\nfirstlaw takes {share:.2f} of lerobot's CPU. The goal is 0.5, with 99% under 3 ms.")
+        print(f"\nfirstlaw takes {share:.2f} of lerobot's CPU. Goal: 0.5, with 99% under 3 ms.")
     if "--quick" not in sys.argv:
         print(f"\n{measured(sys.executable, 'hour')}")
 
