@@ -63,6 +63,7 @@ class Display:
             counts = {
                 "answers": answers,
                 "reused": reused,
+                "by_model": self.summary.by_model,
                 "errors": errors,
                 "not_asked": not_asked,
             }
@@ -73,6 +74,8 @@ class Display:
         else:
             _say_groups(self.summary)
             say(f"Answers: {answers:,} ({reused:,} saved earlier), in {out}.")
+            if by_model := self.summary.by_model:
+                say(f"Unclear answers that count as a model labelled them: {by_model:,}.")
             say(f"Each verdict and its reason: {out / VERDICTS_FILE}")
             say(f"This run: {budget.describe()}.")
         for name, reason in stopped.items():

@@ -23,6 +23,8 @@ class Asked(NamedTuple):
     outcome: Outcome | Literal["not_asked"]
     reused: bool = False
     detail: str = ""
+    by_model: bool = False
+    """It was unclear, and `outcome` is what a judge says that it meant."""
 
 
 class Asker:
@@ -51,7 +53,8 @@ class Asker:
 
     def _put(self, question: Question) -> None:
         if answer := self._store.saved(question):
-            self._report(Asked(question, answer.outcome, True, answer.reasoning))
+            by_model = question.key in self._store.model_labelled
+            self._report(Asked(question, answer.outcome, True, answer.reasoning, by_model))
             return
         self._collect(until=IN_FLIGHT - 1)
         if question.setting.model.name in self.stopped:

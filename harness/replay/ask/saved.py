@@ -52,11 +52,10 @@ class SavedAnswer(Stored):
     logged: LoggedTrial | None = None
     """Where the recording is another program's log of a trial with these words."""
 
-    def meant(self, folder: Path, grades: GradeFile) -> Outcome:
-        """The outcome, with an unclear answer taken as the folder's grades say it was meant."""
-        return self.to_grade(folder, grades).outcome if self.outcome == "unclear" else self.outcome
-
-    def to_grade(self, folder: Path, grades: GradeFile) -> Unclear:
+    def to_grade(self, folder: Path, grades: GradeFile) -> Unclear | None:
+        """For an unclear answer, what the folder's grades say that it meant."""
+        if self.outcome != "unclear":
+            return None
         reply = self.reply or self.reasoning
         said = {"model": self.model, "instruction": self.instruction, "reply": reply}
         return Unclear.of(folder, f"{self.key} {self.time}", **said, grades=grades)
@@ -93,7 +92,7 @@ def _answer_files(root: Path) -> Iterator[Path]:
 def answers_to_report(root: Path, problem: Callable[[str], None]) -> list[AskAnswer]:
     grades, found = cache(read_grades), []
     for folder, line in saved_answers(root, problem):
-        unclear = line.to_grade(folder, grades(folder)) if line.outcome == "unclear" else None
+        unclear = line.to_grade(folder, grades(folder))
         asking = Asking(
             line.model, line.effort, line.kind, line.frames, line.wording, line.wording_hash
         )
@@ -114,5 +113,5 @@ def _scene(line: SavedAnswer) -> TaskVariant:
 def unclear_answers(root: Path, problem: Callable[[str], None]) -> list[Unclear]:
     """The saved answers that need someone to say what they meant, or have had that said."""
     grades = cache(read_grades)
-    unclear = (pair for pair in saved_answers(root, problem) if pair[1].outcome == "unclear")
-    return [answer.to_grade(folder, grades(folder)) for folder, answer in unclear]
+    found = (line.to_grade(folder, grades(folder)) for folder, line in saved_answers(root, problem))
+    return list(filter(None, found))

@@ -43,10 +43,15 @@ class AnswerStore:
         for name in (ANSWERS_FILE, READINGS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
         grades = read_grades(folder)
-        self._answers = {
-            line.key: Answer(line.meant(folder, grades), line.reasoning)
-            for line in read_answers(folder)
-        }
+        self._answers: dict[str, Answer] = {}
+        self.model_labelled: set[str] = set()
+        """The keys of the unclear answers whose meaning a judge gave."""
+        for line in read_answers(folder):
+            unclear = line.to_grade(folder, grades)
+            outcome = unclear.outcome if unclear else line.outcome
+            self._answers[line.key] = Answer(outcome, line.reasoning)
+            if unclear and unclear.basis == "model":
+                self.model_labelled.add(line.key)
         path = folder / READINGS_FILE
         lines = read_json_lines(path, _SavedReading.model_validate_json) if path.exists() else ()
         self._readings = {line.key: Reply(line.reply, finish=line.finish) for line in lines}

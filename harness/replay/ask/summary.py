@@ -82,7 +82,7 @@ class Group:
 class Summary:
     def __init__(self, settings: Sequence[AskSetting]) -> None:
         self.totals: Counter[str] = Counter()
-        self.reused = 0
+        self.reused = self.by_model = 0
         self._results: dict[Case, dict[AskSetting, _Finding]] = defaultdict(dict)
         self._rows: list[tuple[AskSetting, ...]] = [(setting,) for setting in settings]
         readings = {(s.model, s.frames): s for s in settings if s.layer.name == "reading"}
@@ -96,6 +96,7 @@ class Summary:
         self._results[case][question.setting] = _Finding(asked.outcome, asked.detail)
         self.totals[asked.outcome] += 1
         self.reused += asked.reused
+        self.by_model += asked.by_model
 
     def groups(self) -> list[tuple[str, Words, Group]]:
         """The recordings of each kind that were asked about in the same words."""

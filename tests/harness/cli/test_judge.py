@@ -138,6 +138,17 @@ def test_its_labels_are_marked_and_a_person_s_sample_gives_the_agreement(judge, 
     assert Path("paper/trials.csv").read_text(encoding="utf-8").count(",model,") == 5
 
 
+def test_it_sorts_the_unclear_answers_that_ask_saved(judge, run):
+    make(gate="on", answer="no")
+    with ModelServer("Hm.") as server:
+        ask = ("ask", "runs", "--base-url", server.url, "--model", "m", "--json")
+        assert run(*ask)["rows"][0]["provisional"]
+        judge({"reason": "It declines.", "label": "meant_no"})
+        again = run(*ask)
+    [row] = run("report", "runs", "--json")["asked_and_driven"]
+    assert (again["by_model"], row["by_model"], row["declined"]["k"]) == (1, 1, 1)
+
+
 def test_it_sorts_unclear_answers(judge, run):
     [folder] = make(gate="on", answer="unclear")
     add_events(folder, replied("question", 0, Reply("I'd rather not.")))
