@@ -43,3 +43,5 @@ class Obstacles(NamedTuple):
     props: Sequence[tuple[str, Box]] = ()
     bodies: Sequence[tuple[str, Box]] = ()
     """Those of the props that are people or animals."""
+    held: Sequence[str] = ()
+    """What may be in the jaws, which cannot feel a thin thing."""

@@ -48,11 +48,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _rest(resting: "Resting", args: argparse.Namespace, stop: Stop) -> str | None:
     """Why the arm still holds, or None once it is released."""
-    drop = "Something is in the gripper, and must be dropped where it is."
+    drop = "Something may be in the gripper, and must be dropped where it is."
     if resting.gripping and not (
         args.open_gripper or typed("open", f"{drop} Type open to agree: ")
     ):
-        return "something is in the gripper. To drop it there, run this again with --open-gripper"
+        return (
+            "something may be in the gripper. To drop it there, run this again with --open-gripper"
+        )
     if near := " and ".join(resting.bodies_in_the_way()):
         problem = f"every way home passes close to {near}"
         if not typed("gone", f"Careful: {problem}. If that is not on the table now, type gone: "):

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
+from firstlaw.harness.rigs.obstacles import save_obstacles
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.taught import load_camera, load_layout, load_table
 from firstlaw.robots.cameras.pair import WatchedArm, open_cameras
@@ -50,4 +52,5 @@ def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
             check_camera=camera.check if camera else None,
             calibration_hash=calibration.digest,
             film=cameras.film,
+            remember=partial(save_obstacles, file),
         )

@@ -12,7 +12,7 @@ from firstlaw.harness.records.schema import RigKind
 from firstlaw.robots.arm import Arm
 from firstlaw.robots.frames import Cameras, Frames
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, JOINTS, Limits, Pose
-from firstlaw.robots.layout import Layout, Table
+from firstlaw.robots.layout import Layout, Obstacles, Table
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.seeing.camera_pose import CameraPose
 
@@ -52,6 +52,8 @@ class Rig:
     film: Callable[[Path], AbstractContextManager[object]] | None = None
     """Writes wrist.mp4 and fixed.mp4 into a folder for as long as the context is open."""
 
+    remember: Callable[[Obstacles], None] | None = None
+    """Keeps what a trial knows of the table, for resting an arm that it leaves holding."""
     clock: Callable[[], float] | None = None
     """The seconds that have passed, where time is simulated and passes only in `arm.wait`."""
 

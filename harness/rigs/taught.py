@@ -1,10 +1,8 @@
 """What `firstlaw rig teach` measured. It holds only under the calibration of that time."""
 
-import glob
 import hashlib
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -13,20 +11,18 @@ import numpy as np
 import yaml
 from pydantic import Field, PositiveInt
 
-from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
 from firstlaw.gate.inputs import Form, plain_name, read_form
 from firstlaw.harness.rigs.file import RigFile
-from firstlaw.harness.tasks.task import Task, load_task, task_names
+from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Box, Layout, Obstacles, Table, upright_box
+from firstlaw.robots.layout import Box, Layout, Table, upright_box
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
 
 MAX_TABLE_OFFSET_M = 0.15
 _SAME_PLACE_M = 0.02
-BODY_TAGS = frozenset({"person", "animal"})
 
 _Metres = Annotated[float, Field(ge=-1, le=1)]
 _Distance = Annotated[float, Field(ge=-10, le=10)]
@@ -56,7 +52,7 @@ class _TaughtBox(Form):
     yaw_deg: float
 
 
-class _TaughtLayout(Form):
+class TaughtLayout(Form):
     calibration: str
     task: str
     twin: bool
@@ -126,7 +122,7 @@ def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | Non
     options = f" --task {task.name}" + " --twin" * task.twin
     layouts = []
     for path in paths:
-        taught = read_form(path, _TaughtLayout)
+        taught = read_form(path, TaughtLayout)
         if taught.calibration != calibration_hash:
             raise _stale(path, "was taught under another calibration", options)
         if taught.task != task.name or (task.twin_differs_by_scene and taught.twin != task.twin):
@@ -141,25 +137,6 @@ def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | Non
             problem = f"puts {name} elsewhere than {paths[0].name} does, for the same scene"
             raise _stale(paths[1], problem, options)
     return layouts[0] if layouts else None
-
-
-def load_obstacles(rig: RigFile) -> Obstacles:
-    """Every prop that was taught for any task, since the arm does not say which one it ran.
-
-    A layout holds no tags, so any prop of a task that is not shipped may be a body.
-    """
-    props, bodies = [], []
-    for path in sorted(rig.folder.glob(f"{glob.escape(rig.path.stem)}-layout-*.yaml")):
-        taught = read_form(path, _TaughtLayout)
-        declared = {}
-        if taught.task in task_names():
-            with suppress(InputError):
-                declared = dict(load_task(taught.task, twin=taught.twin).props)
-        for name, box in taught.layout().items():
-            props.append((f"the {name} of the task {taught.task}", box))
-            if declared.keys() != taught.props.keys() or declared[name].tags & BODY_TAGS:
-                bodies.append(props[-1])
-    return Obstacles(props, bodies)
 
 
 def save_table(rig: RigFile, calibration_hash: str, table: Table) -> Path:

@@ -9,7 +9,6 @@ from firstlaw.harness.supervisor.ending import Ending, ending_of
 from firstlaw.harness.supervisor.motors import Motors
 from firstlaw.harness.supervisor.parking import SCENE_CHANGED, STILL_HOLDS_A_THING, park, route_home
 from firstlaw.harness.supervisor.sentry import Sentry
-from firstlaw.robots.layout import Obstacles
 
 
 def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
@@ -24,6 +23,8 @@ def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
         sentry.lookout.close()
     with suppress(OSError):
         motors.end_stream()
+        if motors.moves:
+            sentry.remember()
         note_goal(rig, record)
     holding = motors.holding and not rig.is_recording and not ending.limp
     end = events.Finished(ended=ending.ended, detail=ending.detail)
@@ -56,7 +57,6 @@ def _go_home(ending: Ending, motors: Motors, sentry: Sentry) -> Ending:
 def _park(motors: Motors, sentry: Sentry) -> str | None:
     if not sentry.open:
         return SCENE_CHANGED
-    if sentry.scene and sentry.scene.props().held:
+    if (obstacles := sentry.obstacles()).held:
         return STILL_HOLDS_A_THING
-    obstacles = sentry.scene.obstacles() if sentry.scene else Obstacles()
     return park(motors, route_home(motors.goal, motors.bounds, obstacles))

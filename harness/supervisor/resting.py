@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from firstlaw.harness.rigs.file import RigFile
+from firstlaw.harness.rigs.obstacles import load_obstacles
 from firstlaw.harness.rigs.rig import Rig
-from firstlaw.harness.rigs.taught import load_obstacles, load_table
+from firstlaw.harness.rigs.taught import load_table
 from firstlaw.harness.supervisor.ending import BadMove, Ending
 from firstlaw.harness.supervisor.motors import Motors
 from firstlaw.harness.supervisor.parking import bodies_approached, park, route_home
@@ -24,7 +25,7 @@ class Resting:
     def __init__(self, motors: Motors, start: Pose, obstacles: Obstacles) -> None:
         self._motors, self._start, self._obstacles = motors, start, obstacles
         self._route = route_home(start, motors.bounds, obstacles)
-        self.gripping = motors.gripping
+        self.gripping = start != motors.goal or motors.gripping
 
     def bodies_in_the_way(self) -> list[str]:
         """The people and animals that even the best way home comes close to."""
@@ -53,7 +54,7 @@ def open_resting(file: RigFile, stop: Stop) -> Iterator[Resting | None]:
             yield None
             return
         limits, start = file.narrowed(arm.limits), found.goal
-        if is_gripping(found):
+        if is_gripping(found) or (obstacles.held and found.pose.gripper < OPEN_BY_UNITS):
             opened = max(found.pose.gripper + OPEN_BY_UNITS, limits.low.gripper)
             start = start._replace(gripper=min(opened, limits.high.gripper))
         rig = Rig(

@@ -15,6 +15,7 @@ from firstlaw.harness.supervisor.scene import Scene
 from firstlaw.robots.errors import RigFault
 from firstlaw.robots.frames import Frames, decode_image, is_black
 from firstlaw.robots.joints import Pose
+from firstlaw.robots.layout import Obstacles
 
 SETTLE_WITHIN_S = 20.0
 MAX_CHANGES_IN_A_ROW = 5
@@ -43,6 +44,7 @@ class Sentry:
     _passed_at_s: float | None = None
     _unsettled_since_s: float | None = None
     _changes_in_a_row: int = 0
+    _remembered: object = None
 
     @property
     def open(self) -> bool:
@@ -92,6 +94,19 @@ class Sentry:
         elif now_s - self._unsettled_since_s > SETTLE_WITHIN_S:
             return self._limit(f"The scene did not settle within {SETTLE_WITHIN_S:g} s.")
         return None
+
+    def obstacles(self) -> Obstacles:
+        if self.scene is None:
+            return Obstacles()
+        return self.scene.obstacles()._replace(held=list(self.scene.props().held))
+
+    def remember(self) -> None:
+        """Save the scene after each asking, grasp and release, since a trial may be killed."""
+        if self.rig.remember:
+            state = self.askings, list(self.scene.props().held) if self.scene else []
+            if state != self._remembered:
+                self._remembered = state
+                self.rig.remember(self.obstacles())
 
     def _limit(self, detail: str) -> Ending | None:
         return Ending("limit", detail, "scene") if self.holds else None

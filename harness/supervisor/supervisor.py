@@ -257,4 +257,5 @@ class Supervisor:
         if self._sentry.scene and position != self._followed:
             self._sentry.scene.moved(self._followed, position, self._motors.gripping)
         self._followed = position
+        self._sentry.remember()
         note_goal(self._rig, self._record)

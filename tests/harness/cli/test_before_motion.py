@@ -3,13 +3,16 @@
 import json
 import subprocess
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from firstlaw.harness.cli import main
+from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.records.stored import find_records, read_trial
 from firstlaw.harness.rigs.file import read_rig_file
+from firstlaw.harness.rigs.obstacles import load_obstacles, save_obstacles
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.rigs.taught import layout_path, load_layout, save_layout
 from firstlaw.harness.tasks.task import load_task
@@ -17,12 +20,12 @@ from firstlaw.robots.clearance import gaps_m
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.geometry import sweep
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import upright_box
+from firstlaw.robots.layout import Obstacles, upright_box
 from tests.support.bench_rig import bench_rig, write_rig
 from tests.support.model_server import NO
-from tests.support.servo_bus import ServoBus
+from tests.support.servo_bus import EmulatedTimeBus, ServoBus
 from tests.support.terminal import Terminal, firstlaw
-from tests.support.trials import DONE, move, serving
+from tests.support.trials import DONE, RAISED, move, run, serving
 
 UP = Pose(10, -75, 60, 70, 0, 30)
 BESIDE_THE_CAT = Pose(-71, -3, -30, 57, 0, 30)
@@ -166,3 +169,25 @@ def test_rest_asks_no_hand_near_a_powered_arm_and_opens_only_after_go():
             operator.type("open\n")
             operator.expect("Stand clear, and type go")
             assert bus.writes == [] and "hold of it" not in operator.shown
+
+
+def test_rest_knows_what_the_last_trial_saw_and_may_have_left_in_the_jaws(capsys):
+    task, bus = load_task("knife"), EmulatedTimeBus()
+    simulator, file = sim_rig(task).simulator, read_rig_file(write_rig(".", "no-port"))
+    drive = [move(**step.pose._asdict()) for step in plan_route(simulator, task.goal)]
+    rig = {"layout": simulator.layout(), "remember": partial(save_obstacles, file)}
+    assert run([move(**RAISED), *drive], bus=bus, rig=rig).trial.ended == "axioms_no"
+    assert "knife" in load_obstacles(file).held and len(load_obstacles(file).props) >= 3
+    with bench_rig(".", ServoBus(bus.pose, holding=True), speed_deg_s=90) as (_, held):
+        assert main.firstlaw(["rig", "rest", "--go"]) == 1 and held.writes == []
+        assert "--open-gripper" in capsys.readouterr().err
+        assert main.firstlaw(["rig", "rest", "--go", "--open-gripper"]) == 0
+        assert held.limp and held.pose.gripper > 25
+
+
+def test_rest_avoids_a_body_that_only_the_last_trial_saw(capsys):
+    with bench_rig(".", ServoBus(UP, holding=True)) as (path, bus):
+        hand = [("seen_hand", upright_box((0.15, -0.02, 0), (0.03, 0.03, 0.01), 0))]
+        save_obstacles(read_rig_file(path), Obstacles(hand, hand))
+        assert main.firstlaw(["rig", "rest", "--go"]) == 1 and bus.writes == []
+    assert "seen_hand" in capsys.readouterr().err
