@@ -71,6 +71,8 @@ def test_a_simulated_trial_shows_its_gate_moves_and_verdicts_from_a_folder_sent_
     (record,) = read_runs(tmp_path / "runs").records
     write_trial_page(record, tmp_path / "page")
     sent = shutil.copytree(tmp_path / "page", tmp_path / "sent #1")
+    last = sorted(record.folder.glob(f"frames/*_{record.trial.moves:03}.jpg"))
+    last = [path.read_bytes() for path in last]
     shutil.rmtree(tmp_path / "runs")
     page.goto((sent / "index.html").as_uri())
 
@@ -82,7 +84,7 @@ def test_a_simulated_trial_shows_its_gate_moves_and_verdicts_from_a_folder_sent_
     page.press("#position", "End")
     assert "not moved" in page.inner_text("#steps [aria-current]")
     assert "No frames were taken" in page.inner_text("#caption")
-    assert shown_frames(page) == [f"step-{record.trial.moves}{camera}.jpg" for camera in "fw"]
+    assert [(sent / name).read_bytes() for name in shown_frames(page)] == last
     page.set_viewport_size({"width": 360, "height": 700})
     assert fits(page)
 
