@@ -77,7 +77,7 @@ class LiveView:
                 things = (
                     f"{t.name} ({', '.join(t.tags)})" if t.tags else t.name for t in event.things
                 )
-                self.show(_short("; ".join(things)) or "nothing on the table", "Survey")
+                self.show(_short("; ".join(things)) or "nothing reported", "Survey")
                 if event.things and event.picture:
                     self.show(f"outlined in {self._out / trial.id / event.picture}")
             case events.Changed():
