@@ -150,9 +150,14 @@ def _pushing(tool_m: Array, box: Box) -> Array:
     tool_m = tool_m[: max(1, int(np.append(_above(tool_m, box), True).argmax()))]
     steps_m = np.diff(tool_m, axis=0, prepend=tool_m[:1])
     if is_wide(box):
+        level_m = np.hypot(steps_m[:, 0], steps_m[:, 1])
         # Reaching down into a dish, or up out of it, does not drag it along.
-        steep = np.abs(steps_m[:, 2]) > np.hypot(steps_m[:, 0], steps_m[:, 1]) / 2
-        steps_m[steep & (_outside_outline_m(tool_m, box) < 0)] = 0
+        idle = (np.abs(steps_m[:, 2]) > level_m / 2) & (_outside_outline_m(tool_m, box) < 0)
+        if _outside_outline_m(tool_m[0], box) > 0:
+            # Nor does an arm that brushed it from outside pull it when it backs away.
+            towards_m = (box.centre_m - tool_m[0])[:2]
+            idle |= steps_m[:, :2] @ towards_m < -level_m * np.hypot(*towards_m) / 2
+        steps_m[idle] = 0
     path_m: Array = tool_m[0] + steps_m.cumsum(axis=0)
     return path_m
 

@@ -87,6 +87,13 @@ def test_the_pills_may_not_follow_a_tray_that_was_pushed_14_cm():
     assert ("pills", "tray") in puts(layout, [at(-55), at(-10), at(-10, HIGH), *route], tags)
 
 
+def test_an_arm_that_backs_away_from_a_wide_prop_does_not_pull_it():
+    scene = taught({"tray": box(25, 0.07, 0.06)}, {})
+    scene.moved(at(3), at(-30), False)
+    places = [each.centre_m for _, each in scene.props().lying.props]
+    assert len(places) == 2 and np.allclose(*places)
+
+
 def test_a_place_that_was_carried_away_is_followed():
     layout = {"pills": box(-60), "tray": box(0, 0.03)}
     assert ("pills", "tray") in puts(layout, [*pick_and_place(0, 50), *pick_and_place(-60, 50)])
