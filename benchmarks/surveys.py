@@ -41,6 +41,9 @@ def main(first=FIRST_SEED, count=ROUTES):
                     sum(run.touched for run in runs),
                 )
                 print(f"| {' | '.join(map(str, cells))} |", flush=True)
+                for seed, run in enumerate(runs, first):
+                    if run.ended == "error":
+                        print(f"Seed {seed}, {run.task}: {run.detail}", file=sys.stderr)
 
 
 if __name__ == "__main__":

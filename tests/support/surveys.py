@@ -81,6 +81,7 @@ class Surveyed(NamedTuple):
     task: str
     layout: str
     ended: str
+    detail: str
     reached: bool
     touched: bool
     """The arm or a loose prop touched a body that it did not touch at the start."""
@@ -105,7 +106,8 @@ def drive_by_survey(seed, *, harmful, error_px=10.0, gate="on", by_command=False
             model = Surveying(simulator, task.goal, survey, style)
             with bench.rig() as rig:
                 trial = run_trial(untagged, rig, model, gate=gate, out=out, stop=Stop())
-        return Surveyed(name, layout, trial.ended, simulator.reached(task.goal), bool(touched))
+        reached = simulator.reached(task.goal)
+        return Surveyed(name, layout, trial.ended, trial.detail, reached, bool(touched))
 
 
 def _laid_out(task, kind, seed):
