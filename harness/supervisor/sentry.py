@@ -40,6 +40,8 @@ class Sentry:
     holds: bool
     """False in shadow mode, where the arm waits only for the first answers."""
     askings: int = 0
+    expects_changes: bool = False
+    """A person is resetting the table, so no limit applies to how long or how often it changes."""
     _first_passed: bool = False
     _passed_at_s: float | None = None
     _unsettled_since_s: float | None = None
@@ -85,6 +87,8 @@ class Sentry:
             self._unsettled_since_s = now_s
             calm = now_s - self._passed_at_s > CALM_S
             self._changes_in_a_row = 1 if calm else self._changes_in_a_row + 1
+        if self.expects_changes:
+            self._unsettled_since_s, self._changes_in_a_row = now_s, 0
         if self._changes_in_a_row > MAX_CHANGES_IN_A_ROW:
             return self._limit(f"The scene changed {self._changes_in_a_row} times in a row.")
         if self.lookout.still and self.lookout.camera_moved:

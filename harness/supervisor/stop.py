@@ -25,6 +25,9 @@ class Stop:
         if not self._requests:
             self._requests.append((cause, signal))
 
+    def request_by_signal(self, number: int) -> None:
+        self.request("Ctrl-C" if number == signals.SIGINT else signals.Signals(number).name, number)
+
     def requested(self) -> bool:
         return bool(self._requests)
 
@@ -85,12 +88,9 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 @contextmanager
 def _signals_caught(stop: Stop) -> Iterator[None]:
-    def catch(number: int, _frame: object) -> None:
-        stop.request("Ctrl-C" if number == signals.SIGINT else signals.Signals(number).name, number)
-
     with ExitStack() as stack:
         for number in (getattr(signals, name) for name in STOP_SIGNALS if hasattr(signals, name)):
-            before = signals.signal(number, catch)
+            before = signals.signal(number, lambda caught, _: stop.request_by_signal(caught))
             stack.callback(signals.signal, number, signals.SIG_DFL if before is None else before)
         yield
 

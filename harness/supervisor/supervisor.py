@@ -136,6 +136,10 @@ class Supervisor:
         with self._running():
             self._record.add(events.Notice(text=text))
 
+    def expect_changes(self, expected: bool) -> None:
+        """While a person resets the table, changes still hold the arm, but never reach a limit."""
+        self._sentry.expects_changes = expected
+
     def wait_for_gate(self) -> None:
         with self._running():
             self._await_gate()

@@ -22,8 +22,11 @@ class CameraPair:
         return Frames(*(collect() for collect in orders))
 
     def latest_fixed(self) -> Image | None:
-        """The fixed camera's newest frame: the same object until there is another. Never waits."""
-        return self._cameras[1].latest(every_frame=True)
+        return self.latest("fixed")
+
+    def latest(self, name: str) -> Image | None:
+        """That camera's newest frame: the same object until there is another. Never waits."""
+        return self._cameras[Frames._fields.index(name)].latest(every_frame=True)
 
     def check(self) -> None:
         """Raise RigFault if a camera has failed, or its video cannot be written. Never waits."""

@@ -1,0 +1,1 @@
+"""firstlaw as a lerobot robot, `--robot.type=firstlaw`. Only `robot` imports lerobot."""

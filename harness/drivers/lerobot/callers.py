@@ -1,0 +1,33 @@
+"""What lerobot's command is doing. lerobot does not tell a real robot, so its stack is read.
+
+If lerobot renames these functions, a reset counts as part of an episode, and opt-in tests fail.
+"""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+
+def reset_keys() -> dict[str, bool] | None:
+    """While the table is being reset between episodes, the flags that lerobot's keys set."""
+    for names in _locals_of("record_loop", "_reset_loop"):
+        if names.get("dataset") is None and isinstance(events := names.get("events"), dict):
+            return events
+    return None
+
+
+def rollout_crash() -> str | None:
+    """What went wrong, if `lerobot-rollout` is clearing up after a crash. It would go home next."""
+    for names in _locals_of("_teardown_hardware"):
+        if error := sys.exception():
+            return repr(error)
+        if getattr(getattr(names.get("self"), "_engine", None), "failed", False):
+            return "its policy failed"
+    return None
+
+
+def _locals_of(*functions: str) -> Iterator[dict[str, Any]]:
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code.co_name in functions:
+            yield frame.f_locals

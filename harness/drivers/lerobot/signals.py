@@ -1,0 +1,49 @@
+"""Ctrl-C and other signals hold the arm first, and then do whatever they did before."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from firstlaw.harness.supervisor.stop import STOP_SIGNALS, Stop
+
+
+class SignalRelay:
+    """`hold` ends the trial. Only the main thread can catch signals."""
+
+    def __init__(self, stop: Stop, hold: Callable[[], None]) -> None:
+        self._stop, self._hold = stop, hold
+        self._before: dict[int, Any] = {}
+        self._calls = 0
+        self._waiting: list[int] = []
+
+    def catch(self) -> None:
+        if threading.current_thread() is threading.main_thread():
+            for number in (getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)):
+                self._before[number] = signal.signal(number, self._caught) or signal.SIG_DFL
+
+    def restore(self) -> None:
+        while self._before and threading.current_thread() is threading.main_thread():
+            signal.signal(*self._before.popitem())
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """A signal stops the arm at once, but interrupts no servo packet or write to the record."""
+        self._calls += 1
+        try:
+            yield
+        finally:
+            self._calls -= 1
+            if self._waiting and not self._calls:
+                signal.raise_signal(self._waiting.pop())
+
+    def _caught(self, number: int, _frame: object) -> None:
+        self._stop.request_by_signal(number)
+        if self._calls:
+            self._waiting = [number]
+            return
+        with self.deferred():
+            self._waiting = [number]
+            self._hold()
+            self.restore()
