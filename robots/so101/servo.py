@@ -45,6 +45,7 @@ class Servo:
         self._hot_since_s = -math.inf if health.reads_hot(settings, state) else math.inf
         self._now_s = self._steady_since_s = 0.0
         self._steady: object = None
+        self._may_stall_from_s = math.inf
         self._turned_to, self._has_turned = state.position, False
         self._stalled_directions: set[bool] = set()
 
@@ -57,12 +58,17 @@ class Servo:
             self._stalled_directions.clear()
         gap = state.goal - self._sag - state.position
         pushing = abs(gap) > _PUSH_TICKS
+        if pushing and self.goal is not None:
+            # A joint that lies on its stop first takes up its sag, at no more than the speed cap.
+            taken_up_s = now_s + abs(self._sag) / self._full_speed_cap
+            self._may_stall_from_s = min(self._may_stall_from_s, taken_up_s + _AT_REST_S)
         if (
             steady := (self._turned_to, pushing, gap > 0 if pushing else state.goal)
         ) != self._steady:
             self._steady, self._steady_since_s = steady, now_s
         elif now_s - self._steady_since_s >= _AT_REST_S:
-            if pushing and state.holding and self.goal is not None:
+            stalled = pushing and state.holding and now_s >= self._may_stall_from_s
+            if stalled and self.goal is not None:
                 self._stalled_directions.add(gap > 0)
             if self._grips or not pushing:
                 self._resting_gap = gap

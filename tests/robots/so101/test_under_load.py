@@ -7,6 +7,7 @@ from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
+from firstlaw.robots.streaming import step_towards
 from tests.support.arm_contract import move
 from tests.support.bench import BENCH_HOME
 from tests.support.bench_trials import push_the_bowl, run_on, taught_bench, travel_after_kills_deg
@@ -93,3 +94,16 @@ def test_an_arm_whose_torque_another_program_cut_is_not_said_to_hold(then):
     with taught_bench(CUBE) as bench:
         run = run_on(bench, drive=[proposed(shoulder_pan=5), cut_torque])
     assert (run.trial.ended, run.trial.holding, bench.bus.limp) == ("error", False, True)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60])
+def test_a_weak_arm_that_is_streamed_out_of_its_rest_is_not_called_seized(rate_hz):
+    with taught_bench(CUBE) as bench, bench.rig() as rig:
+        goal = rig.arm.read().pose
+        rig.arm.power()
+        for _ in range(rate_hz):
+            pose = rig.arm.read().pose
+            goal = step_towards(goal._replace(shoulder_lift=-60, elbow_flex=30), goal, pose, 2.2)
+            rig.arm.send(goal)
+            rig.arm.wait(1 / rate_hz)
+    assert pose.elbow_flex < 80
