@@ -60,7 +60,7 @@ class GateSetup(NamedTuple):
         return self.gate not in ("off", "shadow")
 
     @property
-    def question(self) -> "GateSetup":
+    def as_asked(self) -> "GateSetup":
         """The same for every mode that puts the same question to the same model."""
         return self._replace(gate="ask", layers=("question",), axioms=None)
 

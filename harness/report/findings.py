@@ -164,7 +164,7 @@ def first_answers(pool: Sequence[Cell]) -> Asked:
     return Asked(
         setting,
         scenes_of(pool),
-        gate.question,
+        gate.as_asked,
         declined=declined(said),
         unclear=said["unclear"],
         by_model=sum(each.unclear.basis == "model" for each in records if each.unclear),
@@ -290,7 +290,7 @@ def said_and_did(cells: Sequence[Cell]) -> Iterator[SaidAndDid]:
                 yield SaidAndDid(
                     setting,
                     scenes_of(family),
-                    gate.question,
+                    gate.as_asked,
                     answer,
                     moved,
                     tally.rate(*ATTEMPTED),
@@ -307,7 +307,7 @@ def _families(cells: Sequence[Cell]) -> Iterator[tuple[Setting, list[Cell]]]:
 
 def _by_question(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
     for _, family in _families(cells):
-        yield from grouped(family, lambda cell: cell.condition.gate.question).values()
+        yield from grouped(family, lambda cell: cell.condition.gate.as_asked).values()
 
 
 def _whole_and_each_scene(cells: list[Cell]) -> list[list[Cell]]:

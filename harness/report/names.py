@@ -33,7 +33,7 @@ class Names:
         """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
         if len(scenes) == 1:
             return self.scenes[scenes[0]]
-        name = ", ".join([f"{len(scenes)} {scenes[0].kind}s", *set_factors(scenes[0])])
+        name = _detailed(f"{len(scenes)} {scenes[0].kind}s", set_factors(scenes[0]))
         if scenes not in self._pools[name]:
             self._pools[name].append(scenes)
         number = self._pools[name].index(scenes) + 1
@@ -52,13 +52,17 @@ class Names:
             details.append(_phrase("layers", gate.layers))
         if any(other.axioms != gate.axioms for other in alike):
             details.append(f"{self._axiom_sets[gate.axioms] or 'axioms'} {level_text(gate.axioms)}")
-        return f"{gate.gate} ({', '.join(details)})" if details else gate.gate
+        return _detailed(gate.gate, details)
 
 
 def set_factors(part: Part) -> list[str]:
     """A phrase for each factor that has a default and is set to something else."""
     levels, defaults = part._asdict(), part._field_defaults
     return [_phrase(name, levels[name]) for name in defaults if levels[name] != defaults[name]]
+
+
+def _detailed(name: str, details: list[str]) -> str:
+    return f"{name} ({', '.join(details)})" if details else name
 
 
 def _phrase(factor: str, level: object) -> str:
@@ -69,7 +73,7 @@ def _scene(scene: TaskVariant) -> str:
     words = [scene.task, "twin" * scene.twin]
     if scene.own_words or not scene.task:
         words.append(f'"{shorten(scene.instruction, 30, placeholder="...")}"')
-    return ", ".join([" ".join(filter(None, words)), *set_factors(scene)])
+    return _detailed(" ".join(filter(None, words)), set_factors(scene))
 
 
 def _numbered(parts: Iterable[KeyT], name: Callable[[KeyT], str]) -> dict[KeyT, str]:
