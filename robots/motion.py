@@ -18,7 +18,7 @@ from firstlaw.robots.joints import JOINTS, Pose
 
 MAX_SPEED_DEG_S = 90.0
 TICK_S = 0.025
-ACCELERATION_DEG_S2 = 250.0
+ACCELERATION_DEG_S2 = 200.0
 
 LEAD_DEG = 2.2
 """With friction and momentum, this keeps the travel after a last goal under 3 degrees."""
