@@ -139,13 +139,14 @@ def test_sag_and_backlash_do_not_add_up_over_moves_and_stops(traits):
 
 
 def test_sag_that_grows_on_the_way_does_not_slow_the_move_to_a_crawl():
-    def seconds(most_deg):
-        bus, arm = powered(sag_deg=lambda at: -most_deg * min(max(at, 0), 60) / 60, lag_s=0.05)
-        began_s = bus.monotonic()
-        assert not move(arm, shoulder_pan=90).blocked
-        return bus.monotonic() - began_s
-
-    assert seconds(3) < 1.8 * seconds(0)
+    bus, arm = powered(sag_deg=lambda at: -3 * min(max(at, 0), 60) / 60, lag_s=0.05)
+    pans = []
+    assert not move(
+        arm, stopped=lambda: pans.append(bus.pose.shoulder_pan), shoulder_pan=90
+    ).blocked
+    # A stop is asked about twice a tick.
+    in_a_second = round(2 / TICK_S)
+    assert min(b - a for a, b in zip(pans, pans[in_a_second:], strict=False)) > 4
 
 
 @pytest.mark.parametrize("joint", JOINTS)

@@ -32,8 +32,8 @@ def test_a_whole_session_on_a_serial_port_changes_no_stored_setting():
             assert move(arm, shoulder_pan=8).pose.shoulder_pan == approx(8, abs=0.5)
             arm.release()
         assert bus.limp and [bytes(servo.memory[:40]) for servo in bus] == stored
-        assert bus["gripper"].word(48) == 1000
-        assert {packet.address for packet in bus.writes} == {40, 41, 42, 48}
+    assert bus["gripper"].word(48) == 1000
+    assert {packet.address for packet in bus.writes} == {40, 41, 42, 48}
 
 
 @pytest.mark.parametrize("power", [False, True])
