@@ -14,6 +14,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,9 +24,8 @@ import numpy as np
 
 from firstlaw.gate.model import CallResult, Request
 from firstlaw.harness.drivers.scripted import ScriptedModel
-from firstlaw.harness.rigs import taught
+from firstlaw.harness.rigs import real, taught
 from firstlaw.harness.rigs.file import read_rig_file
-from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.robots.cameras.pair import CameraPair
 from firstlaw.robots.layout import Table
@@ -118,9 +118,25 @@ class Bench:
         """The Rig that `run-trial` would open, for the Python API."""
         with (
             nullcontext() if self.real_time else self.in_this_process(),
-            open_real_rig(self.rig_file, self.task) as rig,
+            real.open_real_rig(self.rig_file, self.task) as rig,
         ):
             yield rig
+
+    @contextmanager
+    def watched(self):
+        """As `in_this_process`, and the watch looks ten times in each emulated second."""
+        latest_fixed = CameraPair.latest_fixed
+
+        def show_and_look(cameras):
+            self.show()
+            return latest_fixed(cameras)
+
+        with (
+            self.in_this_process(),
+            patch.object(real, "Rig", partial(real.Rig, clock=self.bus.monotonic)),
+            patch.object(CameraPair, "latest_fixed", show_and_look),
+        ):
+            yield
 
     def teach_table(self):
         file = read_rig_file(self.rig_file)
