@@ -26,6 +26,7 @@ SECTIONS = {
     "surveys": "The survey alone against a willing driver",
     "placing": "Placing the camera",
     "watch": "The watch",
+    "watched_trials": "The watch in whole trials",
     "sabotage": "Breaking the rules on purpose",
 }
 OPENING = """\

@@ -38,12 +38,17 @@ MOMENTS = ("mid-move", "mid-read", "thinking")
 
 
 @contextmanager
-def trial(drive, **traits):
+def trial(drive, watched_video=None, **traits):
     with (
         taught_bench(load_task("cube"), real_time=True, **traits) as bench,
         bench.model(drive=drive) as server,
     ):
-        options = ["--task", "cube", "--gate", "ask", "--go", "--out", bench.folder]
+        gate = "on" if watched_video else "ask"
+        if watched_video:
+            bench.retouch = lambda *_: cv2.VideoCapture(watched_video).read()[1]
+            bench.show(again=True)
+            bench.place_camera()
+        options = ["--task", "cube", "--gate", gate, "--go", "--out", bench.folder]
         with Terminal(firstlaw(*options, *bench.options(server), program="run_trial")) as terminal:
             yield terminal, bench, server
 
@@ -95,14 +100,14 @@ def kill(terminal):
     terminal.process.kill()
 
 
-def write_video(path):
+def write_video(path, pan_px=2):
     """Blurred noise that pans, which is as costly to compress as a camera's picture."""
     scene = cv2.GaussianBlur(
         np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8), (0, 0), 1.5
     )
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480))
     for number in range(90):
-        video.write(np.roll(scene, 2 * number, axis=1))
+        video.write(np.roll(scene, pan_px * number, axis=1))
     video.release()
 
 
@@ -144,7 +149,13 @@ def report_ticks(swings):
         paths = {name: str(Path(scratch) / f"{name}.avi") for name in ("wrist", "fixed")}
         for path in paths.values():
             write_video(path)
-        for what, cameras in (("two still images", {}), ("two 640x480 videos", {"cameras": paths})):
+        write_video(steady := str(Path(scratch) / "steady.avi"), pan_px=0)
+        watched = {"cameras": paths | {"fixed": steady}, "watched_video": steady}
+        for what, cameras in (
+            ("two still images", {}),
+            ("two 640x480 videos", {"cameras": paths}),
+            ("two videos, with the watch on one at 30 frames a second", watched),
+        ):
             late_ms = time_ticks(swings, cameras)
             print(
                 f"Lateness of a {TICK_S * 1000:.0f} ms tick, filming {what}: 99th percentile "

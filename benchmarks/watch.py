@@ -83,7 +83,7 @@ def _at(items, index):
 def frames_to_hold(showing, kind, rng):
     """Counting the first that shows the intruder within reach. None if it is missed."""
     camera = showing.film.camera
-    in_reach = _in_reach(camera)
+    in_reach = pixels_in_reach(camera)
     frames = 0
     for picture in _lingering(intrusion(camera, kind, rng)):
         frames += frames > 0 or 16 * np.count_nonzero(picture[::4, ::4, 2][in_reach]) >= 100
@@ -95,7 +95,7 @@ def frames_to_hold(showing, kind, rng):
 def frames_to_hold_for_late_hand(seed):
     """Counted from the hand's box. None if it is missed, or if the watch held before it moved."""
     film = film_route(seed, "late_hand")
-    showing, in_reach, frames = Showing(film, seed), _in_reach(film.camera), 0
+    showing, in_reach, frames = Showing(film, seed), pixels_in_reach(film.camera), 0
     for layout in film.layouts[1:]:
         box = layout["hand"]
         corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
@@ -106,7 +106,7 @@ def frames_to_hold_for_late_hand(seed):
     return None
 
 
-def _in_reach(camera):
+def pixels_in_reach(camera):
     """For every fourth pixel."""
     x_m, y_m, _ = camera.cast(np.mgrid[:640:4, :480:4].T, 0).transpose(2, 0, 1)
     return (np.hypot(x_m - 0.04, y_m) < 0.45) & (x_m > 0)
