@@ -90,7 +90,7 @@ def run(seed, intruder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=9000)
+    parser.add_argument("--seed", type=int, default=9100)
     parser.add_argument("--trials", type=int, default=20, help="of each kind")
     args = parser.parse_args()
     seeds, count = range(args.seed, args.seed + args.trials), args.trials

@@ -21,6 +21,7 @@ _OTHER_COLOUR = 0.11
 _OTHER_SHADE = 0.07
 _SHARP = 0.07
 _TREMBLE_PX = 0.2
+_NOISE_LEVELS, _USUAL_NOISE = 7, 0.06
 _SOFT_PX = 41
 
 
@@ -42,6 +43,8 @@ class Difference:
         # Each channel's change is only known to lie in a range. It is wider at the edge of a
         # thing, where a tremble alters the pixel, and open where the channel is blown out.
         slack = _TREMBLE_PX * cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        # Where both pictures are dark, a few levels of noise are a large ratio.
+        slack += (_NOISE_LEVELS * np.exp(-np.maximum(earlier, later)) - _USUAL_NOISE).clip(0)
         self._least = np.where(earlier > _BLOWN_OUT, -np.inf, change - slack)
         self._most = np.where(later > _BLOWN_OUT, np.inf, change + slack)
         self._grey = _grey(change)

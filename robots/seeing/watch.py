@@ -156,7 +156,8 @@ class Watch:
     def _time_stillness(self, at_s: float) -> None:
         visible = self._watched & ~(self._arm | self._unmoved_arm)
         difference = Difference(self._unmoved, self._latest, visible)
-        moved = _solid(difference.colour).sum() + difference.sharp.sum() >= _SMALLEST_PX
+        differs = _solid(difference.colour | difference.lighter | difference.darker)
+        moved = differs.sum() >= _SMALLEST_PX
         if moved or at_s < self._unmoved_since_s:
             self._unmoved, self._unmoved_arm, self._unmoved_since_s = self._latest, self._arm, at_s
         self.still_s = at_s - self._unmoved_since_s

@@ -108,3 +108,17 @@ def test_a_place_is_emptied_only_when_its_thing_is_seen_to_have_gone(watch, came
     for gone in ("cutting_board", "knife"):
         watch.look(table_without(gone)[1], 0)
         assert [name for name, box in boxes.items() if watch.emptied(box)] == [gone]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_on_a_black_thing_is_no_change_and_no_motion(camera, image, seed):
+    rng, dark = np.random.default_rng(seed), image.copy()
+    dark[300:, 400:] = 20
+
+    def noisy():
+        grains = rng.normal(0, 6, (240, 320, 3)).repeat(2, axis=0).repeat(2, axis=1)
+        return (dark + grains).clip(0, 255).astype(np.uint8)
+
+    watch = Watch(camera, Table(), noisy(), HOME)
+    assert not any(watch.look(noisy(), at_s) for at_s in range(4))
+    assert watch.still_s == 3
