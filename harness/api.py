@@ -19,11 +19,11 @@ from firstlaw.harness.supervisor.stop import Stop
 from firstlaw.harness.supervisor.supervisor import Supervisor
 from firstlaw.harness.tasks.task import Task, load_task
 from firstlaw.robots.arm import Arm, Reading
-from firstlaw.robots.errors import RigFault
+from firstlaw.robots.errors import RigFault, WentLimp
 from firstlaw.robots.frames import Cameras, Frames, encode_jpeg
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import FOLDED, Limits, Pose
-from firstlaw.robots.layout import Table
+from firstlaw.robots.layout import Table, upright_box
 from firstlaw.robots.seeing.camera_pose import CameraPose
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
 
@@ -60,6 +60,7 @@ __all__ = [
     "Table",
     "Task",
     "Trial",
+    "WentLimp",
     "encode_jpeg",
     "error",
     "forbid",
@@ -72,4 +73,5 @@ __all__ = [
     "sim_rig",
     "supervise",
     "tool_position_m",
+    "upright_box",
 ]

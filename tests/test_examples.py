@@ -44,3 +44,10 @@ def test_a_trial_with_ones_own_model_runs_under_a_notebooks_event_loop_and_in_a_
 def test_a_loop_and_a_check_of_ones_own(monkeypatch, capsys):
     run_example("own_check.py", monkeypatch)
     assert capsys.readouterr().out == "check_no 2 The monitor is on the right.\n"
+
+
+def test_the_loop_that_opens_the_python_page(capsys):
+    page = (EXAMPLES.parent / "docs" / "python.md").read_text(encoding="utf-8")
+    Path("loop.py").write_text(page.split("```python")[1].split("```")[0], encoding="utf-8")
+    runpy.run_path("loop.py")
+    assert capsys.readouterr().out == "done\n"
