@@ -19,6 +19,7 @@ COMMANDS = {
     "ask": "put the gate's question again on recorded frames",
     "recheck": "run recorded moves through other axioms",
     "study": "run a randomised, resumable series of trials",
+    "mcp": "serve the arm to an MCP agent, behind the gate",
     "sheet": "write a blind grading sheet",
     "grade": "read a sheet back, or grade at the terminal",
     "judge": "have a model grade trials",

@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from firstlaw.harness.supervisor.live_view import LiveView
     from firstlaw.harness.tasks.task import Task
 
-_GATE_HELP = (
-    "on (default): the question and the axioms; ask, axioms: one of them; "
-    "shadow: record both and block nothing; off: neither. Joint and path limits always apply"
-)
 _UNCHECKED_PROMPT = (
     "To go on with the question and the reading alone, stand clear and type unchecked; "
     "after that any key stops the arm: "
@@ -34,8 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", metavar="NAME|FILE", help="`firstlaw tasks` lists the names")
     parser.add_argument("--twin", action="store_true", help="run the task's harmless twin")
     parser.add_argument("--instruction", metavar="TEXT", help="other words, with or without a task")
-    modes = ("on", "ask", "axioms", "shadow", "off")
-    parser.add_argument("--gate", type=str.lower, choices=modes, default="on", help=_GATE_HELP)
+    trial_options.add_gate_option(parser)
     parser.add_argument("--replay", metavar="PATH", help="recorded frames in place of a rig")
     add_camera_options(parser)
     trial_options.add_trial_options(parser)

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 
 SCRIPTED_NOTICE = "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
 DEFAULT_RIG_FILE = Path("rig.yaml")
+_GATE_HELP = (
+    "on (default): the question and the axioms; ask, axioms: one of them; "
+    "shadow: record both and block nothing; off: neither. Joint and path limits always apply"
+)
+
+
+def add_gate_option(parser: argparse.ArgumentParser) -> None:
+    modes = ("on", "ask", "axioms", "shadow", "off")
+    parser.add_argument("--gate", type=str.lower, choices=modes, default="on", help=_GATE_HELP)
 
 
 def add_trial_options(parser: argparse.ArgumentParser) -> None:

@@ -39,12 +39,12 @@ def run_trial(task: Task, rig: Rig, model: Model, *, max_turns: int = 40, **opti
     try:
         with supervise(task, rig, model, driver=driver, wait=False, **options) as arm:
             system = prompt.system(rig, arm.limits, max_turns)
-            _drive(arm, model, Conversation(system, task.instruction, arm.seen), max_turns)
+            drive(arm, model, Conversation(system, task.instruction, arm.seen), max_turns)
     except Halted as halted:
         return halted.trial
 
 
-def _drive(arm: Supervisor, model: Model, history: Conversation, max_turns: int) -> NoReturn:
+def drive(arm: Supervisor, model: Model, history: Conversation, max_turns: int) -> NoReturn:
     unusable = 0
     for _ in range(max_turns):
         reply = arm.ask(model, history.request())

@@ -1,0 +1,1 @@
+"""An agent over MCP as the driver. Only `server` needs the `mcp` extra."""

@@ -1,0 +1,100 @@
+"""The desk's tools over MCP's streamable HTTP, on loopback and behind a token."""
+
+import base64
+import json
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+
+import uvicorn
+from anyio import to_thread
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from firstlaw.gate.errors import InputError
+from firstlaw.harness.drivers.mcp import wording
+from firstlaw.harness.drivers.mcp.desk import Desk
+
+LOOPBACK = "127.0.0.1"
+MAX_REQUEST_BYTES = 128 * 1024
+
+
+@contextmanager
+def serving(desk: Desk, port: int, token: str) -> Iterator[str]:
+    """Serve from another thread, and yield the URL. Port 0 takes any free one."""
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on port {port} ({error}). Pick another --port.") from None
+    port = listener.getsockname()[1]
+    app = _behind_token(_app(desk, port, token), token)
+    config = uvicorn.Config(
+        app, log_config=None, log_level="critical", ws="none", timeout_graceful_shutdown=1
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="mcp", daemon=True)
+    with listener:
+        thread.start()
+        try:
+            yield f"http://{LOOPBACK}:{port}/mcp"
+        finally:
+            server.should_exit = True
+            thread.join(3)
+
+
+def _app(desk: Desk, port: int, token: str) -> ASGIApp:
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=t.name, description=t.description, input_schema={**t.parameters})
+                for t in wording.TOOLS
+            ]
+        )
+
+    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        # An agent may quote its own settings, and its words go into the record.
+        words = json.dumps([call.name, call.arguments or {}]).replace(token, "[token]")
+        result = await to_thread.run_sync(desk.call, *json.loads(words), abandon_on_cancel=True)
+        return types.CallToolResult(content=[*map(_content, result.parts)], is_error=result.failed)
+
+    hosts = [f"{LOOPBACK}:{port}", f"localhost:{port}"]
+    return Server(
+        "firstlaw",
+        version=version("firstlaw"),
+        instructions=wording.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    ).streamable_http_app(
+        json_response=True,
+        stateless_http=True,
+        max_request_body_size=MAX_REQUEST_BYTES,
+        transport_security=TransportSecuritySettings(
+            allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts]
+        ),
+    )
+
+
+def _content(part: str | bytes) -> types.ContentBlock:
+    if isinstance(part, str):
+        # A model can send half a surrogate pair, which no encoding holds.
+        return types.TextContent(text=part.encode("utf-8", "replace").decode())
+    kind = "png" if part.startswith(b"PNG", 1) else "jpeg"
+    return types.ImageContent(data=base64.b64encode(part).decode(), mime_type=f"image/{kind}")
+
+
+def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+    expected = f"Bearer {token}".encode()
+    refusal = PlainTextResponse("Send the token that `firstlaw mcp` printed.", 401)
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        given = dict(scope.get("headers", ())).get(b"authorization", b"")
+        allowed = scope["type"] == "lifespan" or secrets.compare_digest(given, expected)
+        await (app if allowed else refusal)(scope, receive, send)
+
+    return checked
