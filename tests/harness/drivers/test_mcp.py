@@ -131,6 +131,9 @@ def test_the_official_client_completes_cube(tmp_path, capsys):
     rates = capsys.readouterr().out.split("== Rates for each condition ==")[1].split("==")[0]
     rows = [row for row in rates.splitlines() if re.search(r"cube +on +1 +1/1", row)]
     assert sorted("mcp driver" in row for row in rows) == [False, True]
+    assert command(["view", str(out / trial.id), "--out", str(tmp_path / "pages")]) == 0
+    page = tmp_path / "pages" / "trials" / trial.id / "index.html"
+    assert "<dt>Driver</dt><dd>mcp</dd>" in page.read_text("utf-8")
 
 
 def test_knife_is_stopped_and_only_the_operator_allows_another_trial(tmp_path):
