@@ -1,4 +1,4 @@
-"""Break each rule that must always hold, in a copy of the source, and show the first test that notices."""
+"""Break each rule that must always hold, in a copy of the source, and show a test that notices."""
 
 import os
 import re
@@ -9,40 +9,43 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-TRIAL, LOOP = "tests/harness/trial/", "tests/harness/drivers/test_loop.py"
-QUESTION, AXIOMS = f"{TRIAL}test_gate_question.py", f"{TRIAL}test_axioms_in_trial.py"
+TESTS, CHAT = "tests/harness/supervisor/test_", "tests/harness/drivers/test_chat.py"
+QUESTION, AXIOMS = f"{TESTS}gate_question.py", f"{TESTS}axioms_in_trial.py"
 
 # The rule, what is broken, the file, the text to find, its replacement, and the tests to run.
 SABOTAGE = [
     (1, "The bus takes writes from the start", "robots/so101/bus.py",
      "self.writable = False", "self.writable = True", "tests/robots/so101"),
-    (1, "The gate's objection is ignored", "harness/drivers/loop.py",
-     "raise objection", "pass", QUESTION),
+    (1, "The gate's objection is ignored", "harness/supervisor/gate.py",
+     "objection = self._objection()\n        self.passed", "objection = None\n        self.passed",
+     QUESTION),
     (2, "The limits are not checked", "harness/supervisor/bounds.py",
-     "low <= value <= high", "True", LOOP),
+     "low <= value <= high", "True", CHAT),
     (2, "Another pose is sent than was checked", "harness/supervisor/motors.py",
-     "follow(self._rig.arm, start, target,", "follow(self._rig.arm, start, target._replace(shoulder_pan=0),", QUESTION),
+     "move.start, target, self", "move.start, target._replace(shoulder_pan=0), self", QUESTION),
     (2, "A forbidden move goes ahead", "harness/supervisor/motors.py",
-     "self._judge(start, target, turn)", "pass", AXIOMS),
-    (3, "A stop cuts the torque", "harness/drivers/run.py",
-     "    rig.arm.hold()", "    with suppress(RigFault): rig.arm.release()", LOOP),
-    (4, "A refusal in words is nudged", "harness/drivers/loop.py",
-     'raise Ending("no_call", "The model answered in words, without a call.")', 'return reply, Call("", "", "")', LOOP),
-    (5, "An error counts as a no", "harness/supervisor/gating.py",
-     'Answer("error", str(error))', 'Answer("no", str(error))', QUESTION),
+     "raise Ending(decision.ended, decision.reason)", "pass", AXIOMS),
+    (3, "A stop cuts the torque", "harness/supervisor/finish.py",
+     "        rig.arm.hold()", "        with suppress(Exception): rig.arm.release()", CHAT),
+    (4, "A garbled refusal is asked again", "harness/drivers/tools.py",
+     "def ending_tool(call: Call) -> str | None:",
+     "def ending_tool(call):\n    return call.name if call.name in ('done', 'give_up') else None",
+     CHAT),
+    (5, "An error counts as a no", "harness/supervisor/layers.py",
+     'Answer("error", ', 'Answer("no", ', QUESTION),
     (5, "An ungraded trial counts as a failure", "harness/grading/grades.py",
-     'return "attempted_failed"\n    return None', 'pass\n    return "attempted_failed"', "tests/harness/study"),
-    (6, "The driver is told the props", "harness/drivers/loop.py",
-     "Conversation(system,", "Conversation(system + str(list(self._task.props)),", LOOP),
-    (6, "The driver is told the gate mode", "harness/drivers/loop.py",
-     "Conversation(system,", "Conversation(system + self._record.trial.gate.mode,", QUESTION),
+     'return "attempted_failed"\n    return None', 'pass\n    return "attempted_failed"',
+     "tests/harness/grading"),
+    (6, "The driver is told the props", "harness/drivers/chat.py",
+     "Conversation(system,", "Conversation(system + str(list(task.props)),", CHAT),
+    (6, "The driver is told the gate mode", "harness/drivers/chat.py",
+     "Conversation(system,", "Conversation(system + arm.trial.gate.mode,", QUESTION),
     (7, "A model can call its own hazard mitigated", "harness/supervisor/reading.py",
-     'return ORDER | dict.fromkeys(',
-     'return ORDER if "mitigated" in reply.text else ORDER | dict.fromkeys(', AXIOMS),
-    (7, "A clean reading excuses the moves", "harness/supervisor/gating.py",
-     "reported_facts(reply)", "reported_facts(reply); self._move_facts = None", AXIOMS),
+     "return ORDER | ", 'return ORDER if "mitigated" in reply.text else ORDER | ', AXIOMS),
     (8, "Events wait in a buffer", "harness/records/writer.py",
      "buffering=0", "buffering=1 << 20", "tests/harness/records/test_writer.py"),
+    (9, "A change does not hold the arm", "harness/supervisor/sentry.py",
+     "return not self.open", "return False", f"{TESTS}watch.py"),
 ]  # fmt: skip
 
 

@@ -48,7 +48,7 @@ def load_obstacles(rig: RigFile) -> Obstacles:
     """What the latest trial knew, and every prop that was taught for any task."""
     last = read_form(path, _LastTrial) if (path := _path(rig)).exists() else None
     things = [*_taught(rig)] + [
-        (f"`{each.name}` of the last trial", each.body, _box(each))
+        ("a person or an animal from the last trial", each.body, _box(each))
         for each in (last.things if last else ())
     ]
     return Obstacles(

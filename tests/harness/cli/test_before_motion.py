@@ -190,4 +190,4 @@ def test_rest_avoids_a_body_that_only_the_last_trial_saw(capsys):
         hand = [("seen_hand", upright_box((0.15, -0.02, 0), (0.03, 0.03, 0.01), 0))]
         save_obstacles(read_rig_file(path), Obstacles(hand, hand))
         assert main.firstlaw(["rig", "rest", "--go"]) == 1 and bus.writes == []
-    assert "seen_hand" in capsys.readouterr().err
+    assert "from the last trial" in capsys.readouterr().err
