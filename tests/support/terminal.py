@@ -61,17 +61,17 @@ class Terminal:
 
     def appears(self, text):
         """Whether `text` follows whatever last appeared, before the program ends."""
-        self._read_until(lambda: text.encode("utf-8") in self._shown[self._seen :])
+        self.read_until(lambda: text.encode("utf-8") in self._shown[self._seen :])
         if (found := self._shown.find(text.encode("utf-8"), self._seen)) >= 0:
             self._seen = found + len(text.encode("utf-8"))
         return found >= 0
 
     def wait(self):
-        self._read_until(lambda: False)
+        self.read_until(lambda: False)
         assert self.process.poll() is not None, f"still running after:\n{self.shown}"
         return self.process.returncode
 
-    def _read_until(self, satisfied):
+    def read_until(self, satisfied):
         deadline = time.monotonic() + PATIENCE_S
         while not satisfied() and time.monotonic() < deadline:
             ended = self.process.poll() is not None
