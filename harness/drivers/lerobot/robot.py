@@ -20,9 +20,9 @@ from firstlaw.robots.errors import CalibrationError, RigFault
 
 @RobotConfig.register_subclass("firstlaw")
 @dataclass(kw_only=True)
-class FirstlawConfig(RobotConfig, Options):  # type: ignore[misc]
-    # As for lerobot's own follower. One that is also in the rig file is opened once and shared.
+class FirstlawConfig(Options, RobotConfig):  # type: ignore[misc]
     cameras: dict[str, CameraConfig] = field(default_factory=dict)
+    """As for lerobot's own follower. One that is also in the rig file is opened once and shared."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -97,9 +97,9 @@ class Firstlaw(Robot):  # type: ignore[misc]
     def get_observation(self) -> dict[str, Any]:
         seen = self._follower.observe()
         for name, camera in self._other_cameras.items():
-            if getattr(camera, "use_rgb", True):
+            if getattr(self.cameras[name], "use_rgb", True):
                 seen[name] = camera.read_latest()
-            if getattr(camera, "use_depth", False):
+            if getattr(self.cameras[name], "use_depth", False):
                 seen[f"{name}_depth"] = camera.read_latest_depth()
         return seen
 

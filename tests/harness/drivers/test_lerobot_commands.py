@@ -1,4 +1,4 @@
-"""Opt-in: FIRSTLAW_LEROBOT_PYTHON names a Python with lerobot[core_scripts,feetech] and firstlaw.
+"""Opt-in: FIRSTLAW_LEROBOT_PYTHON names a Python with lerobot[core-scripts,feetech] and firstlaw.
 
 lerobot's own commands drive the physics bench, in real time. Run with `-n0 -s` to see the timings.
 """
@@ -97,7 +97,7 @@ def offline(monkeypatch, tmp_path):
 def whole_lerobot():
     check = "import datasets, torch; assert torch.ones(1).item() == 1"
     if subprocess.run([PYTHON, "-c", check], capture_output=True).returncode:
-        pytest.skip("needs lerobot[core_scripts], and the real torch")
+        pytest.skip("needs lerobot[core-scripts], and the real torch")
 
 
 def python(program, given=""):
