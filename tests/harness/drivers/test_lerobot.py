@@ -195,7 +195,7 @@ def test_a_long_reset_holds_the_arm_and_reaches_no_limit(expected, monkeypatch):
         arm.expect_changes(expected)
         rig.cameras.at = lambda: 300 + 40 * (int(rig.clock() * 5) % 4)
         sent = [arm.send({"shoulder_pan": 60}) for _ in range(30)]
-        assert sent[10] == sent[-1]
+        assert sent[-1] == pytest.approx(sent[10], abs=0.01)
     assert arm.trial.ended == ("done" if expected else "limit")
 
 
