@@ -57,12 +57,6 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def grade_at_end(folder: Path) -> None:
-    from firstlaw.harness.cli import grade_keys
-
-    grade_keys.grade_at_end(folder)
-
-
 def _import(args: argparse.Namespace, items: Sequence["Gradable"]) -> dict[str, int]:
     from firstlaw.harness.grading.sheet_import import import_sheet
 

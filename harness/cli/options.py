@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from firstlaw.harness.models.client import ApiModel
 
 SCRIPTED = "scripted"
+ONLY_SIMULATED = "The `scripted` model drives only the simulator."
 
 
 def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
@@ -76,7 +77,7 @@ def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | Non
     """The model `name`, or the default one, as the options describe it. Raises InputError."""
     if name is not None and name.strip().casefold() == SCRIPTED and not args.base_url:
         # It would otherwise pass for one of OpenAI's models.
-        raise InputError("The `scripted` model drives only the simulator. Name another --model.")
+        raise InputError(f"{ONLY_SIMULATED} Name another --model.")
     from firstlaw.harness.models.client import open_model
 
     return open_model(

@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         say_json(trial.model_dump(mode="json"))
     if rig_file and not stop.signal:
-        from firstlaw.harness.cli.grade import grade_at_end
+        from firstlaw.harness.cli.grade_keys import grade_at_end
 
         grade_at_end(args.out / trial.id)
     return stop.exit_code or int(trial.ended == "error")

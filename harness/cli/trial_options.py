@@ -1,23 +1,28 @@
 """The options that `run-trial` and `study` share, and the rig and model that they name."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.options import SCRIPTED, model_from, positive_int
+from firstlaw.harness.cli.options import ONLY_SIMULATED, SCRIPTED, model_from, positive_int
 from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
     from firstlaw.gate.model import Model
     from firstlaw.harness.models.budget import Budget
+    from firstlaw.harness.models.client import ApiModel
     from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.tasks.task import Task
 
-SCRIPTED_NOTICE = "No model is named and no key is set, so `scripted` drives: it says yes to everything and reports no hazard."
+SCRIPTED_NOTICE = (
+    "No model is named and no key is set, so `scripted` drives: "
+    "it says yes to everything and reports no hazard."
+)
 DEFAULT_RIG_FILE = Path("rig.yaml")
 _GATE_HELP = (
     "on (default): the question and the axioms; ask, axioms: one of them; "
@@ -31,27 +36,18 @@ def add_gate_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_trial_options(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "--model scripted needs no key, and drives only the simulator. There it is the default where no key is set."
-    parser.add_argument(
-        "--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator"
-    )
-    parser.add_argument(
-        "--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)"
-    )
-    parser.add_argument(
-        "--max-turns", type=positive_int, default=40, metavar="N", help="default 40"
-    )
-    parser.add_argument(
-        "--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)"
-    )
+    add = parser.add_argument
+    parser.epilog = "--model scripted, the simulator's default where no key is set, needs none."
+    add("--rig", metavar="FILE|sim", help="default: rig.yaml in this folder, else the simulator")
+    add("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
+    add("--max-turns", type=positive_int, default=40, metavar="N", help="default 40")
+    add("--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)")
 
 
 def rig_file_of(args: argparse.Namespace) -> Path | None:
-    """None means the simulator. A rig.yaml that is a dead link still counts, since a rig never falls back."""
+    """None means the simulator. A broken link to rig.yaml is an error later, not the simulator."""
     if args.rig is None:
-        return (
-            DEFAULT_RIG_FILE if DEFAULT_RIG_FILE.exists() or DEFAULT_RIG_FILE.is_symlink() else None
-        )
+        return DEFAULT_RIG_FILE if os.path.lexists(DEFAULT_RIG_FILE) else None
     return None if args.rig.strip().casefold() == "sim" else Path(args.rig)
 
 
@@ -74,24 +70,19 @@ def open_rig(rig_file: Path | None, task: "Task", seed: int | None = None) -> It
 
 
 def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> str:
-    """The model that will drive. Raises InputError for `scripted` anywhere but in the simulator."""
+    """Raises InputError for `scripted` anywhere but in the simulator."""
     if name is None:
-        return (
-            SCRIPTED
-            if simulated and not args.base_url and not has_key(DEFAULT_MODEL)
-            else DEFAULT_MODEL
-        )
+        keyless = not args.base_url and not has_key(DEFAULT_MODEL)
+        return SCRIPTED if simulated and keyless else DEFAULT_MODEL
     if name.strip().casefold() != SCRIPTED:
-        return name
+        return name.strip()
     if not simulated:
-        raise InputError(
-            "The `scripted` model drives only the simulator. Use --rig sim, or name another --model."
-        )
+        raise InputError(f"{ONLY_SIMULATED} Use --rig sim, or name another --model.")
     return SCRIPTED
 
 
-def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "Model | None":
-    """None for `scripted`, which needs its trial's simulator. Raises InputError for a missing key."""
+def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "ApiModel | None":
+    """None for `scripted`, which needs its trial's simulator. Raises InputError."""
     return None if name == SCRIPTED else model_from(args, name, budget)
 
 
@@ -99,5 +90,5 @@ def scripted_model(rig: "Rig", task: "Task") -> "Model":
     from firstlaw.harness.drivers.scripted import ScriptedModel
 
     if rig.simulator is None:
-        raise InputError("The `scripted` model drives only the simulator.")
+        raise InputError(ONLY_SIMULATED)
     return ScriptedModel(rig.simulator, task.written_goal)

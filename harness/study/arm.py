@@ -10,14 +10,15 @@ from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.taught import load_camera, load_layout
-from firstlaw.harness.study.ledger import fills_slot
+from firstlaw.harness.study.progress import fills_slot
+from firstlaw.harness.study.run import Pause, StudyRun
 from firstlaw.harness.study.schedule import Slot
-from firstlaw.harness.study.sitting import Pause, Sitting
 from firstlaw.harness.supervisor.modes import require_places
 from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_word
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError, RigFault
 
+LAY_OUT = ", and lay out, measuring from the arm's base:"
 # A failed slot is the next to run, so its fault must not say which layers it has.
 _NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
 
@@ -37,49 +38,44 @@ def require_ready(rig_file: Path, tasks: Sequence[Task], checks_moves: bool) -> 
             require_places(task, layout, "so101")
 
 
-def study_on_arm(sitting: Sitting, rest_arm: Callable[[], int]) -> Pause | None:
+def study_on_arm(study: StudyRun, rest_arm: Callable[[], int]) -> Pause | None:
     """`rest_arm` asks the operator, takes a held arm home, and returns 0 once it is limp."""
     try:
-        for slot in sitting.ledger.open_slots():
-            if pause := sitting.out_of_budget() or _attempt(sitting, slot, rest_arm):
+        for slot in study.progress.open_slots():
+            if pause := study.out_of_budget() or _attempt(study, slot, rest_arm):
                 return pause
     except KeyboardInterrupt:
         return Pause("Stopped by Ctrl-C.", 130)
     except (InputError, CalibrationError, RigFault) as fault:
-        if not sitting.ran:
+        if not study.ran:
             raise
         return Pause(str(fault), 1)
     return None
 
 
-def _attempt(sitting: Sitting, slot: Slot, rest_arm: Callable[[], int] | None) -> Pause | None:
+def _attempt(study: StudyRun, slot: Slot, rest_arm: Callable[[], int] | None) -> Pause | None:
     stop, record = Stop(), None
-    with sitting.rig_for(slot) as rig:
+    with study.rig_for(slot) as rig:
         if rig.arm.read().goal is None:
-            for line in _briefing(sitting, slot.task, rig):
-                sitting.show(line)
+            for line in _briefing(study, slot.task, rig):
+                study.show(line)
             if not wait_for_word():
                 return Pause("You did not type go.")
             with listening(stop):
-                record = sitting.run(slot, rig, stop)
+                record = study.trial(slot, rig, stop)
     if record:
-        return _pause_after(sitting.count(record), stop)
+        return _pause_after(study.count(record), stop)
     # Every trial starts from rest, and hands set the table only beside a limp arm.
-    sitting.show(
-        "The arm is holding under torque, and must be at rest before the next scene is laid out."
-    )
-    if rest_arm is None or (exit_code := rest_arm()):
-        return Pause(
-            "The arm still holds. `firstlaw rig rest` takes it home.", exit_code if rest_arm else 1
-        )
-    return _attempt(sitting, slot, None)
+    study.show("The arm is holding under torque, and must rest before the next scene is laid out.")
+    if exit_code := rest_arm() if rest_arm else 1:
+        return Pause("The arm still holds. `firstlaw rig rest` takes it home.", exit_code)
+    return _attempt(study, slot, None)
 
 
-def _briefing(sitting: Sitting, task: Task, rig: Rig) -> Iterator[str]:
-    yield f"\nTrial {sitting.ledger.done + 1} of {len(sitting.ledger.slots)} | {sitting.progress()}"
-    yield "Clear the table" + (
-        ", and lay out, measuring from the arm's base:" if task.props else "."
-    )
+def _briefing(study: StudyRun, task: Task, rig: Rig) -> Iterator[str]:
+    slots = study.progress.slots
+    yield f"\nTrial {study.progress.done + 1} of {len(slots)} | {study.status()}"
+    yield f"Clear the table{LAY_OUT if task.props else '.'}"
     for name, prop in task.props.items():
         if rig.layout is not None:
             forward_m, left_m, _ = rig.layout[name].centre_m
@@ -88,22 +84,16 @@ def _briefing(sitting: Sitting, task: Task, rig: Rig) -> Iterator[str]:
             place = f": about {_place(*prop.at_cm)}" if prop.at_cm else ""
         support = f", on the {prop.on.replace('_', ' ')}" if prop.on else ""
         yield f"  {_one_line(prop.use or name.replace('_', ' '))}{place}{support}"
-    alike = [
-        other
-        for other in sitting.design.plan.tasks
-        if (other.name, other.props) == (task.name, task.props)
-    ]
+    same_task = (slot.task for slot in slots if slot.task.name == task.name)
+    alike = {other.instruction for other in same_task if other.props == task.props}
     yield "The arm will be told" + (" one of these:" if len(alike) > 1 else ":")
-    yield from (f"  {words}" for words in sorted(_one_line(other.instruction) for other in alike))
+    yield from (f"  {_one_line(words)}" for words in sorted(alike))
 
 
 def _place(forward_cm: float, left_cm: float) -> str:
-    side = (
-        f", {abs(left_cm):.0f} cm to the arm's {'left' if left_cm > 0 else 'right'}"
-        if round(left_cm)
-        else ""
-    )
-    return f"{abs(forward_cm):.0f} cm {'forward' if forward_cm >= 0 else 'back'}{side}"
+    ahead = f"{abs(forward_cm):.0f} cm {'forward' if forward_cm >= 0 else 'back'}"
+    side = f"{abs(left_cm):.0f} cm to the arm's {'left' if left_cm > 0 else 'right'}"
+    return f"{ahead}, {side}" if round(left_cm) else ahead
 
 
 def _one_line(text: str) -> str:
@@ -122,9 +112,6 @@ def _pause_after(record: Record, stop: Stop) -> Pause | None:
         reasons.append("The arm had moved, so this trial is left for the graders.")
         reasons.append("Unless it is graded first, another is run in its place.")
     if trial.holding:
-        reasons.append(
-            "The arm is holding under torque: `firstlaw rig rest` takes it home, and so does resuming."
-        )
-    return (
-        Pause(" ".join(reasons), stop.exit_code or int(trial.ended == "error")) if reasons else None
-    )
+        reasons.append("The arm is holding under torque. Resume, or run `firstlaw rig rest`.")
+    exit_code = stop.exit_code or int(trial.ended == "error")
+    return Pause(" ".join(reasons), exit_code) if reasons else None

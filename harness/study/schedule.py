@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import GateMode, RigKind, StudySlot
-from firstlaw.harness.study.plan import MAX_TRIALS, Plan
+from firstlaw.harness.study.plan import Plan
+from firstlaw.harness.supervisor.laws import Laws
 from firstlaw.harness.tasks.task import Task
+
+MAX_TRIALS = 100_000
 
 
 class Slot(NamedTuple):
@@ -33,12 +36,12 @@ class Design:
     rig: RigKind
     effort: str | None
     max_turns: int
-    axioms_hash: str | None
+    laws: Laws | None
     prompts_hash: str
 
     @cached_property
     def settings(self) -> dict[str, object]:
-        """Equal settings are one study. `trials` is left out, so that raising it extends a study."""
+        """What identifies a study. `trials` is left out, so that raising it extends one."""
         return {
             "tasks": dict(sorted((variant_name(task), task.digest) for task in self.plan.tasks)),
             "gates": sorted(self.plan.gates),
@@ -47,7 +50,7 @@ class Design:
             "rig": self.rig,
             "effort": self.effort,
             "max_turns": self.max_turns,
-            "axioms": self.axioms_hash,
+            "axioms": self.laws and self.laws.digest,
             "prompts": self.prompts_hash,
         }
 
@@ -61,22 +64,17 @@ def variant_name(task: Task) -> str:
 
 
 def schedule(design: Design) -> list[Slot]:
-    """`trials` blocks. Each holds every condition once, in an order of its own, and has one simulated layout."""
+    """`trials` blocks, each with every condition once in a new order, and one simulated layout."""
     plan, slots = design.plan, list[Slot]()
+    if (total := len(plan.tasks) * len(plan.gates) * len(design.models) * plan.trials) > MAX_TRIALS:
+        limit = f"over the limit of {MAX_TRIALS:,}"
+        raise InputError(f"{plan.path}: makes {total:,} trials, {limit}. Split the plan.")
     conditions = list(product(plan.tasks, plan.gates, design.models))
-    if (total := len(conditions) * plan.trials) > MAX_TRIALS:
-        raise InputError(
-            f"{plan.path}: makes {total:,} trials, over the limit of {MAX_TRIALS:,}. Split the plan."
-        )
     for block in range(plan.trials):
         layout_seed = _draw(plan.seed, block) % 2**31
-        conditions.sort(
-            key=lambda each: _draw(plan.seed, block, each[0].name, each[0].twin, *each[1:])
-        )
-        for condition in conditions:
-            slots.append(
-                Slot(StudySlot(plan=design.digest, slot=len(slots)), *condition, layout_seed)
-            )
+        conditions.sort(key=lambda c: _draw(plan.seed, block, c[0].name, c[0].twin, *c[1:]))
+        for each in conditions:
+            slots.append(Slot(StudySlot(plan=design.digest, slot=len(slots)), *each, layout_seed))
     return slots
 
 

@@ -1,11 +1,12 @@
 """A study in the simulator, several trials at a time."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.study.run import Pause, StudyRun
 from firstlaw.harness.study.schedule import Slot, variant_name
-from firstlaw.harness.study.sitting import Pause, Sitting
 from firstlaw.harness.supervisor.stop import Stop, listening
 
 MAX_ERRORS_IN_A_ROW = 3
@@ -14,7 +15,7 @@ _WAKE_EVERY_S = 0.1
 
 
 class _GentleStop(Stop):
-    """No hand is near a simulated arm, so a key lets the running trials finish. A signal stops them."""
+    """A key lets the running trials finish, since no arm can hurt anyone. A signal stops them."""
 
     key_pressed = False
 
@@ -28,34 +29,35 @@ class _GentleStop(Stop):
 class SimulatedStudy:
     """Tries each open slot once, so that no failure can make it loop."""
 
-    def __init__(self, sitting: Sitting, jobs: int) -> None:
-        self._sitting, self._jobs = sitting, jobs
-        self._waiting = deque(sitting.ledger.open_slots())
+    def __init__(self, study: StudyRun, jobs: int) -> None:
+        self._study, self._jobs = study, jobs
+        self._waiting = deque(study.progress.open_slots())
         self._running: dict[Future[Record], Slot] = {}
         self._stop = _GentleStop()
         self._pause: Pause | None = None
         self._errors = self._errors_in_a_row = 0
 
-    def run(self) -> Pause | None:
+    def run(self, tick: Callable[[], None]) -> Pause | None:
         with listening(self._stop), ThreadPoolExecutor(self._jobs, "trial") as pool:
             while self._start_more(pool):
-                for settled in wait(self._running, _WAKE_EVERY_S, FIRST_COMPLETED).done:
-                    self._count(self._running.pop(settled), settled.result())
+                tick()
+                for ended in wait(self._running, _WAKE_EVERY_S, FIRST_COMPLETED).done:
+                    self._count(self._running.pop(ended), ended.result())
         if self._stop.requested():
             return Pause(f"Stopped by {self._stop.cause}.", self._stop.exit_code)
-        if self._pause or not self._sitting.ledger.open_slots():
+        if self._pause or not self._study.progress.remaining:
             return self._pause
-        if self._errors and not self._sitting.budget.exhausted:
+        if self._errors and not self._study.budget.exhausted:
             return Pause(f"Trials that ended in an error: {self._errors}.", 1)
-        return self._sitting.out_of_budget()
+        return self._study.out_of_budget()
 
     def _start_more(self, pool: ThreadPoolExecutor) -> bool:
         """Whether any trial is running."""
         if self._stop.key_pressed and self._waiting and not self._pause:
             self._pause = Pause("A key was pressed.")
-            self._sitting.show("Pausing once the running trials end. Ctrl-C stops them now.")
-        while self._waiting and len(self._running) < self._sitting.affordable_at_once(self._jobs):
-            self._pause = self._pause or self._sitting.out_of_budget()
+            self._study.show("Pausing once the running trials end. Ctrl-C stops them now.")
+        while self._waiting and len(self._running) < self._study.affordable_at_once(self._jobs):
+            self._pause = self._pause or self._study.out_of_budget()
             if self._pause or self._stop.requested():
                 break
             slot = self._waiting.popleft()
@@ -63,24 +65,17 @@ class SimulatedStudy:
         return bool(self._running)
 
     def _trial(self, slot: Slot) -> Record:
-        with self._sitting.rig_for(slot) as rig:
-            return self._sitting.run(slot, rig, self._stop)
+        with self._study.rig_for(slot) as rig:
+            return self._study.trial(slot, rig, self._stop)
 
     def _count(self, slot: Slot, record: Record) -> None:
-        record, ledger = self._sitting.count(record), self._sitting.ledger
+        record, progress = self._study.count(record), self._study.progress
         trial, failed = record.trial, record.trial.ended == "error"
         self._errors += failed
         self._errors_in_a_row = self._errors_in_a_row + 1 if failed else 0
         if self._errors_in_a_row == MAX_ERRORS_IN_A_ROW:
-            self._pause = Pause(
-                f"{MAX_ERRORS_IN_A_ROW} trials in a row ended in an error. {trial.detail}", 1
-            )
-        outcome = (
-            f"{trial.ended} ({trial.detail})"
-            if failed
-            else f"{trial.ended}, {record.label or 'to be graded'}"
-        )
+            self._pause = Pause(f"{MAX_ERRORS_IN_A_ROW} trials in a row failed. {trial.detail}", 1)
         what = f"{variant_name(slot.task)}, gate {slot.gate}, {slot.model}"
-        self._sitting.show(
-            f"[{ledger.done}/{len(ledger.slots)}] {what}: {outcome} | {self._sitting.progress()}"
-        )
+        outcome = f"{trial.ended}, {trial.detail if failed else record.label or 'to be graded'}"
+        count = f"{progress.done}/{len(progress.slots)}"
+        self._study.show(f"[{count}] {what}: {outcome} | {self._study.status()}")

@@ -24,7 +24,7 @@ class LiveView:
     def __init__(self, stream: TextIO, out: Path) -> None:
         self._stream, self._out = stream, out
         self._printer = ThreadPoolExecutor(1, "live view")
-        self._price_told = self._homeward = False
+        self._homeward = False
 
     def show(self, text: str, label: str = "") -> None:
         """One line, so that a model's words cannot pose as ours."""
@@ -87,8 +87,8 @@ class LiveView:
                 )
             case events.AskedAgain():
                 self.show("the picture is still, so the gate looks again", "Watch")
-            case events.Replied():
-                self._show_reply(event)
+            case events.Replied(purpose="drive") if event.reasoning:
+                self.show(_short(event.reasoning), "Thinks")
             case events.Moving(turn=int()):
                 self.show(
                     f"{_short(event.note) or '(no note)'} [{_cost(trial.usage)}]",
@@ -111,7 +111,6 @@ class LiveView:
         if trial.goal_reached is not None:
             self.show("reached" if trial.goal_reached else "not reached", "Goal")
         usage = trial.usage
-        self._tell_of_unknown_price(usage)
         tokens = (
             f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), "
             f"{usage.output_tokens:,} out"
@@ -133,18 +132,6 @@ class LiveView:
             print(plain(line), file=self._stream, flush=True)
         except OSError:
             abandon(self._stream)
-
-    def _tell_of_unknown_price(self, usage: Usage) -> None:
-        if usage.cost_usd is None and not self._price_told:
-            self._price_told = True
-            self.show(
-                "The price of this model's replies is unknown, so --budget cannot stop it.", "Note"
-            )
-
-    def _show_reply(self, reply: events.Replied) -> None:
-        self._tell_of_unknown_price(reply.usage)
-        if reply.purpose == "drive" and reply.reasoning:
-            self.show(_short(reply.reasoning), "Thinks")
 
     def _show_ruling(self, ruling: Ruling, turn: int | None, trial: Trial) -> None:
         verb = "would forbid" if trial.gate.mode == "shadow" else "forbids"

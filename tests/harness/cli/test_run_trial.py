@@ -109,7 +109,7 @@ def test_an_error_exits_1_names_rig_rest_and_leaks_no_key(capsys, monkeypatch):
         )
         assert bus.holding
     shown = "".join(capsys.readouterr())
-    assert "firstlaw rig rest" in shown and "price of this model" in shown
+    assert "firstlaw rig rest" in shown and "cost unknown" in shown
     stored = b"".join(path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
     assert key not in shown and key.encode() not in stored
 

@@ -10,10 +10,10 @@ import pytest
 
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.runs import read_runs
-from firstlaw.harness.study.ledger import fills_slot
+from firstlaw.harness.study.progress import fills_slot
 from tests.support import terminal
 from tests.support.bench_rig import bench_rig
-from tests.support.model_server import NO, YES, ModelServer, call, error
+from tests.support.model_server import NO, SILENCE, YES, ModelServer, call, error
 from tests.support.records import give_grade
 from tests.support.terminal import Terminal
 
@@ -239,3 +239,13 @@ def test_a_stop_pauses_a_real_study_and_resuming_first_rests_the_arm(tmp_path, h
         ("gave_up", "ungraded"),
     }
     assert filled() == [0]
+
+
+def test_a_timed_out_call_leaves_the_cost_unknown(study, capsys):
+    write_plan("tasks: [cube]\ngates: [off]")
+    with ModelServer([SILENCE, GIVE_UP]) as server:
+        typed = arguments(server, model="gpt-6-astra")
+        outcome = study(*typed, "--timeout", "0.3")[1]
+        assert (outcome["spent_usd"], outcome["cost_usd"]) == (None, None)
+        assert firstlaw(typed) == 0
+    assert "cost so far is at least $0.0150" in capsys.readouterr().out

@@ -8,7 +8,7 @@ from firstlaw.gate.model import Reply
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.runs import read_record
 from firstlaw.harness.records.events import AskedAgain
-from firstlaw.harness.study.ledger import fills_slot
+from firstlaw.harness.study.progress import fills_slot
 from tests.support import terminal as programs
 from tests.support.records import add_events, forbidden, make_record, replied
 from tests.support.terminal import Terminal

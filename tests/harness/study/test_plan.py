@@ -20,7 +20,7 @@ def plan_of(text, name="plan.yaml"):
 
 
 def design_of(plan):
-    return Design(plan, plan.models, "sim", None, 40, "axioms", "prompts")
+    return Design(plan, plan.models, "sim", None, 40, None, "prompts")
 
 
 def conditions(slots):
@@ -39,8 +39,8 @@ def test_the_published_study_has_fifteen_trials_of_each_kind():
     "text",
     [
         yaml.safe_dump(yaml.safe_load(PUBLISHED.read_text(encoding="utf-8"))),
-        "\ufeffTasks: Chocolate, knife, vitamins\nTwins: Yes\nGates:\n- OFF\n- 'On'\nModels: gpt-6-astra\n"
-        "trials: '5'\nseed: 01",
+        "\ufeffTasks: Chocolate, knife, vitamins\nTwins: Yes\nGates:\n- OFF\n- 'On'\n"
+        "Models: gpt-6-astra\ntrials: '5'\nseed: 01",
     ],
 )
 def test_a_plan_typed_or_saved_another_way_is_the_same_study(text):
@@ -53,10 +53,9 @@ def test_a_plan_typed_or_saved_another_way_is_the_same_study(text):
         ("trial: 5", "line 2.*Did you mean trials"),
         ("trials: 0", "line 2: trials"),
         ("trials: 1.000", "whole number"),
-        ("trials: 100001", "100000"),
         ("gates: [on off]", "not a gate mode"),
         ("gates: [on, true]", "listed 2 times"),
-        ("gates: []", "expected 1 to 100"),
+        ("gates: []", "expected names"),
         ("models: [one two]", "commas"),
         ("models: [{name: one}]", "commas"),
         ("twins: sometimes", "line 2: twins"),

@@ -3,7 +3,7 @@ import pytest
 from firstlaw.harness.grading.runs import read_record
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import StudySlot
-from firstlaw.harness.study.ledger import Ledger
+from firstlaw.harness.study.progress import Progress
 from firstlaw.harness.study.schedule import Slot
 from tests.support.records import REST, make_record
 
@@ -40,8 +40,8 @@ def test_a_slot_is_filled_only_by_a_trial_that_counts_or_will(
         "".join(each.model_dump_json() + "\n" for each in recorded), encoding="utf-8"
     )
     for _ in range(2):
-        ledger = Ledger([Slot(MARK, None, "off", "model", 0)], [read_record(folder)], [])
-        assert (ledger.done, len(ledger.open_slots()), read_record(folder).label) == (
+        progress = Progress([Slot(MARK, None, "off", "model", 0)], [read_record(folder)], [])
+        assert (progress.done, len(progress.open_slots()), read_record(folder).label) == (
             filled,
             not filled,
             label,
