@@ -14,6 +14,7 @@ SECTIONS = {
     "peer": "Beside the peer",
     "control": "Stopping, and the control loop",
     "supplies": "The arm on each supply",
+    "stream": "One step of a stream",
     "verdicts": "Axiom verdicts and proofs",
     "first_request": "From go to the first request",
     "billing": "Claude's input cost",

@@ -71,6 +71,7 @@ class Follower:
             effort=options.effort,
             timeout_s=options.timeout,
             budget=Budget(options.budget),
+            price=options.price,
         )
         self._view = LiveView(sys.stderr, options.out)
         self._opened, self._closing = ExitStack(), threading.RLock()

@@ -33,6 +33,8 @@ class Options:
     timeout: float = 120.0
     # Dollars for the whole command.
     budget: float = 10.0
+    # Dollars a million tokens, as [IN,OUT], for a model that the price table lacks.
+    price: tuple[float, float] | None = None
     # The folder for firstlaw's record.
     out: Path = Path("runs")
     # Start without a typed go.
