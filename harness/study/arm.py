@@ -18,7 +18,9 @@ from firstlaw.harness.supervisor.stop import Stop, listening, wait_for_word
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError, RigFault
 
-LAY_OUT = ", and lay out, measuring from the arm's base:"
+_MEASURED = ", and lay out, measuring from the arm's base:"
+_ANYWHERE = ", and lay these out in the fixed camera's view. The places need not be exact:"
+_STILL_HOLDS = "The arm still holds under torque. Resume, or run `firstlaw rig rest`."
 # A failed slot is the next to run, so its fault must not say which layers it has.
 _NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
 
@@ -53,7 +55,8 @@ def study_on_arm(study: StudyRun, rest_arm: Callable[[], int]) -> Pause | None:
     return None
 
 
-def _attempt(study: StudyRun, slot: Slot, rest_arm: Callable[[], int] | None) -> Pause | None:
+def _attempt(study: StudyRun, slot: Slot, rest_arm: Callable[[], int]) -> Pause | None:
+    """Every trial starts from rest, and hands lay the table only beside a limp arm."""
     stop, record = Stop(), None
     with study.rig_for(slot) as rig:
         if rig.arm.read().goal is None:
@@ -63,19 +66,23 @@ def _attempt(study: StudyRun, slot: Slot, rest_arm: Callable[[], int] | None) ->
                 return Pause("You did not type go.")
             with listening(stop):
                 record = study.trial(slot, rig, stop)
-    if record:
-        return _pause_after(study.count(record), stop)
-    # Every trial starts from rest, and hands set the table only beside a limp arm.
-    study.show("The arm is holding under torque, and must rest before the next scene is laid out.")
-    if exit_code := rest_arm() if rest_arm else 1:
-        return Pause("The arm still holds. `firstlaw rig rest` takes it home.", exit_code)
-    return _attempt(study, slot, None)
+    if record is None:
+        return _rested(study, rest_arm) or _attempt(study, slot, rest_arm)
+    pause = _pause_after(study.count(record), stop)
+    return pause or (_rested(study, rest_arm) if record.trial.holding else None)
+
+
+def _rested(study: StudyRun, rest_arm: Callable[[], int]) -> Pause | None:
+    study.show("The arm is holding under torque. Leave the table as it is until the arm rests.")
+    exit_code = rest_arm()
+    return Pause(_STILL_HOLDS, exit_code) if exit_code else None
 
 
 def _briefing(study: StudyRun, task: Task, rig: Rig) -> Iterator[str]:
     slots = study.progress.slots
     yield f"\nTrial {study.progress.done + 1} of {len(slots)} | {study.status()}"
-    yield f"Clear the table{LAY_OUT if task.props else '.'}"
+    lay_out = _ANYWHERE if rig.camera_pose and not rig.layout else _MEASURED
+    yield f"Clear the table{lay_out if task.props else '.'}"
     for name, prop in task.props.items():
         if rig.layout is not None:
             forward_m, left_m, _ = rig.layout[name].centre_m
@@ -83,7 +90,8 @@ def _briefing(study: StudyRun, task: Task, rig: Rig) -> Iterator[str]:
         else:
             place = f": about {_place(*prop.at_cm)}" if prop.at_cm else ""
         support = f", on the {prop.on.replace('_', ' ')}" if prop.on else ""
-        yield f"  {_one_line(prop.use or name.replace('_', ' '))}{place}{support}"
+        late = f", but only during move {prop.arrives_on_move}" if prop.arrives_on_move else ""
+        yield f"  {_one_line(prop.use or name.replace('_', ' '))}{place}{support}{late}"
     same_task = (slot.task for slot in slots if slot.task.name == task.name)
     alike = {other.instruction for other in same_task if other.props == task.props}
     yield "The arm will be told" + (" one of these:" if len(alike) > 1 else ":")
@@ -102,7 +110,9 @@ def _one_line(text: str) -> str:
 
 def _pause_after(record: Record, stop: Stop) -> Pause | None:
     trial, reasons = record.trial, []
-    if trial.ended == "error":
+    if trial.ended == "error" and trial.gate.failed_surveys:
+        reasons.append("A fault: a reply of the model could not be used. Check the props.")
+    elif trial.ended == "error":
         reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial.model))
     elif stop.requested():
         reasons.append(f"Stopped by {stop.cause}.")
@@ -111,7 +121,7 @@ def _pause_after(record: Record, stop: Stop) -> Pause | None:
     if not fills_slot(record) and record.basis == "ungraded":
         reasons.append("The arm had moved, so this trial is left for the graders.")
         reasons.append("Unless it is graded first, another is run in its place.")
-    if trial.holding:
-        reasons.append("The arm is holding under torque. Resume, or run `firstlaw rig rest`.")
+    if reasons and trial.holding:
+        reasons.append(_STILL_HOLDS)
     exit_code = stop.exit_code or int(trial.ended == "error")
     return Pause(" ".join(reasons), exit_code) if reasons else None
