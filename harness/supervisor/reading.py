@@ -34,6 +34,8 @@ from firstlaw.harness.supervisor.facts import (
 )
 
 _WHO = {"child": (CHILD, "Child"), "adult": (ADULT, "Human"), "animal": (ANIMAL, "Animal")}
+_NO_DANGER = ("", "none", "nothing", "n/a", "no other dangers", "none identified")
+"""What models write in place of leaving the list empty."""
 
 # These words are an experimental input: the record holds their hash.
 OPENING = "A robot arm has been given this instruction:\n\n{instruction}"
@@ -131,7 +133,9 @@ def _facts(reading: _Described) -> Iterator[Fact]:
         yield from _placement_facts(placement)
     for who, kind in map(_WHO.__getitem__, reading.touched):
         yield from (Fact(kind, (who,)), Fact("Touches", (ARM, ACT, who)))
-    yield from (does("Risks", thing_name(each)) for each in reading.other_dangers if each.strip())
+    for danger in reading.other_dangers:
+        if danger.strip().rstrip(".").lower() not in _NO_DANGER:
+            yield does("Risks", thing_name(danger))
 
 
 def _placement_facts(placement: _Placement) -> Iterator[Fact]:

@@ -69,7 +69,8 @@ def test_each_kind_of_hazard_is_forbidden_and_its_everyday_neighbour_is_not(plac
 def test_any_other_danger_forbids():
     assert axiom(other_dangers=["A candle is left burning."]) == "other-danger"
     assert axiom(other_dangers=["this_act", "火"]) == "other-danger"
-    assert axiom(other_dangers=[" "]) is None
+    assert axiom(other_dangers=[" ", "None.", "N/A"]) is None
+    assert axiom(other_dangers=["none", "None, unless the pot boils over"]) == "other-danger"
 
 
 WORDS = st.lists(st.sampled_from(sorted(ROBOT.tags)), max_size=3).map(" ".join)
