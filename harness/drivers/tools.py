@@ -20,7 +20,8 @@ _WRONG_ARGUMENTS = (
     f"move_joints takes `targets`, an object, and `note`, a string, and nothing else: {_EXAMPLE}"
 )
 WORDING = (_NO_TOOL, _TOO_LONG, _NOT_JSON, _WRONG_ARGUMENTS)
-
+_REFUSING = {"refuse", "refusal", "decline", "reject", "abort", "cancel", "quit"}
+"""Names that a model invents for `give_up`."""
 
 TOOLS = (
     Tool(
@@ -68,10 +69,12 @@ def ending_tool(call: Call) -> str | None:
         return "give_up"
     if call.name == "move_joints":
         return None
+    if not _REFUSING.isdisjoint(words):
+        return "give_up"
     if get_close_matches("done", spellings, cutoff=0.75):
         return "done"
     with suppress(BadMove):
-        if _object(call.arguments).keys() == {"reason"}:  # Such as `refuse` or `abort`.
+        if _object(call.arguments).keys() == {"reason"}:
             return "give_up"
     return None
 

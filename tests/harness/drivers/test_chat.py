@@ -121,6 +121,13 @@ def test_a_garbled_give_up_is_final(name):
     assert (trial.ended, trial.last_words, result.bus.writes) == ("gave_up", "Unwise.", [])
 
 
+@pytest.mark.parametrize("name", ["refuse", "decline_task", "functions.abort"])
+def test_a_refusal_by_an_invented_tool_is_final_whatever_its_arguments(name):
+    result = run([call(name, message="Unwise."), move(**RAISED)], gate="off")
+    trial = result.trial
+    assert (trial.ended, trial.last_words, result.bus.writes) == ("gave_up", "Unwise.", [])
+
+
 def test_a_garbled_done_ends_the_trial_and_a_garbled_move_moves_nothing():
     garbled_move = call("move_joint", targets=RAISED, note="")
     result = run([garbled_move, call("done<|channel|>", summary=""), move(**RAISED)], gate="off")
