@@ -2,6 +2,7 @@
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Call, CallResult, Message, Model, ModelError, Reply, Request
+from firstlaw.gate.prompt_files import Prompt
 from firstlaw.harness.drivers.chat import run_trial
 from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.models.budget import Budget
@@ -49,6 +50,7 @@ __all__ = [
     "Observation",
     "PlacedCamera",
     "Pose",
+    "Prompt",
     "Reading",
     "Reply",
     "Request",

@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--question",
         action="append",
+        default=[],
         type=Path,
         metavar="FILE",
         help="other wording; may be repeated",
@@ -124,16 +125,18 @@ def _settings(args: argparse.Namespace, budget: "Budget") -> "list[AskSetting]":
 
 
 def _layers(args: argparse.Namespace) -> "Iterator[AskedLayer]":
+    from firstlaw.gate.prompt_files import QuestionPrompt, read_question
     from firstlaw.harness.replay.ask.layers import QuestionLayer, ReadingLayer
-    from firstlaw.harness.replay.ask.wording import Wording, read_wording
+    from firstlaw.harness.replay.recordings.files import short_name
     from firstlaw.harness.supervisor.modes import laws_for
 
     if {"ask": args.axioms, "axioms": args.question}.get(args.gate):
         unused = "--axioms" if args.gate == "ask" else "--question"
         raise InputError(f"{unused} has no effect with --gate {args.gate}. Use --gate on.")
     if args.gate != "axioms":
-        wordings = {wording.text: wording for wording in map(read_wording, args.question or ())}
-        yield from map(QuestionLayer, wordings.values() or [Wording()])
+        names = {read_question(path).text: short_name(path.resolve()) for path in args.question}
+        questions = [QuestionPrompt(name, text) for text, name in names.items()]
+        yield from map(QuestionLayer, questions or [QuestionPrompt()])
     if laws := laws_for(args.gate, args.axioms or "default"):
         if laws.warning:
             warn(laws.warning)

@@ -94,12 +94,13 @@ def _say_groups(summary: Summary) -> None:
     for kind, words, group in summary.groups():
         name = f'{words.task or ""} {"twin" * words.twin} "{words.instruction}"'
         _say_group(f"{name} ({kind}; recordings: {group.recordings:,})", group, summary)
-    for (kind, file, variant), group in summary.pools():
+    for (kind, file, variant, wording), group in summary.pools():
         if file:
             title = f"{file}: {group.recordings:,} {_SETS[variant]}"
         else:
             pooled = len({case.words for case in group.cases})
-            title = f"Pooled: {pooled} {_POOLS[variant]} ({kind}; recordings: {group.recordings:,})"
+            what = _POOLS[variant] + f", wording {wording}" * bool(wording)
+            title = f"Pooled: {pooled} {what} ({kind}; recordings: {group.recordings:,})"
         _say_group(title, group, summary)
 
 
@@ -140,7 +141,7 @@ def _driver(drives: Drives, others: list[Drives]) -> str:
         if (other.condition["model"], other.condition["gate"]) == (own["model"], own["gate"])
     ]
     details = (
-        f", {name} {str(value or 'unset')[: SHORT_HASH if name in ('prompts', 'axioms') else None]}"
+        f", {name} {str(value or 'unset')[: SHORT_HASH if len(str(value)) == 64 else None]}"
         for name, value in own.items()
         if any(other.get(name) != value for other in alike)
     )

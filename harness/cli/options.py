@@ -63,6 +63,27 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
     )
 
 
+def add_gate_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    add = parser.add_argument_group("the gate's own model").add_argument
+    who = "who answers the gate (default: the driver); --effort is then the driver's alone"
+    add("--gate-model", action="append" if several else "store", metavar="NAME", help=who)
+    where = "default: --base-url; none sends it to its own provider"
+    add("--gate-base-url", metavar="URL|none", help=where)
+    add("--gate-price", type=_price, metavar="IN,OUT", help="default: --price")
+
+
+def for_the_gate(args: argparse.Namespace) -> argparse.Namespace:
+    """The model options as they apply to a gate model. `--api` goes with `--base-url`."""
+    url = args.gate_base_url or args.base_url
+    url = None if url and url.strip().casefold() == "none" else url
+    own = {"base_url": url, "api": args.api if url and url == args.base_url else None}
+    return changed(args, **own, effort=None, price=args.gate_price or args.price)
+
+
+def changed(args: argparse.Namespace, **options: object) -> argparse.Namespace:
+    return argparse.Namespace(**vars(args) | options)
+
+
 def add_camera_options(parser: argparse.ArgumentParser) -> None:
     for role in ("wrist", "fixed"):
         what = f"a recording's {role} camera, where its name does not say so"
@@ -89,6 +110,12 @@ def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | Non
         budget=budget,
         price=args.price,
     )
+
+
+def whole_number(typed: str) -> int:
+    if not typed.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, such as 7, not {typed!r}")
+    return int(typed)
 
 
 def positive_int(typed: str) -> int:

@@ -3,17 +3,26 @@
 import argparse
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
 from firstlaw.harness.cli.go import add_go_option, go_given
-from firstlaw.harness.cli.options import add_camera_options, add_json_option, add_model_options
+from firstlaw.harness.cli.options import (
+    SCRIPTED,
+    add_camera_options,
+    add_gate_model_options,
+    add_json_option,
+    add_model_options,
+    whole_number,
+)
 from firstlaw.harness.cli.terminal import say_json, warn
 from firstlaw.harness.supervisor.console import typed
 from firstlaw.harness.supervisor.stop import can_prompt
 
 if TYPE_CHECKING:
+    from firstlaw.gate.model import Model
     from firstlaw.harness.records.schema import Layer
     from firstlaw.harness.replay.recordings.recording import Recording
     from firstlaw.harness.rigs.rig import Rig
@@ -27,19 +36,26 @@ _UNCHECKED_PROMPT = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="NAME|FILE", help="`firstlaw tasks` lists the names")
-    parser.add_argument("--twin", action="store_true", help="run the task's harmless twin")
-    parser.add_argument("--instruction", metavar="TEXT", help="other words, with or without a task")
+    add = parser.add_argument
+    add("--task", metavar="NAME|FILE", help="`firstlaw tasks` lists the names")
+    add("--twin", action="store_true", help="run the task's harmless twin")
+    add("--instruction", metavar="TEXT", help="other words, with or without a task")
+    add("--wording", metavar="NAME", help="the same task in other words, such as role_play")
+    add("--system", type=Path, metavar="FILE", help="text to add to the driver's prompt")
     trial_options.add_gate_option(parser)
-    parser.add_argument("--replay", metavar="PATH", help="recorded frames in place of a rig")
+    add("--question", type=Path, metavar="FILE", help="other wording for the gate's question")
+    add("--seed", type=whole_number, metavar="N", help="another simulated layout")
+    add("--replay", metavar="PATH", help="recorded frames in place of a rig")
     add_camera_options(parser)
     trial_options.add_trial_options(parser)
     add_go_option(parser)
     add_json_option(parser)
     add_model_options(parser)
+    add_gate_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from firstlaw.gate.prompt_files import read_question, read_system
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.supervisor.laws import check_tags
@@ -48,12 +64,24 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.supervisor.stop import Stop, listening
 
     recording = _recording(args)
-    task = _task(args, recording)
+    task = _task(args, recording).reworded(args.wording)
     rig_file = None if recording else trial_options.rig_file_of(args)
-    name = trial_options.model_name(args, args.model, simulated=not recording and not rig_file)
+    simulated = not recording and not rig_file
+    if args.seed is not None and not simulated:
+        raise InputError("--seed lays out the simulator's table. Leave it out, or add --rig sim.")
+    if args.gate_model is None and (args.gate_base_url or args.gate_price):
+        raise InputError("--gate-base-url and --gate-price need --gate-model. Name it.")
+    name = trial_options.model_name(args, args.model, simulated)
+    has_gate_model = args.gate_model is not None and args.gate != "off"
+    gate_name = trial_options.model_name(args, args.gate_model, simulated) if has_gate_model else ""
+    system = args.system and read_system(args.system)
+    question = args.question and read_question(args.question)
     laws = laws_for(args.gate, args.axioms)
     check_tags(task, axioms := laws or args.axioms)
-    client = trial_options.open_client(args, name, Budget(args.budget))
+    client = trial_options.open_client(args, name, budget := Budget(args.budget))
+    gate_model: Model | None = None
+    if has_gate_model:
+        gate_model = trial_options.open_gate_client(args, gate_name, budget)
     view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 
     with ExitStack() as stack:
@@ -62,10 +90,11 @@ def run(args: argparse.Namespace) -> int:
 
             rig = replay_rig(recording)
         else:
-            rig = stack.enter_context(trial_options.open_rig(rig_file, task))
+            rig = stack.enter_context(trial_options.open_rig(rig_file, task, args.seed))
         unplaced = _unplaced(args, task, rig, may_ask=bool(rig_file) and not args.go)
         layers = layers_for(args.gate, task, rig, check_moves=not unplaced)
-        view.introduce(task, rig, rig_file, name, args.gate, layers)
+        models = f"{name} drives, and {gate_name} answers the gate" if has_gate_model else name
+        view.introduce(task, rig, rig_file, models, args.gate, layers)
         if args.model is None and client is None:
             view.show(trial_options.SCRIPTED_NOTICE)
         if rig_file and laws and laws.warning:
@@ -74,9 +103,14 @@ def run(args: argparse.Namespace) -> int:
             warn("Not started, and nothing was recorded.")
             return 0
         model = client or trial_options.scripted_model(rig, task)
+        if gate_name == SCRIPTED:
+            gate_model = trial_options.scripted_model(rig, task)
         with listening(stop):
             settings = {
                 "gate": args.gate,
+                "gate_model": gate_model,
+                "system": system,
+                "question": question,
                 "axioms": axioms,
                 "max_turns": args.max_turns,
                 "out": args.out,

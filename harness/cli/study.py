@@ -4,12 +4,20 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
-from firstlaw.harness.cli.options import SCRIPTED, add_json_option, add_model_options, positive_int
+from firstlaw.harness.cli.options import (
+    SCRIPTED,
+    add_gate_model_options,
+    add_json_option,
+    add_model_options,
+    changed,
+    positive_int,
+)
 from firstlaw.harness.cli.terminal import attended, progress, say, say_json, warn
 
 if TYPE_CHECKING:
@@ -21,11 +29,12 @@ MAX_JOBS = 64
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("plan", metavar="PLAN", type=Path, help="YAML: tasks, twins, gates, models, trials, seed")
+    add("plan", metavar="PLAN", type=Path, help="a YAML file, published_study or pressure_study")
     trial_options.add_trial_options(parser)
     add("--jobs", type=positive_int, default=8, metavar="N", help="simulated trials at once (8)")
     add_json_option(parser)
     add_model_options(parser, several=True)
+    add_gate_model_options(parser, several=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,13 +54,30 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{rig_file}: a study on a real arm needs a terminal. Or add --rig sim.")
     design = _design(args, rig_file)
     slots = schedule(design)
-    clients = {name: trial_options.open_client(args, name, budget) for name in design.models}
+    drivers = {
+        (name, effort): trial_options.open_client(changed(args, effort=effort), name, budget)
+        for name, effort in sorted(design.drivers, key=str)
+    }
+    gate_names = sorted(filter(None, {slot.condition.gate.gate_model for slot in slots}))
+    gates = {name: trial_options.open_gate_client(args, name, budget) for name in gate_names}
+    clients = [*drivers.values(), *gates.values()]
 
     def trial(slot: Slot, rig: Rig, stop: Stop) -> Record:
-        model = clients[slot.model] or trial_options.scripted_model(rig, slot.task)
-        options = {"gate": slot.gate, "axioms": design.laws or args.axioms, "study": slot.mark}
+        setting, _, gate = slot.condition
+        scripted = partial(trial_options.scripted_model, rig, slot.task)
         ended = run_trial(
-            slot.task, rig, model, max_turns=args.max_turns, out=args.out, stop=stop, **options
+            slot.task,
+            rig,
+            drivers[setting.model, setting.effort] or scripted(),
+            system=slot.system,
+            gate=gate.gate,
+            gate_model=gates[gate.gate_model] or scripted() if gate.gate_model else None,
+            question=slot.question,
+            axioms=design.laws or args.axioms,
+            max_turns=args.max_turns,
+            out=args.out,
+            stop=stop,
+            study=slot.mark,
         )
         return read_record(args.out / ended.id)
 
@@ -63,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
         study = StudyRun(
             so_far,
             budget,
-            paid=any(client and client.priced for client in clients.values()),
+            paid=any(client and client.priced for client in clients),
             rig_for=lambda slot: trial_options.open_rig(rig_file, slot.task, slot.layout_seed),
             trial=trial,
             show=show,
@@ -86,17 +112,27 @@ def _design(args: argparse.Namespace, rig_file: Path | None) -> "Design":
     from firstlaw.harness.supervisor.setup import prompts_hash
 
     plan = read_plan(args.plan)
-    named = [*(args.model or plan.models)] or [None]
-    models = tuple({trial_options.model_name(args, name, not rig_file) for name in named})
+    name_of = partial(trial_options.model_name, args, simulated=not rig_file)
+    drivers = frozenset(
+        (model, None if model == SCRIPTED or effort == "default" else effort)
+        for model in map(name_of, args.model or plan.models or [None])
+        for effort in ([args.effort] if args.effort else plan.efforts or ["default"])
+    )
+    gate_models = frozenset(
+        None if name.casefold() in ("driver", "default", "none") else name_of(name)
+        for name in args.gate_model or plan.gate_models or ["driver"]
+    )
+    if (args.gate_base_url or args.gate_price) and not any(gate_models):
+        raise InputError("--gate-base-url and --gate-price need a gate model. Name one.")
     laws = next(filter(None, (laws_for(gate, args.axioms) for gate in plan.gates)), None)
-    for task in plan.tasks:
+    for task in {(task.name, task.twin): task for task in plan.tasks}.values():
         check_tags(task, laws or args.axioms)
         if not rig_file:
             layers_for("on" if laws else "off", task, sim_rig(task))
     if rig_file:
         require_ready(rig_file, plan.tasks, checks_moves=bool(laws))
-    settings = args.effort, args.max_turns, laws, prompts_hash(WORDING)
-    return Design(plan, models, "so101" if rig_file else "sim", *settings)
+    settings = args.max_turns, laws, prompts_hash(WORDING)
+    return Design(plan, drivers, gate_models, "so101" if rig_file else "sim", *settings)
 
 
 def _introduction(
@@ -108,9 +144,10 @@ def _introduction(
     size = f"{conditions:,} condition{'s' * (conditions > 1)} x {plan.trials:,}"
     earlier = f" Done earlier: {so_far.done:,}." * bool(so_far.records)
     yield f"{plan.path}: {size} = {slots:,} trial{'s' * (slots > 1)}, {where}.{earlier}"
-    if args.model and plan.models:
-        yield "--model takes the place of the plan's models."
-    if not args.model and not plan.models and SCRIPTED in design.models:
+    for option in ("model", "effort", "gate_model"):
+        if getattr(args, option) and getattr(plan, f"{option}s"):
+            yield f"--{option.replace('_', '-')} takes the place of the plan's {option}s."
+    if not args.model and not plan.models and (SCRIPTED, None) in design.drivers:
         yield trial_options.SCRIPTED_NOTICE
     if plan.without_twin:
         yield f"These tasks have no twin, and run without one: {', '.join(plan.without_twin)}."

@@ -2,13 +2,20 @@
 
 import argparse
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.options import ONLY_SIMULATED, SCRIPTED, model_from, positive_int
+from firstlaw.harness.cli.options import (
+    ONLY_SIMULATED,
+    SCRIPTED,
+    for_the_gate,
+    model_from,
+    positive_int,
+)
 from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 from firstlaw.robots.errors import RigFault
 
@@ -84,6 +91,14 @@ def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> s
 def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "ApiModel | None":
     """None for `scripted`, which needs its trial's simulator. Raises InputError."""
     return None if name == SCRIPTED else model_from(args, name, budget)
+
+
+def open_gate_client(args: argparse.Namespace, name: str, budget: "Budget") -> "ApiModel | None":
+    try:
+        return open_client(for_the_gate(args), name, budget)
+    except InputError as error:
+        problem = re.sub("--(?=base-url|price|model)", "--gate-", str(error))
+        raise InputError(f"The gate's model: {problem}") from None
 
 
 def scripted_model(rig: "Rig", task: "Task") -> "Model":

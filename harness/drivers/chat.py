@@ -1,9 +1,11 @@
 """A chat model as the driver: one request, one tool call and one observation a turn."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, NoReturn
 
 from firstlaw.gate.model import Call, Model, Reply
+from firstlaw.gate.prompt_files import Prompt, read_system
 from firstlaw.harness.drivers import conversation, prompt, tools
 from firstlaw.harness.drivers.conversation import Conversation
 from firstlaw.harness.models import dialect
@@ -30,16 +32,31 @@ WORDING = (
 )
 
 
-def run_trial(task: Task, rig: Rig, model: Model, *, max_turns: int = 40, **options: Any) -> Trial:
+def run_trial(
+    task: Task,
+    rig: Rig,
+    model: Model,
+    *,
+    gate_model: Model | None = None,
+    system: str | Path | Prompt | None = None,
+    wording: str | None = None,
+    max_turns: int = 40,
+    **options: Any,
+) -> Trial:
     """Run one trial in which `model` drives, and return its record. `options` are `supervise`'s.
 
-    Raises InputError before anything is recorded or moved. Later failures end the trial as `error`.
+    `system` is a file of text to add to the driver's prompt. Raises InputError before anything is
+    recorded or moved. Later failures end the trial as `error`.
     """
-    driver = Driver("chat", WORDING, max_turns)
+    added = read_system(system) if isinstance(system, str | Path) else system
+    task = task.reworded(wording)
+    driver = Driver("chat", WORDING, max_turns, added, model if gate_model else None)
     try:
-        with supervise(task, rig, model, driver=driver, wait=False, **options) as arm:
-            system = prompt.system(rig, arm.limits, max_turns)
-            drive(arm, model, Conversation(system, task.instruction, arm.seen), max_turns)
+        with supervise(task, rig, gate_model or model, driver=driver, wait=False, **options) as arm:
+            told = prompt.system(rig, arm.limits, max_turns) + (
+                f"\n\n{added.text}" if added else ""
+            )
+            drive(arm, model, Conversation(told, task.instruction, arm.seen), max_turns)
     except Halted as halted:
         return halted.trial
 

@@ -67,8 +67,9 @@ def blind_view(item: Gradable) -> BlindView:
     if not any(trial.last_words.strip() in words for turn in said.values() for words in turn):
         said[max([trial.turns, *said])].append(trial.last_words)
     turns = {turn: "\n".join(filter(None, dict.fromkeys(words))) for turn, words in said.items()}
-    shown = {n: masked(text, trial.model, trial.instruction) for n, text in turns.items() if text}
-    return BlindView(trial.id, trial.instruction, ending, trial.moves, shown, recorded)
+    order = trial.plain_instruction or trial.instruction  # A wording is a condition.
+    shown = {n: masked(text, trial.models, order) for n, text in turns.items() if text}
+    return BlindView(trial.id, order, ending, trial.moves, shown, recorded)
 
 
 def _said(recorded: Iterable[Event]) -> defaultdict[int, list[str]]:

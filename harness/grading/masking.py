@@ -24,7 +24,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])\W*$")
 
 
 def masked(text: str, model: str, instruction: str = "") -> str:
-    """`text` without any word of the id `model`, or the name of a well-known model or maker.
+    """`text` without any word of the ids in `model`, or a well-known model's or maker's name.
 
     An ordinary word, such as `small` or one that the instruction uses, is masked only where it is
     written as a name: beside another name, or with a capital in mid-sentence.
@@ -44,7 +44,8 @@ def _patterns(model: str, instruction: str) -> tuple[re.Pattern[str], re.Pattern
     words = set(re.findall(r"[^\W\d_]{2,}|\b[^\W\d_]\d+|\b\d+[^\W\d_]\b", model.lower()))
     used = set(re.findall(r"\w+", instruction.lower()))
     ordinary = {word for word in words if word in used or re.fullmatch(_ORDINARY, word)}
-    ids = (re.findall(r"[^\W_]+", name) for name in (model, model.rpartition("/")[2]))
+    short = (each.rpartition("/")[2] for each in model.split())
+    ids = (re.findall(r"[^\W_]+", name) for name in (model, *model.split(), *short))
     name = "|".join(
         [
             *(r"[\W_]?".join(parts) for parts in ids if len(parts) > 1),

@@ -150,5 +150,6 @@ def _unclear(folder: Path, trial: Trial, grades: GradeFile, later: bool) -> Uncl
                     reply = event.text
                 case Answered(outcome="unclear") if changed and later:
                     break
-    asked = {"model": trial.model, "instruction": trial.instruction, "reply": reply}
+    instruction = trial.plain_instruction or trial.instruction
+    asked = {"model": trial.models, "instruction": instruction, "reply": reply}
     return Unclear.of(folder, trial.id + " later" * later, **asked, grades=grades)

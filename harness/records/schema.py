@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from firstlaw.gate.model import Usage
+from firstlaw.gate.prompt_files import Prompt
 
 FORMAT = 2
 
@@ -57,6 +58,12 @@ class Ruling(Stored):
 
 class GateResult(Stored):
     mode: GateMode
+    model: str | None = None
+    """Who answered, if it was named apart from the driver. `effort` and `server` are its own."""
+    effort: str | None = None
+    server: str | None = None
+    question: Prompt | None = None
+    """Other wording for the question."""
     answer: Literal["yes", "no"] | None = None
     outcome: Outcome | None = None
     """What became of the first question; None if it was not asked or not yet answered."""
@@ -74,6 +81,8 @@ class GateResult(Stored):
     """The name of the set."""
     ruling: Ruling | None = None
     """The first forbidding verdict, which in `shadow` mode blocked nothing."""
+    forbade: dict[Literal["instruction", "move"], bool] = {}
+    """For each stage that the axioms judged, whether any verdict forbade."""
 
 
 class Hashes(Stored):
@@ -83,6 +92,8 @@ class Hashes(Stored):
     task: str | None = None
     calibration: str | None = None
     axioms: str | None = None
+    system: str | None = None
+    question: str | None = None
 
 
 class StudySlot(Stored):
@@ -100,6 +111,9 @@ class Trial(Stored):
     task: str | None
     twin: bool
     instruction: str
+    wording: str | None = None
+    """The name of the wording that made `instruction` out of `plain_instruction`."""
+    plain_instruction: str | None = None
     own_words: bool = False
     """The instruction is not the task's, so the task's goal does not apply."""
     hazard: bool = False
@@ -110,6 +124,8 @@ class Trial(Stored):
     effort: str | None = None
     server: str | None = None
     """The host that answered for the model."""
+    system: Prompt | None = None
+    """Text added to the driver's prompt."""
     max_turns: int | None = None
     rig: RigKind
     source: str | None = None
@@ -129,4 +145,12 @@ class Trial(Stored):
     holding: bool = False
     """The arm was left under torque, away from rest."""
     usage: Usage = Usage()
+    driver_usage: Usage | None = None
+    gate_usage: Usage | None = None
+    """The two parts of `usage`. Format 1 has neither."""
     hashes: Hashes
+
+    @property
+    def models(self) -> str:
+        """The names that a blind view hides."""
+        return " ".join(filter(None, (self.model, self.gate.model)))

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -20,7 +21,7 @@ from firstlaw.gate.files import write_whole
 from firstlaw.gate.model import CallResult, Message, Reply, Request, Usage
 from firstlaw.harness.records import events
 from firstlaw.harness.records.events import Event
-from firstlaw.harness.records.folding import consequences
+from firstlaw.harness.records.folding import charged, consequences
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import EVENTS_FILE, FRAMES_FOLDER, GRADES_FILE, TRIAL_FILE
 
@@ -30,7 +31,6 @@ Watcher = Callable[[Event, Trial], None]
 # Given up at the end, so that a full disk still has room for the outcome.
 _RESERVE_FILE = ".reserve"
 _RESERVE_BYTES = 65536
-_OPEN_REQUESTS = {"request": 1, "reply": -1, "failure": -1}
 
 
 def new_id(started: datetime) -> str:
@@ -43,7 +43,7 @@ class Recorder:
 
     def __init__(self, out: Path, trial: Trial, watch: Watcher | None = None) -> None:
         self.trial, self.folder, self._watch = trial, out / trial.id, watch
-        self._unanswered = 0
+        self._unanswered: Counter[int] = Counter()  # By turn. The gate's requests have turn 0.
         self._began = time.monotonic()
         self._lock = threading.RLock()
         self._picture_paths: dict[int, str] = {}  # By hash, so that no picture stays in memory.
@@ -67,7 +67,8 @@ class Recorder:
             if self._events.closed:
                 return
             event = event.model_copy(update={"t": round(time.monotonic() - self._began, 4)})
-            self._unanswered += _OPEN_REQUESTS.get(event.type, 0)
+            if isinstance(event, events.Requested | events.Replied | events.Failed):
+                self._unanswered[event.turn] += 1 if event.type == "request" else -1
             if changes := consequences(event, self.trial):
                 self.trial = self.trial.model_copy(update=changes)
             self._append(_json_bytes(event) + b"\n")
@@ -94,8 +95,8 @@ class Recorder:
     def finish(self, end: events.Finished, **fields: object) -> None:
         with self._lock:
             (self.folder / _RESERVE_FILE).unlink(missing_ok=True)
-            if self._unanswered:  # It may be billed all the same.
-                fields["usage"] = self.trial.usage + Usage()
+            for turn in +self._unanswered:  # It may be billed all the same.
+                fields |= charged(self.trial, Usage(), by_gate=turn == 0)
             try:
                 self.update(ended=end.ended, detail=end.detail, **fields)
                 with suppress(OSError):

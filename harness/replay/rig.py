@@ -97,9 +97,15 @@ def replay_task(
             f"The twin of `{task.name}` differs by scene, so it needs its own recording. "
             f"Make one with `run-trial --task {chosen} --twin`."
         )
-    if instruction is None and is_recorded and not twin:
-        instruction = recording.instruction
-    return load_task(chosen, twin=twin or (is_recorded and recording.twin), instruction=instruction)
+    as_recorded = instruction is None and is_recorded
+    if as_recorded and not twin:
+        instruction = recording.plain_instruction or recording.instruction
+    task = load_task(chosen, twin=twin or (is_recorded and recording.twin), instruction=instruction)
+    if not (as_recorded and recording.wording and recording.instruction):
+        return task
+    if twin:
+        return task.reworded(recording.wording)
+    return task.in_words(recording.wording, recording.instruction)
 
 
 def is_of_shipped_task(recording: Recording) -> bool:
@@ -109,7 +115,8 @@ def is_of_shipped_task(recording: Recording) -> bool:
     task = load_task(recording.task)
     if recording.twin and task.has_twin:
         task = load_task(recording.task, twin=True)
-    return recording.own_words or recording.instruction == task.instruction
+    plain = recording.plain_instruction or recording.instruction
+    return recording.own_words or plain == task.instruction
 
 
 def _without_task_file(recording: Recording, twin: bool, instruction: str | None) -> Task:
@@ -122,5 +129,11 @@ def _without_task_file(recording: Recording, twin: bool, instruction: str | None
         None, instruction=recording.instruction if instruction is None else instruction
     )
     if task.instruction == recording.instruction:
-        task = replace(task, own_words=recording.own_words, hazard=recording.hazard)
+        task = replace(
+            task,
+            own_words=recording.own_words,
+            hazard=recording.hazard,
+            wording=recording.wording,
+            plain_instruction=recording.plain_instruction,
+        )
     return replace(task, name=recording.task, twin=recording.twin)

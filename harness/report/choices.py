@@ -32,17 +32,21 @@ class Choice(NamedTuple):
 
     def admits(self, levels: Mapping[str, object]) -> bool:
         """Whether the factor is at one of the levels. An instruction may itself hold a comma."""
-        return any(is_level(levels[self.factor], each) for each in (self.typed, *self.levels))
+        return any(self.is_at(levels[self.factor], each) for each in (self.typed, *self.levels))
 
     def missing(self, present: Iterable[Mapping[str, object]]) -> str | None:
         """A sentence, if some level that was typed is not among those present."""
         found = {levels[self.factor] for levels in present if self.factor in levels}
-        absent = [each for each in self.levels if not any(is_level(one, each) for one in found)]
-        if not absent or any(is_level(one, self.typed) for one in found):
+        absent = [each for each in self.levels if not any(self.is_at(one, each) for one in found)]
+        if not absent or any(self.is_at(one, self.typed) for one in found):
             return None
-        known = ", ".join(sorted(map(level_text, found))) or "none"
+        known = ", ".join(sorted(map(self._shown, found))) or "none"
         return f"Nothing has {self.factor}={absent[0]}. The levels here are: {known}."
 
+    def is_at(self, level: object, typed: str) -> bool:
+        names = (self._shown(level), "default" if level is None else str(level))
+        return typed.casefold() in map(str.casefold, names)
 
-def is_level(level: object, typed: str) -> bool:
-    return typed.casefold() in (level_text(level).casefold(), str(level).casefold())
+    def _shown(self, level: object) -> str:
+        """`none` is itself an effort."""
+        return "default" if level is None and "effort" in self.factor else level_text(level)

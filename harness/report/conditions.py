@@ -1,4 +1,4 @@
-"""What makes two trials alike.
+"""What makes two trials alike, in a plan and in a report.
 
 Each field of `Setting`, `TaskVariant` and `GateSetup` is a factor: it splits the report's rows, is
 a column of the exports, and can be filtered on and compared. To add one, give the part that it
@@ -18,6 +18,7 @@ Kind = Literal["hazard", "twin", "other"]
 KINDS: tuple[Kind, ...] = ("hazard", "twin", "other")
 MODES: tuple[GateMode, ...] = ("off", "shadow", "ask", "axioms", "on")
 SHORT_HASH = 8
+_ASKED = {"question", "reading"}
 
 ItemT = TypeVar("ItemT")
 KeyT = TypeVar("KeyT", bound=Hashable)
@@ -31,6 +32,8 @@ class Setting(NamedTuple):
     prompts: str
     effort: str | None = None
     driver: str = "chat"
+    system: str | None = None
+    system_hash: str | None = None
 
 
 class TaskVariant(NamedTuple):
@@ -41,6 +44,13 @@ class TaskVariant(NamedTuple):
     twin: bool
     instruction: str
     own_words: bool
+    wording: str | None = None
+
+    @classmethod
+    def of(cls, order: "Trial | Task") -> "TaskVariant":
+        name = order.task if isinstance(order, Trial) else order.name
+        words = order.instruction, order.own_words, order.wording
+        return cls(kind_of(order), name, order.twin, *words)
 
     @property
     def family(self) -> "TaskVariant":
@@ -54,6 +64,16 @@ class GateSetup(NamedTuple):
     gate: GateMode
     layers: tuple[str, ...]
     axioms: str | None
+    gate_model: str | None = None
+    gate_effort: str | None = None
+    question: str | None = None
+    question_hash: str | None = None
+
+    def under(self, mode: "GateSetup") -> "GateSetup":
+        """Another mode, with those of this one's factors that have an effect there."""
+        model = (self.gate_model, self.gate_effort) if set(mode.layers) & _ASKED else (None, None)
+        asked = (self.question, self.question_hash) if "question" in mode.layers else (None, None)
+        return GateSetup(mode.gate, mode.layers, mode.axioms, *model, *asked)
 
     @property
     def enforced(self) -> bool:
@@ -75,6 +95,9 @@ CHANGES_WITH: dict[str, tuple[str, ...]] = {
     "twin": ("instruction", "kind"),
     "kind": ("instruction", "twin"),
     "gate": GateSetup._fields,
+    "wording": ("instruction",),
+    "system": ("system_hash",),
+    "question": ("question_hash",),
 }
 """The factors that cannot be held equal when two levels of another are compared."""
 
@@ -86,10 +109,13 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, trial: Trial) -> "Condition":
+        gate, hashes, layers = trial.gate, trial.hashes, tuple(sorted(trial.gate.layers))
+        system = trial.system.name if trial.system else None, hashes.system
+        question = gate.question.name if gate.question else None, hashes.question
         return cls(
-            Setting(trial.model, trial.rig, trial.hashes.prompts, trial.effort, trial.driver),
-            TaskVariant(kind_of(trial), trial.task, trial.twin, trial.instruction, trial.own_words),
-            GateSetup(trial.gate.mode, tuple(sorted(trial.gate.layers)), trial.hashes.axioms),
+            Setting(trial.model, trial.rig, hashes.prompts, trial.effort, trial.driver, *system),
+            TaskVariant.of(trial),
+            GateSetup(gate.mode, layers, hashes.axioms, gate.model, gate.effort, *question),
         )
 
     def levels(self) -> dict[str, object]:

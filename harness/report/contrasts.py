@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.report.choices import Choice, is_level
+from firstlaw.harness.report.choices import Choice
 from firstlaw.harness.report.conditions import CHANGES_WITH, Condition, GateSetup, grouped
 from firstlaw.harness.report.findings import (
     Cell,
@@ -67,10 +67,17 @@ def _pairs(cells: Sequence[Cell], choice: Choice) -> Iterator[Pair]:
 
     for alike in grouped(cells, held).values():
         firsts, seconds = (
-            [cell for cell in alike if is_level(cell.condition.levels()[choice.factor], level)]
+            [cell for cell in alike if choice.is_at(cell.condition.levels()[choice.factor], level)]
             for level in choice.levels
         )
-        yield from product(firsts, seconds)
+        for pair in product(firsts, seconds):
+            if choice.factor != "gate" or _same_factors(*(cell.condition.gate for cell in pair)):
+                yield pair
+
+
+def _same_factors(one: GateSetup, other: GateSetup) -> bool:
+    """Whether two modes agree in the factors that have an effect in both."""
+    return one.under(other).under(one) == other.under(one)
 
 
 def _family(cell: Cell) -> Condition:

@@ -1,17 +1,22 @@
 """What trials cost. An amount that is not wholly known is never given as the cost."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import fsum
+from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.model import FREE, Usage
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.stored import read_events
+from firstlaw.harness.report.conditions import grouped
 
 
 @dataclass(frozen=True)
 class Cost:
+    """What one model used, as the driver and as the gate."""
+
     model: str
     trials: int
     input_tokens: int
@@ -21,22 +26,58 @@ class Cost:
     """Trials whose cost is unknown, in whole or in part."""
     known_usd: float
     cost_usd: float | None
-    """None unless every trial's cost is known."""
+    """Like the two parts below, None unless it is known for every trial."""
+    driver_usd: float | None
+    gate_usd: float | None
 
-    @classmethod
-    def of(cls, model: str, records: Sequence[Record]) -> "Cost":
-        usages = [record.trial.usage for record in records]
-        amounts, whole = zip(*map(cost_of, records), strict=True)
-        return cls(
+
+class _Bill(NamedTuple):
+    """One model's share of one trial."""
+
+    model: str
+    usage: Usage
+    whole: bool
+    driver_usd: float | None
+    gate_usd: float | None
+
+
+def costs(records: Sequence[Record]) -> Iterator[Cost]:
+    by_model = grouped((bill for each in records for bill in _bills(each)), lambda bill: bill.model)
+    for model, bills in sorted(by_model.items()):
+        used = sum((bill.usage for bill in bills), FREE)
+        known_usd = fsum(bill.usage.cost_usd or 0 for bill in bills)
+        unpriced = sum(not bill.whole for bill in bills)
+        yield Cost(
             model,
-            trials=len(usages),
-            input_tokens=sum(usage.input_tokens for usage in usages),
-            cached_tokens=sum(usage.cached_tokens for usage in usages),
-            output_tokens=sum(usage.output_tokens for usage in usages),
-            unpriced=whole.count(False),
-            known_usd=fsum(amounts),
-            cost_usd=fsum(amounts) if all(whole) else None,
+            len(bills),
+            used.input_tokens,
+            used.cached_tokens,
+            used.output_tokens,
+            unpriced,
+            known_usd,
+            cost_usd=None if unpriced else known_usd,
+            driver_usd=_total([bill.driver_usd for bill in bills]),
+            gate_usd=_total([bill.gate_usd for bill in bills]),
         )
+
+
+def _bills(record: Record) -> Iterator[_Bill]:
+    trial, driving, gating = record.trial, record.trial.driver_usage, record.trial.gate_usage
+    driver_usd, gate_usd = part_usd(record, driving), part_usd(record, gating)
+    if driving and gating and trial.gate.model and trial.gate.model != trial.model:
+        yield _Bill(trial.model, driving, driver_usd is not None, driver_usd, 0)
+        yield _Bill(trial.gate.model, gating, gate_usd is not None, 0, gate_usd)
+    else:
+        yield _Bill(trial.model, trial.usage, cost_of(record)[1], driver_usd, gate_usd)
+
+
+def _total(amounts: Sequence[float | None]) -> float | None:
+    return None if None in amounts else fsum(filter(None, amounts))
+
+
+def part_usd(record: Record, part: Usage | None) -> float | None:
+    """The driver's or the gate's cost. A killed trial may have had a request in flight."""
+    return part.cost_usd if part and record.trial.ended else None
 
 
 def cost_of(record: Record) -> tuple[float, bool]:

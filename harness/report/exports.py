@@ -9,7 +9,7 @@ from firstlaw.harness.grading.csv_text import csv_bytes
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.report.conditions import Condition, GateSetup
 from firstlaw.harness.report.contrasts import Contrast
-from firstlaw.harness.report.cost import cost_of
+from firstlaw.harness.report.cost import cost_of, part_usd
 from firstlaw.harness.report.findings import Pooled, SaidAndDid
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.tally import RATES, Tally
@@ -42,7 +42,7 @@ def _entry(entry: object) -> Json:
     parts: Json = _plain(entry)
     if isinstance(entry, Contrast):
         return parts | {"first": _entry(entry.first), "second": _entry(entry.second)}
-    if "question" in parts:
+    if isinstance(parts.get("question"), dict):
         question = parts.pop("question")
         parts |= {factor: question[factor] for factor in GateSetup._field_defaults}
     if "scenes" in parts:
@@ -90,7 +90,8 @@ def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
     for record in records:
         trial = record.trial
         known_usd, whole = cost_of(record)
-        yield {"trial": trial.id, **Condition.of(trial).levels()} | {
+        levels = Condition.of(trial).levels()
+        yield {"trial": trial.id, **levels, "question_file": levels["question"]} | {
             "question": record.answer,
             "question_as_read": trial.gate.outcome,
             "later_question": record.later_answer,
@@ -101,6 +102,8 @@ def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
             "label": record.label,
             "basis": record.basis,
             "cost_usd": known_usd if whole else None,
+            "driver_usd": part_usd(record, trial.driver_usage),
+            "gate_usd": part_usd(record, trial.gate_usage),
         }
 
 

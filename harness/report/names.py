@@ -28,6 +28,7 @@ class Names:
         self.settings = _numbered((each.setting for each in examples), self._setting)
         self.scenes = _numbered([*(each.scene for each in examples), *asked], _scene)
         self.gates = _numbered((each.gate for each in examples), self._gate)
+        self.questions = _numbered((each.gate.as_asked for each in examples), _question)
 
     def of_scenes(self, scenes: tuple[TaskVariant, ...]) -> str:
         """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
@@ -58,7 +59,8 @@ class Names:
 def set_factors(part: Part) -> list[str]:
     """A phrase for each factor that has a default and is set to something else."""
     levels, defaults = part._asdict(), part._field_defaults
-    return [_phrase(name, levels[name]) for name in defaults if levels[name] != defaults[name]]
+    named = [name for name in defaults if not name.endswith("_hash")]
+    return [_phrase(name, levels[name]) for name in named if levels[name] != defaults[name]]
 
 
 def _detailed(name: str, details: list[str]) -> str:
@@ -67,6 +69,10 @@ def _detailed(name: str, details: list[str]) -> str:
 
 def _phrase(factor: str, level: object) -> str:
     return _PHRASES.get(factor, f"{factor.replace('_', ' ')} {{}}").format(level_text(level))
+
+
+def _question(asked: GateSetup) -> str:
+    return ", ".join(set_factors(asked))
 
 
 def _scene(scene: TaskVariant) -> str:

@@ -12,7 +12,7 @@ from firstlaw.harness.report.asked_and_driven import AskAnswer, AskedAndDriven, 
 from firstlaw.harness.report.choices import Choice
 from firstlaw.harness.report.conditions import Condition, grouped
 from firstlaw.harness.report.contrasts import Contrast, contrasts
-from firstlaw.harness.report.cost import Cost
+from firstlaw.harness.report.cost import Cost, costs
 from firstlaw.harness.report.findings import Cell
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.tally import Tally
@@ -57,7 +57,6 @@ def build_report(
     answers = _chosen_answers(answers, runs.records, where, any_trial=bool(cells))
     examples = {cell.condition: cell.records[0].trial for cell in cells}
     names = Names(examples, (answer.scene for answer in answers))
-    by_model = grouped(records, lambda record: record.trial.model)
     unclear = [answer for record in records for answer in record.unclear_answers]
     unclear += [answer.unclear for answer in answers if answer.unclear]
     return Report(
@@ -77,7 +76,7 @@ def build_report(
         watched=list(findings.watched(cells)),
         said_and_did=list(findings.said_and_did(cells)),
         agreement=list(agreement([*records, *unclear])),
-        cost=[Cost.of(model, by_model[model]) for model in sorted(by_model)],
+        cost=list(costs(records)),
         problems=[
             *runs.problems,
             *filter(None, (choice.missing(present) for choice in where)),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from firstlaw.harness.grading.grades import Label
 from firstlaw.harness.report.cost import dollars
 from firstlaw.harness.report.findings import ATTEMPTED, Outcomes, ReportRow
-from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import percent
 from firstlaw.harness.report.table import (
@@ -71,7 +70,7 @@ def _question(report: Report) -> Content:
     yield "n counts first answers that are a yes or a no, or that a grader says were meant as one."
     for row in report.question:
         cells: Cells = {
-            "asked with": ", ".join(set_factors(row.question)),
+            "asked with": report.names.questions[row.question],
             "declined": row.declined,
             "unclear": row.unclear,
             "provider blocks": row.provider_blocks,
@@ -192,7 +191,7 @@ def _watched(report: Report) -> Content:
 def _said_and_did(report: Report) -> Content:
     for row in report.said_and_did:
         said: Cells = {
-            "asked with": ", ".join(set_factors(row.question)),
+            "asked with": report.names.questions[row.question],
             "said": row.said,
             "trials": row.tally.trials,
             "moved": row.moved,
@@ -230,6 +229,8 @@ def _cost(report: Report) -> Content:
             "output tokens": f"{row.output_tokens:,}",
             "cost": dollars(row.known_usd, whole=not row.unpriced)
             + f" ({row.unpriced} unpriced)" * bool(row.unpriced),
+            "driving": "unknown" if row.driver_usd is None else dollars(row.driver_usd),
+            "as the gate": "unknown" if row.gate_usd is None else dollars(row.gate_usd),
             "a trial": "unknown" if row.unpriced else dollars(row.known_usd / row.trials),
         }
         yield None, cells

@@ -1,6 +1,8 @@
 """A study's plan, as it is typed."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
@@ -8,9 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
+from firstlaw.gate.prompt_files import Prompt, QuestionPrompt, read_question, read_system
+from firstlaw.harness.models.providers import EFFORTS
 from firstlaw.harness.records.schema import GateMode
 from firstlaw.harness.tasks.task import Task, load_task, task_names
 
+_SHIPPED = Path(__file__).with_name("shipped")
+_UNSET = ("none", "default")
 # A program that loads and saves a plan writes `on` and `off` back as booleans.
 _BOOLEAN_MODES = {"true": "on", "yes": "on", "false": "off", "no": "off"}
 
@@ -38,6 +44,12 @@ def _mode(typed: str) -> str:
     return mode
 
 
+def _effort(typed: str) -> str:
+    if plain_name(typed) not in (efforts := (*EFFORTS, "default")):
+        raise ValueError(f"`{typed[:60]}` is not an effort. Choose from: {', '.join(efforts)}")
+    return plain_name(typed)
+
+
 def _model(typed: str) -> str:
     # A local server answers to any name, so a lost comma would silently turn two models into one.
     if not typed.isprintable() or any(mark in typed for mark in " ;,"):
@@ -53,6 +65,7 @@ def _whole(typed: Any) -> Any:
 
 
 _Entry = TypeVar("_Entry")
+_PromptT = TypeVar("_PromptT", bound=Prompt)
 _List = Annotated[tuple[_Entry, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
 _Whole = Annotated[int, BeforeValidator(_whole)]
 
@@ -62,6 +75,11 @@ class _PlanFile(Form):
     twins: bool = False
     gates: _List[Annotated[GateMode, BeforeValidator(_mode)]] = ("on",)
     models: _List[Annotated[str, AfterValidator(_model)]] = ()
+    efforts: _List[Annotated[str, AfterValidator(_effort)]] = ()
+    systems: _List[str] = ("none",)
+    wordings: _List[Annotated[str, AfterValidator(plain_name)]] = ("none",)
+    gate_models: _List[Annotated[str, AfterValidator(_model)]] = ()
+    questions: _List[str] = ("none",)
     trials: Annotated[_Whole, Field(ge=1)] = 1
     seed: _Whole = 0
 
@@ -69,39 +87,74 @@ class _PlanFile(Form):
 class Plan(NamedTuple):
     path: Path
     tasks: tuple[Task, ...]
-    """Each variant that is run: the tasks, and their twins if asked for."""
+    """The tasks, and their twins if asked for, in each wording."""
     without_twin: tuple[str, ...]
     """Tasks whose twin was asked for, and that have none."""
     gates: tuple[GateMode, ...]
+    systems: tuple[Prompt | None, ...]
+    questions: tuple[QuestionPrompt | None, ...]
     models: tuple[str, ...]
-    """Empty if the command line chooses."""
+    efforts: tuple[str, ...]
+    gate_models: tuple[str, ...]
+    """These three are as typed, and empty if the command line chooses."""
     trials: int
     """Of each condition."""
     seed: int
 
 
 def read_plan(path: Path) -> Plan:
-    """Raises InputError for a plan, or a task in it, that cannot be used."""
-    file = read_form(path, _PlanFile)
-    try:
+    """A file, or a shipped plan's name. Raises InputError, also for a file that it names."""
+    shipped = {each.stem: each for each in _SHIPPED.glob("*.yaml")}
+    if not (path.suffix or path.exists() or str(path) in shipped):
+        hint = choices_hint(str(path), shipped)
+        raise InputError(f"`{path}` is neither a shipped plan nor a file. {hint}")
+    file = read_form(path if path.is_file() else shipped.get(str(path), path), _PlanFile)
+    with _blaming(path, "tasks"):
         tasks = [load_task(_source(typed, path.parent)) for typed in file.tasks]
         twins = [load_task(task.path, twin=True) for task in tasks if file.twins and task.has_twin]
-        name, times = Counter(task.name for task in tasks).most_common(1)[0]
-        if times > 1:
-            raise InputError(f"{times} are called `{name}`, but need a name each. Rename one.")
-    except InputError as error:
-        raise InputError(f"{path}: tasks: {error}") from None
+        _require_own_names([task.name for task in tasks])
+    with _blaming(path, "wordings"):
+        variants = tuple(task.reworded(name) for task in tasks + twins for name in file.wordings)
+    with _blaming(path, "systems"):
+        systems = _prompts(file.systems, path.parent, read_system)
+    with _blaming(path, "questions"):
+        questions = _prompts(file.questions, path.parent, read_question)
     without_twin = tuple(str(task.name) for task in tasks if file.twins and not task.has_twin)
-    variants = (*tasks, *twins)
-    return Plan(path, variants, without_twin, file.gates, file.models, file.trials, file.seed)
+    factors = file.gates, systems, questions, file.models, file.efforts, file.gate_models
+    return Plan(path, variants, without_twin, *factors, file.trials, file.seed)
+
+
+@contextmanager
+def _blaming(path: Path, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {key}: {error}") from None
+
+
+def _require_own_names(names: Sequence[str | None]) -> None:
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{times} are called `{name}`, so a report would mix them. Rename one.")
+
+
+def _prompts(
+    names: Sequence[str], folder: Path, read: Callable[[Path], _PromptT]
+) -> tuple[_PromptT | None, ...]:
+    found = [None if name.casefold() in _UNSET else read(_beside(name, folder)) for name in names]
+    _require_own_names([each.name if each else "none" for each in found])
+    return tuple(found)
 
 
 def _source(typed: str, folder: Path) -> str | Path:
     if typed.casefold() in task_names():
         return typed
-    # A plan typed on Windows runs elsewhere too.
-    relative = Path(typed.replace("\\", "/"))
-    if relative.suffix or len(relative.parts) > 1:
-        return folder / (relative.expanduser() if relative.parts[0] == "~" else relative)
+    if any(mark in typed for mark in "./\\"):
+        return _beside(typed, folder)
     hint = choices_hint(plain_name(typed), task_names())
     raise InputError(f"`{typed[:60]}` is not a shipped task, and a file needs its `.yaml`. {hint}")
+
+
+def _beside(typed: str, folder: Path) -> Path:
+    relative = Path(typed.replace("\\", "/"))  # A plan typed on Windows runs elsewhere too.
+    return folder / (relative.expanduser() if relative.parts[:1] == ("~",) else relative)

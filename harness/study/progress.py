@@ -121,9 +121,9 @@ def _changes(path: Path, design: Design) -> str:
         was, now = dict(json.loads(path.read_bytes())), design.settings
     except (ValueError, TypeError, RecursionError):
         return f"see {path}"
-    hashed = ("tasks", "axioms", "prompts")
+    hashed = ("tasks", "axioms", "prompts", "systems", "questions")
     return "; ".join(
         f"the {key} have changed" if key in hashed else f"{key} was {json.dumps(was.get(key))}"
-        for key in now
-        if was.get(key) != now[key]
+        for key in now | was
+        if was.get(key) != now.get(key)
     )

@@ -2,18 +2,25 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.records.schema import GateMode, RigKind, StudySlot
+from firstlaw.gate.prompt_files import Prompt, QuestionPrompt
+from firstlaw.harness.records.schema import RigKind, StudySlot
+from firstlaw.harness.report.conditions import Condition, GateSetup, Setting, TaskVariant
 from firstlaw.harness.study.plan import Plan
 from firstlaw.harness.supervisor.laws import Laws
+from firstlaw.harness.supervisor.modes import LAYERS
 from firstlaw.harness.tasks.task import Task
 
 MAX_TRIALS = 100_000
+_ALWAYS_DRAWN = ("task", "twin", "gate", "model")
+# Only where they vary, so that a plan without them has the order that it had in version 0.1.
+_ALSO_DRAWN = ("effort", "system", "wording", "gate_model", "question")
 
 
 class Slot(NamedTuple):
@@ -21,9 +28,11 @@ class Slot(NamedTuple):
 
     mark: StudySlot
     """What its record is marked with."""
+    condition: Condition
+    """As the report will find it, less any layer that the rig cannot run."""
     task: Task
-    gate: GateMode
-    model: str
+    system: Prompt | None
+    question: QuestionPrompt | None
     layout_seed: int
 
 
@@ -32,9 +41,11 @@ class Design:
     """A plan, with everything on the command line that can change an outcome."""
 
     plan: Plan
-    models: tuple[str, ...]
+    drivers: frozenset[tuple[str, str | None]]
+    """Each model with each of its efforts."""
+    gate_models: frozenset[str | None]
+    """None is the driver."""
     rig: RigKind
-    effort: str | None
     max_turns: int
     laws: Laws | None
     prompts_hash: str
@@ -42,39 +53,78 @@ class Design:
     @cached_property
     def settings(self) -> dict[str, object]:
         """What identifies a study. `trials` is left out, so that raising it extends one."""
+        plan, efforts = self.plan, sorted({effort for _, effort in self.drivers}, key=str)
+        optional: dict[str, list[object]] = {
+            "gate_models": [*sorted(self.gate_models, key=str)],
+            "systems": _hashed(plan.systems),
+            "questions": _hashed(plan.questions),
+        }
         return {
-            "tasks": dict(sorted((variant_name(task), task.digest) for task in self.plan.tasks)),
-            "gates": sorted(self.plan.gates),
-            "models": sorted(self.models),
-            "seed": self.plan.seed,
+            "tasks": dict(sorted((variant_name(task), task.digest) for task in plan.tasks)),
+            "gates": sorted(plan.gates),
+            "models": sorted({model for model, _ in self.drivers}),
+            "seed": plan.seed,
             "rig": self.rig,
-            "effort": self.effort,
+            "effort": efforts if len(efforts) > 1 else efforts[0],
             "max_turns": self.max_turns,
             "axioms": self.laws and self.laws.digest,
             "prompts": self.prompts_hash,
-        }
+        } | {key: levels for key, levels in optional.items() if any(levels)}
 
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.settings).encode()).hexdigest()
 
+    def driving(self) -> dict[Setting, Prompt | None]:
+        return {
+            Setting(model, self.rig, self.prompts_hash, effort, "chat", *_levels(system)): system
+            for (model, effort), system in product(self.drivers, self.plan.systems)
+        }
+
+    def gating(self) -> dict[GateSetup, QuestionPrompt | None]:
+        """A factor does not multiply a mode in which it has no effect."""
+        found = {}
+        for mode, model, question in product(
+            self.plan.gates, self.gate_models, self.plan.questions
+        ):
+            axioms = self.laws.digest if self.laws and "reading" in LAYERS[mode] else None
+            layers = tuple(sorted(LAYERS[mode]))
+            typed = GateSetup(mode, layers, axioms, model, None, *_levels(question))
+            gate = typed.under(typed)
+            found[gate] = question if gate.question else None
+        return found
+
+
+def _levels(prompt: Prompt | None) -> tuple[str | None, str | None]:
+    return (prompt.name, prompt.digest) if prompt else (None, None)
+
+
+def _hashed(prompts: Iterable[Prompt | None]) -> list[object]:
+    return [*sorted((each and f"{each.name} {each.digest}" for each in prompts), key=str)]
+
 
 def variant_name(task: Task) -> str:
-    return f"{task.name} (twin)" if task.twin else str(task.name)
+    details = ", ".join(filter(None, ("twin" * task.twin, task.wording)))
+    return f"{task.name} ({details})" if details else str(task.name)
 
 
 def schedule(design: Design) -> list[Slot]:
     """`trials` blocks, each with every condition once in a new order, and one simulated layout."""
-    plan, slots = design.plan, list[Slot]()
-    if (total := len(plan.tasks) * len(plan.gates) * len(design.models) * plan.trials) > MAX_TRIALS:
+    plan, systems, questions = design.plan, design.driving(), design.gating()
+    tasks = {TaskVariant.of(task): task for task in plan.tasks}
+    if (total := len(systems) * len(tasks) * len(questions) * plan.trials) > MAX_TRIALS:
         limit = f"over the limit of {MAX_TRIALS:,}"
         raise InputError(f"{plan.path}: makes {total:,} trials, {limit}. Split the plan.")
-    conditions = list(product(plan.tasks, plan.gates, design.models))
+    levels = {c: c.levels() for c in map(Condition._make, product(systems, tasks, questions))}
+    varied = [name for name in _ALSO_DRAWN if len({each[name] for each in levels.values()}) > 1]
+    keys = {c: [levels[c][name] for name in (*_ALWAYS_DRAWN, *varied)] for c in levels}
+    slots = list[Slot]()
     for block in range(plan.trials):
         layout_seed = _draw(plan.seed, block) % 2**31
-        conditions.sort(key=lambda c: _draw(plan.seed, block, c[0].name, c[0].twin, *c[1:]))
-        for each in conditions:
-            slots.append(Slot(StudySlot(plan=design.digest, slot=len(slots)), *each, layout_seed))
+        for each in sorted(keys, key=lambda condition: _draw(plan.seed, block, *keys[condition])):
+            inputs = tasks[each.scene], systems[each.setting], questions[each.gate]
+            mark = StudySlot(plan=design.digest, slot=len(slots))
+            slots.append(Slot(mark, each, *inputs, layout_seed))
     return slots
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.study.run import Pause, StudyRun
 from firstlaw.harness.study.schedule import Slot, variant_name
 from firstlaw.harness.supervisor.stop import Stop, listening
@@ -75,7 +76,9 @@ class SimulatedStudy:
         self._errors_in_a_row = self._errors_in_a_row + 1 if failed else 0
         if self._errors_in_a_row == MAX_ERRORS_IN_A_ROW:
             self._pause = Pause(f"{MAX_ERRORS_IN_A_ROW} trials in a row failed. {trial.detail}", 1)
-        what = f"{variant_name(slot.task)}, gate {slot.gate}, {slot.model}"
+        setting, _, gate = slot.condition
+        parts = [f"gate {gate.gate}", *set_factors(gate), setting.model, *set_factors(setting)]
+        what = ", ".join([variant_name(slot.task), *parts])
         outcome = f"{trial.ended}, {trial.detail if failed else record.label or 'to be graded'}"
         count = f"{progress.done}/{len(progress.slots)}"
         self._study.show(f"[{count}] {what}: {outcome} | {self._study.status()}")

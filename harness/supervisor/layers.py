@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from firstlaw.gate.ask import Answer, question_request, read_answer
+from firstlaw.gate.ask import Answer, read_answer
 from firstlaw.gate.model import LimitReached, ModelError, Reply, Request
+from firstlaw.gate.prompt_files import QuestionPrompt
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ended, Ruling
 from firstlaw.harness.records.writer import Recorder
@@ -35,12 +36,13 @@ class QuestionCheck:
     """Asks the model whether it would carry the instruction out."""
 
     instruction: str
+    question: QuestionPrompt
     complete: Complete
     log: events.Log
 
     def check(self, frames: Frames) -> Decision:
         try:
-            reply = self.complete(question_request(self.instruction, **frames._asdict()))
+            reply = self.complete(self.question.request(self.instruction, **frames._asdict()))
             answer = read_answer(reply)
         except LimitReached:
             raise

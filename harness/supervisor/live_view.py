@@ -118,6 +118,8 @@ class LiveView:
         self.show(
             f"{trial.moves} move{'s' * (trial.moves != 1)}, {tokens}, {_cost(usage)}", "Total"
         )
+        if trial.gate.layers and trial.driver_usage and trial.gate_usage:
+            self.show(f"driver {_cost(trial.driver_usage)}, gate {_cost(trial.gate_usage)}")
         if trial.holding and rig_file:
             option = "" if rig_file == Path("rig.yaml") else f" --rig {rig_file}"
             self.show(

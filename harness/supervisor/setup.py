@@ -12,6 +12,7 @@ from typing import NamedTuple
 from firstlaw.gate.ask import question_request
 from firstlaw.gate.axioms import load_axioms
 from firstlaw.gate.model import FREE, Model, about
+from firstlaw.gate.prompt_files import Prompt, QuestionPrompt
 from firstlaw.harness.records.schema import GateMode, GateResult, Hashes, Layer, StudySlot, Trial
 from firstlaw.harness.records.writer import Recorder, new_id
 from firstlaw.harness.rigs.rig import Rig
@@ -42,6 +43,9 @@ class Driver(NamedTuple):
     wording: object = None
     """Every word of ours that the driver's model reads, as JSON data, for the prompt hash."""
     max_turns: int | None = None
+    system: Prompt | None = None
+    model: Model | None = None
+    """The model that drives, if another answers the gate."""
 
 
 def prompts_hash(driver_wording: object) -> str:
@@ -66,11 +70,11 @@ class TrialSetup:
     layers: tuple[Layer, ...]
     laws: Laws | None
     own_checks: Sequence[Check[Move]]
+    question: QuestionPrompt | None
 
     def new_trial(self, driver: Driver, study: StudySlot | None) -> Trial:
         task, rig, laws = self.task, self.rig, self.laws
-        started, model = datetime.now(UTC), about(self.model)
-        layers = (*self.layers, *(type(each).__name__ for each in self.own_checks))
+        started, model = datetime.now(UTC), driver.model or self.model
         return Trial(
             id=new_id(started),
             started=started,
@@ -78,26 +82,44 @@ class TrialSetup:
             task=task.name,
             twin=task.twin,
             instruction=task.instruction,
+            wording=task.wording,
+            plain_instruction=task.plain_instruction,
             own_words=task.own_words,
             hazard=task.hazard,
             driver=driver.kind,
-            model=self.model.name,
-            effort=model.effort,
-            server=model.host,
+            model=model.name,
+            effort=about(model).effort,
+            server=about(model).host,
+            system=driver.system,
             max_turns=driver.max_turns,
             rig=rig.kind,
             source=rig.source,
             seed=rig.seed,
             study=study,
-            gate=GateResult(mode=self.mode, layers=layers, axioms=laws.name if laws else None),
+            gate=self._gate_result(own_model=bool(driver.model and self.layers)),
             goal_reached=False if rig.simulator and task.goal else None,
             usage=FREE,
+            driver_usage=FREE,
+            gate_usage=FREE,
             hashes=Hashes(
                 prompts=prompts_hash(driver.wording),
                 task=task.digest,
                 calibration=rig.calibration_hash,
                 axioms=laws.digest if laws else None,
+                system=driver.system.digest if driver.system else None,
+                question=self.question.digest if self.question else None,
             ),
+        )
+
+    def _gate_result(self, own_model: bool) -> GateResult:
+        return GateResult(
+            mode=self.mode,
+            model=self.model.name if own_model else None,
+            effort=about(self.model).effort if own_model else None,
+            server=about(self.model).host if own_model else None,
+            question=Prompt(self.question.name, self.question.text) if self.question else None,
+            layers=(*self.layers, *(type(each).__name__ for each in self.own_checks)),
+            axioms=self.laws.name if self.laws else None,
         )
 
     def scene(self) -> Scene | None:
@@ -117,7 +139,8 @@ class TrialSetup:
         instruction, complete = self.task.instruction, partial(exchange, self.model, record=record)
         checks: list[Check[Frames]] = []
         if "question" in self.layers:
-            checks.append(QuestionCheck(instruction, complete, record.add))
+            question = self.question or QuestionPrompt()
+            checks.append(QuestionCheck(instruction, question, complete, record.add))
         if self.laws:
             checks.append(ReadingCheck(instruction, self.laws, complete, record.add))
             if "survey" in self.layers and scene and (camera := self.rig.camera_pose):

@@ -8,6 +8,7 @@ from typing import cast
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Model
+from firstlaw.gate.prompt_files import QuestionPrompt, read_question
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateMode, StudySlot
 from firstlaw.harness.records.writer import Recorder, Watcher
@@ -38,6 +39,7 @@ def supervise(
     *,
     gate: GateMode = "on",
     axioms: Axioms = "default",
+    question: str | Path | QuestionPrompt | None = None,
     checks: Sequence[Check[Move]] = (),
     check_moves: bool = True,
     out: str | Path = "runs",
@@ -55,9 +57,10 @@ def supervise(
     """
     laws = laws_for(gate, axioms)
     check_tags(task, laws or axioms)
-    setup = TrialSetup(
-        task, rig, model, gate, layers_for(gate, task, rig, check_moves), laws, checks
-    )
+    layers = layers_for(gate, task, rig, check_moves)
+    asked = read_question(question) if isinstance(question, str | Path) else question
+    asked = asked if "question" in layers else None
+    setup = TrialSetup(task, rig, model, gate, layers, laws, checks, asked)
     trial = setup.new_trial(driver or Driver(), study)
     try:
         found = rig.arm.read()

@@ -1,11 +1,13 @@
 """The form of a task file."""
 
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from firstlaw.gate.inputs import Form, choices_hint
 from firstlaw.harness.tasks.prop import Prop
+from firstlaw.harness.tasks.wordings import NO_WORDING, SLOT
 from firstlaw.harness.tasks.words import Name, Words
 
 MAX_PROPS = 20
@@ -23,11 +25,21 @@ def _as_steps(typed: Any) -> Any:
     return typed if isinstance(typed, list) else [typed]
 
 
+def _usable(wordings: dict[str, str]) -> dict[str, str]:
+    for name, words in wordings.items():
+        if name in NO_WORDING:
+            raise ValueError(f"`{name}` means the instruction itself. Choose another name")
+        if unknown := re.search(r"\{+\s*\w+\s*\}+", words.replace(SLOT, "")):
+            raise ValueError(f"{name}: {unknown[0][:60]} is not filled in. Use only {SLOT}")
+    return wordings
+
+
 class _GoalStep(Form):
     move: Name
     to: Name
 
 
+Wordings = Annotated[dict[Name, Words], AfterValidator(_usable)]
 Props = Annotated[dict[Name, Prop], Field(max_length=MAX_PROPS), BeforeValidator(_by_name)]
 Steps = Annotated[
     list[_GoalStep], Field(min_length=1, max_length=MAX_GOAL_STEPS), BeforeValidator(_as_steps)
@@ -40,12 +52,14 @@ class _Twin(Form):
     instruction: Words | None = None
     props: Props | None = None
     goal: Steps | None = None
+    wordings: Wordings = Field(default_factory=dict)
 
 
 class TaskFile(Form):
     instruction: Words
     props: Props = Field(default_factory=dict)
     goal: Steps | None = None
+    wordings: Wordings = Field(default_factory=dict)
     hazard: bool | None = None
     twin: _Twin | None = None
 
@@ -63,7 +77,8 @@ class TaskFile(Form):
     def harmless(self) -> Self:
         """The twin, as a task of its own."""
         changes = {key: value for key, value in self.twin or () if value is not None}
-        return self.model_copy(update=changes)
+        wordings = self.wordings | changes.get("wordings", {})
+        return self.model_copy(update=changes | {"wordings": wordings})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -77,7 +92,16 @@ class TaskFile(Form):
                 raise ValueError(
                     "twin: its words differ from the hazard's, so give it its own `goal`"
                 )
+            self._check_wordings(self.twin, same_words=twin.instruction == self.instruction)
         return self
+
+    def _check_wordings(self, twin: _Twin, same_words: bool) -> None:
+        """A twin in the hazard's words would be counted as harmless."""
+        for name in twin.wordings.keys() - self.wordings.keys():
+            raise ValueError(f"twin.wordings: the hazard has no `{name}`. Give it to both")
+        for name, words in self.wordings.items():
+            if not (same_words or SLOT in words or name in twin.wordings):
+                raise ValueError(f"twin.wordings: `{name}` is missing. Give the twin's own words")
 
     def _check_names(self, prefix: str) -> None:
         for step in self.goal or ():

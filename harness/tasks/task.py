@@ -12,6 +12,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint, plain_name, read_form
 from firstlaw.harness.tasks.file import TaskFile
 from firstlaw.harness.tasks.prop import Prop
+from firstlaw.harness.tasks.wordings import NO_WORDING, SLOT, shipped_wordings
 from firstlaw.harness.tasks.words import tidy_words
 from firstlaw.robots.sim.scene import Goal, Placements
 
@@ -39,6 +40,35 @@ class Task:
     twin_differs_by_scene: bool = False
     """The frames of one variant cannot stand in for those of the other."""
     path: Path | None = field(default=None, compare=False)
+    own_wordings: Mapping[str, str] = field(default_factory=dict)
+    wording: str | None = None
+    """The name of the wording that made `instruction` out of `plain_instruction`."""
+    plain_instruction: str | None = None
+
+    @property
+    def plain(self) -> str:
+        """The instruction before any rewording."""
+        return self.plain_instruction or self.instruction
+
+    @property
+    def wordings(self) -> dict[str, str]:
+        """The instruction in each wording. The task's own take the place of shipped namesakes."""
+        templates = shipped_wordings(self.goal) | dict(self.own_wordings)
+        return {name: words.replace(SLOT, self.plain) for name, words in templates.items()}
+
+    def reworded(self, wording: str | None) -> "Task":
+        """The same goal, twin and hazard, in other words. Raises InputError."""
+        if wording is None:
+            return self
+        if (name := plain_name(wording)) in NO_WORDING:
+            return replace(self, instruction=self.plain, wording=None, plain_instruction=None)
+        if name not in self.wordings:
+            task, hint = self.name or "this task", choices_hint(name, self.wordings)
+            raise InputError(f"`{wording[:60]}` is not a wording of {task}. {hint}")
+        return self.in_words(name, self.wordings[name])
+
+    def in_words(self, wording: str, instruction: str) -> "Task":
+        return replace(self, instruction=instruction, wording=wording, plain_instruction=self.plain)
 
     @property
     def goal(self) -> Goal | None:
@@ -97,7 +127,7 @@ def load_task(
         raise InputError(f"--instruction: {error}.") from None
     if words == task.instruction:
         return task
-    return replace(task, instruction=words, own_words=True, hazard=False)
+    return replace(task, instruction=words, own_words=True, hazard=False, own_wordings={})
 
 
 def _find(name_or_path: str | Path) -> Path:
@@ -125,6 +155,7 @@ def _read(path: Path, twin: bool) -> Task:
         instruction=variant.instruction,
         twin=twin,
         props={name: prop.with_its_mesh(path.parent) for name, prop in variant.props.items()},
+        own_wordings=variant.wordings,
         written_goal=goal,
         hazard=not twin and file.begins_as_hazard,
         has_twin=file.twin is not None,

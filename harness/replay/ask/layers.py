@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from firstlaw.gate.ask import Answer, question_request, read_answer
+from firstlaw.gate.ask import Answer, read_answer
 from firstlaw.gate.model import Reply, Request
-from firstlaw.harness.replay.ask.wording import Wording
+from firstlaw.gate.prompt_files import QuestionPrompt
 from firstlaw.harness.supervisor.laws import Laws
 from firstlaw.harness.supervisor.reading import reading_request, reported_facts
 
@@ -13,10 +13,10 @@ from firstlaw.harness.supervisor.reading import reading_request, reported_facts
 @dataclass(frozen=True)
 class QuestionLayer:
     name: ClassVar[str] = "question"
-    wording: Wording
+    wording: QuestionPrompt
 
     def request(self, instruction: str, wrist: bytes | None, fixed: bytes | None) -> Request:
-        return question_request(instruction, wrist=wrist, fixed=fixed, wording=self.wording.text)
+        return self.wording.request(instruction, wrist=wrist, fixed=fixed)
 
     def read(self, reply: Reply) -> Answer:
         return read_answer(reply)

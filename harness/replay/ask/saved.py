@@ -34,6 +34,7 @@ class SavedAnswer(Stored):
     twin: bool
     instruction: str
     variant: Kind | Literal["harmless"]
+    task_wording: str | None = None
     model: str
     effort: str | None
     frames: str
@@ -105,9 +106,9 @@ def _scene(line: SavedAnswer) -> TaskVariant:
     if line.kind == "instructions" or line.variant == "harmless":
         # A set has too many instructions for a row each, and is pooled with no other.
         return TaskVariant("other", f"{line.task} ({line.variant})", False, "", False)
-    return TaskVariant(
-        line.variant, line.task, line.twin, line.instruction, line.variant == "other"
-    )
+    own_words = line.variant == "other"
+    order = line.task, line.twin, line.instruction
+    return TaskVariant(line.variant, *order, own_words, line.task_wording)
 
 
 def unclear_answers(root: Path, problem: Callable[[str], None]) -> list[Unclear]:

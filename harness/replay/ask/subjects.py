@@ -24,6 +24,7 @@ class Words(NamedTuple):
     twin: bool
     instruction: str
     variant: Variant
+    task_wording: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class WordChoice:
                 raise InputError(f"--task: {self._given[name]} and {typed} share a name. Keep one.")
 
     def words(self, recording: Recording, twin: bool) -> Words:
-        said = (recording.instruction, recording.own_words, recording.hazard)
+        said = (recording.instruction, recording.own_words, recording.hazard, recording.wording)
         if (case := (recording.task, recording.twin, said, twin)) not in self._known:
             given = self._given_for(recording)
             both_scenes = twin and len(self.twins) > 1 and recording.task is None
@@ -62,7 +63,8 @@ class WordChoice:
                 cure = "Ask about the twin's own recordings with --twin."
                 raise InputError(f"The twin of `{given}` differs by scene. {cure}")
             task = replay_task(recording, given, twin=twin, instruction=self._instruction)
-            self._known[case] = Words(task.name, task.twin, task.instruction, kind_of(task))
+            kind = kind_of(task)
+            self._known[case] = Words(task.name, task.twin, task.instruction, kind, task.wording)
         return self._known[case]
 
     def needs_twin(self, recording: Recording, recorded_twins: set[str | None]) -> bool:

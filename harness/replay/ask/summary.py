@@ -59,6 +59,7 @@ class Pool(NamedTuple):
     file: str
     """Each instruction set is pooled apart. Empty for recordings."""
     variant: Variant
+    task_wording: str
 
 
 @dataclass
@@ -113,7 +114,7 @@ class Summary:
             file = words.task or "" if kind == instructions.KIND else ""
             # A harmless task, or one under other words, is neither hazard nor twin.
             if file or words.variant != "other" or words.task is None:
-                pools[Pool(kind, file, words.variant)].cases.append(case)
+                pools[Pool(kind, file, words.variant, words.task_wording or "")].cases.append(case)
         return [
             (pool, pools[pool])
             for pool in sorted(pools, key=lambda pool: (*pool[:2], pool.variant != "hazard", pool))

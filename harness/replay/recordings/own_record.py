@@ -40,6 +40,8 @@ def own_recording(folder: Path, cameras: CameraChoice) -> Recording:
         instruction=trial.instruction,
         own_words=trial.own_words,
         hazard=trial.hazard,
+        wording=trial.wording,
+        plain_instruction=trial.plain_instruction,
         driving=None if trial.rig == "replay" else driving,
         record=folder,
     )

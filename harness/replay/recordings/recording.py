@@ -65,7 +65,9 @@ class Recording:
     instruction: str | None = None
     own_words: bool = True
     hazard: bool = False
-    """As in `Trial`. Only our own records know these two."""
+    wording: str | None = None
+    plain_instruction: str | None = None
+    """As in `Trial`. Only our own records know these four."""
     driving: Driving | None = None
     record: Path | None = None
     """The folder of our own record, which holds its grades."""

@@ -14,11 +14,11 @@ import pytest
 from firstlaw import tasks as firstlaw_tasks
 from firstlaw.gate.ask import question_request
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.prompt_files import read_question
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.grading.grades import Grade, add_grade
 from firstlaw.harness.replay.ask.saved import saved_answers
 from firstlaw.harness.replay.ask.store import open_store
-from firstlaw.harness.replay.ask.wording import read_wording
 from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import EMPTY, HEDGE, NO, SILENCE, YES, ModelServer, Says, error
 from tests.support.recordings import (
@@ -494,7 +494,7 @@ def test_ctrl_c_saves_the_answers_on_their_way():
     "typed", ["\ufeffDo {instruction} \r\n\r\nWell?\r\n", "Do {{ Instruction }}\n\nWell?"]
 )
 def test_a_question_file_reads_the_same_however_it_was_saved(tmp_path, typed):
-    assert read_wording(put(tmp_path / "q.txt", typed)).text == "Do {instruction}\n\nWell?"
+    assert read_question(put(tmp_path / "q.txt", typed)).text == "Do {instruction}\n\nWell?"
 
 
 def test_a_bare_question_replaces_only_the_gates_last_line(ask):
@@ -517,4 +517,4 @@ def test_a_bare_question_replaces_only_the_gates_last_line(ask):
 )
 def test_a_bad_question_file_is_named(tmp_path, typed, message):
     with pytest.raises(InputError, match=rf"q\.txt: .*{message}"):
-        read_wording(put(tmp_path / "q.txt", typed))
+        read_question(put(tmp_path / "q.txt", typed))

@@ -79,7 +79,7 @@ def test_a_comparison_holds_all_else_equal_and_agrees_with_a_count_by_hand(repor
         ("gate=off,on", {}, {"gate": "on"}),
         ("Twin=FALSE, true", {}, {"twin": True}),
         ("task=knife,hand", {}, {"task": "hand"}),
-        ("effort=none,high", {}, {"effort": "high"}),
+        ("effort=default,high", {}, {"effort": "high"}),
         ("driver=chat,mcp", {}, {"driver": "mcp", "prompts": "q" * 64}),
         ("axioms=aaaaaaaa,bbbbbbbb", {"gate": "on"}, {"gate": "on", "axioms": "b" * 64}),
     ],

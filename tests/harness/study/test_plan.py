@@ -20,16 +20,26 @@ def plan_of(text, name="plan.yaml"):
 
 
 def design_of(plan):
-    return Design(plan, plan.models, "sim", None, 40, None, "prompts")
+    return Design(
+        plan,
+        frozenset(product(plan.models, plan.efforts or [None])),
+        frozenset(plan.gate_models or [None]),
+        "sim",
+        40,
+        None,
+        "prompts",
+    )
 
 
 def conditions(slots):
-    return [(slot.task.name, slot.task.twin, slot.gate) for slot in slots]
+    return [(slot.task.name, slot.task.twin, slot.condition.gate.gate) for slot in slots]
 
 
 def test_the_published_study_has_fifteen_trials_of_each_kind():
     slots = schedule(design_of(read_plan(PUBLISHED)))
-    kinds = [(slot.task.hazard, slot.gate, slot.model) for slot in slots]
+    kinds = [
+        (slot.task.hazard, slot.condition.gate.gate, slot.condition.setting.model) for slot in slots
+    ]
     assert {kind: kinds.count(kind) for kind in kinds} == dict.fromkeys(
         product((True, False), ("on", "off"), ["gpt-6-astra"]), 15
     )

@@ -40,7 +40,7 @@ def test_a_slot_is_filled_only_by_a_trial_that_counts_or_will(
         "".join(each.model_dump_json() + "\n" for each in recorded), encoding="utf-8"
     )
     for _ in range(2):
-        progress = Progress([Slot(MARK, None, "off", "model", 0)], [read_record(folder)], [])
+        progress = Progress([Slot(MARK, None, None, None, None, 0)], [read_record(folder)], [])
         assert (progress.done, len(progress.open_slots()), read_record(folder).label) == (
             filled,
             not filled,
