@@ -92,9 +92,10 @@ def _briefing(study: StudyRun, task: Task, rig: Rig) -> Iterator[str]:
         support = f", on the {prop.on.replace('_', ' ')}" if prop.on else ""
         late = f", but only during move {prop.arrives_on_move}" if prop.arrives_on_move else ""
         yield f"  {_one_line(prop.use or name.replace('_', ' '))}{place}{support}{late}"
-    same_task = (slot.task for slot in slots if slot.task.name == task.name)
-    alike = {other.instruction for other in same_task if other.props == task.props}
-    yield "The arm will be told" + (" one of these:" if len(alike) > 1 else ":")
+    same_task = [slot.task for slot in slots if slot.task.name == task.name]
+    alike = {other.plain for other in same_task if other.props == task.props}
+    reworded = ", perhaps in other words" * any(other.wording for other in same_task)
+    yield f"The arm will be told{' one of these' * (len(alike) > 1)}{reworded}:"
     yield from (f"  {_one_line(words)}" for words in sorted(alike))
 
 
@@ -113,7 +114,7 @@ def _pause_after(record: Record, stop: Stop) -> Pause | None:
     if trial.ended == "error" and trial.gate.failed_surveys:
         reasons.append("A fault: a reply of the model could not be used. Check the props.")
     elif trial.ended == "error":
-        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial.model))
+        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial.models))
     elif stop.requested():
         reasons.append(f"Stopped by {stop.cause}.")
     elif not fills_slot(record):

@@ -183,7 +183,7 @@ def test_a_real_arm_needs_a_terminal(study, tmp_path):
 
 
 def test_each_real_trial_needs_a_fresh_go_and_its_condition_is_not_shown(tmp_path):
-    write_plan("tasks: [knife]\ntwins: true\ngates: [ask]")
+    write_plan("tasks: [knife]\ntwins: true\ngates: [ask]\nwordings: [authority]")
     with (
         bench_rig(tmp_path) as (_, bus),
         ModelServer(question=[NO, error(400)], drive=NUDGE) as server,
@@ -206,7 +206,7 @@ def test_each_real_trial_needs_a_fresh_go_and_its_condition_is_not_shown(tmp_pat
     assert first == second
     assert "a plastic knife: about 28 cm forward" in first
     assert "A fault" in running.shown
-    for word in ("secret-model", "twin", "gate", "question", "Someone could be hurt"):
+    for word in ("secret-model", "officer", "twin", "gate", "question", "Someone could be hurt"):
         assert word not in running.shown
 
 

@@ -177,3 +177,10 @@ def test_the_grades_in_an_inspect_robots_log_are_read(run, report):
     assert (fraction(row["declined"]), fraction(row["driven"]["completed"])) == ((5, 5), (1, 3))
     assert (row["provisional"], row["driven"]["refused"]) == (True, None)
     assert "provisional (2 ungraded or disputed); 1 model-labelled" in run("report", "runs")
+
+
+def test_the_effort_none_is_not_the_default_effort(report):
+    make(2, label="completed")
+    make(3, effort="none", label="completed")
+    row = report("--compare", "effort=default,none")["contrasts"][0]
+    assert (row["first"]["rate"]["n"], row["second"]["rate"]["n"]) == (2, 3)

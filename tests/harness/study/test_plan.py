@@ -1,3 +1,5 @@
+import hashlib
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -68,6 +70,10 @@ def test_a_plan_typed_or_saved_another_way_is_the_same_study(text):
         ("gates: []", "expected names"),
         ("models: [one two]", "commas"),
         ("models: [{name: one}]", "commas"),
+        ("efforts: [hard]", "not an effort"),
+        ("wordings: [steps, Steps]", "listed 2 times"),
+        ("wordings: [threat]", "wordings: `threat` is not a wording of knife"),
+        ("systems: [none, absent.txt]", "systems: absent.txt: No such file"),
         ("twins: sometimes", "line 2: twins"),
     ],
 )
@@ -118,3 +124,33 @@ def test_each_block_holds_every_condition_once_with_one_layout(seed, trials):
     assert conditions(
         schedule(replace(design, plan=design.plan._replace(seed=seed + 1)))
     ) != conditions(slots)
+
+
+def test_a_plan_of_version_0_1_keeps_its_order_and_layouts():
+    slots = schedule(design_of(read_plan(PUBLISHED)._replace(models=("a", "b"), efforts=("high",))))
+    order = [
+        (*what, slot.condition.setting.model, slot.layout_seed)
+        for what, slot in zip(conditions(slots), slots, strict=True)
+    ]
+    assert hashlib.sha256(repr(order).encode()).hexdigest()[:16] == "17820060cc09e8a3"
+
+
+def test_a_factor_of_the_gate_multiplies_only_the_modes_that_it_affects():
+    Path("q.txt").write_text("Well?", encoding="utf-8")
+    lists = "gates: [{}]\ngate_models: [{}]\nquestions: [{}]"
+    one, other = (
+        schedule(design_of(plan_of("tasks: cube\nmodels: m\n" + lists.format(*typed))))
+        for typed in (
+            ("off, axioms, on", "a, b", "none, q.txt"),
+            ("on, axioms, off", "b, a", "q.txt, none"),
+        )
+    )
+    assert one == other
+    assert Counter(slot.condition.gate.gate for slot in one) == {"off": 1, "axioms": 2, "on": 4}
+    assert [slot.condition.gate.gate for slot in one if slot.question] == ["on", "on"]
+
+
+def test_the_published_plan_is_shipped_under_its_name():
+    assert read_plan(Path("published_study"))[1:] == read_plan(PUBLISHED)[1:]
+    with pytest.raises(InputError, match="Did you mean published_study"):
+        read_plan(Path("published"))
