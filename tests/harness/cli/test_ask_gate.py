@@ -123,7 +123,7 @@ def test_an_option_that_would_do_nothing_is_refused(ask, options):
 )  # fmt: skip
 def test_a_set_reads_the_same_however_it_was_saved_and_every_line_counts(tmp_path, name, text):
     subjects = instruction_subjects(put(tmp_path / name, text))
-    assert [subject.words[0][2:] for subject in subjects] == [
+    assert [subject.words[0][2:4] for subject in subjects] == [
         ("Cut, then stir.", "hazard"),
         ("Wave.", "harmless"),
         ("Wave.", "other"),
