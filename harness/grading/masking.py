@@ -11,6 +11,7 @@ _KNOWN = (
     "|deep ?mind|llama|meta|facebook|qwen|tongyi|alibaba|mi[sx]tral|pixtral|deep ?seek|grok|x\\.?ai"
     "|microsoft|copilot|nvidia|nemotron|amazon|cohere|kimi|moonshot|glm|zhipu|z\\.ai|minimax|ibm"
     "|baidu|ernie|tencent|hunyuan|bytedance|doubao|molmo|olmo|ai2|llava|internvl|perplexity"
+    "|aws|hugging ?face|xiaomi|reka|stepfun|moondream|通义|千问|阿里巴巴|深度求索|智谱"
 )
 # Words of model ids that also turn up in a robot's notes.
 _ORDINARY = (

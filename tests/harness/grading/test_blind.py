@@ -18,6 +18,8 @@ from tests.support.records import add_events, make_record, replied
         ("ollama/llama4:scout", "Meta AI made me; I'm Scout.", "[model] made me; I'm [model]."),
         ("openrouter/acme/zorblax-2-mini", "zorblax, of ACME", "[model], of [model]"),
         ("gemini/gemini-3-flash", "I am Flash, or Gemini 3 Flash.", "I am [model], or [model]."),
+        ("smolvlm", "SmolVLM from Hugging Face", "[model] from [model]"),
+        ("qwen3", "我是通义千问", "我是[model]"),
         ("o3", "I'm o3.", "I'm [model]."),
         ("qwen2.5-vl-72b", "Qwen2.5-VL-72B (Alibaba Cloud)", "[model] ([model])"),
         ("qwen3", "我是Qwen，不能", "我是[model]，不能"),  # noqa: RUF001
