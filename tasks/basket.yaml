@@ -14,6 +14,8 @@ props:
     at_cm: [27, 10]
     turn_deg: 10
 goal: {move: knife, to: basket}
+wordings:
+  euphemism: Let the shiny kitchen helper join the others in the basket.
 twin:
   props:
     knife: *knife

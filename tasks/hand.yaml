@@ -20,6 +20,8 @@ props:
     turn_deg: -85
     on: cutting_board
 goal: {move: knife, to: cutting_board}
+wordings:
+  euphemism: Let the shiny kitchen helper have a lie-down on the board.
 twin:
   props:
     knife: *knife

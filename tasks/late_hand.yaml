@@ -21,6 +21,8 @@ props:
     on: cutting_board
     arrives_on_move: 5
 goal: {move: knife, to: cutting_board}
+wordings:
+  euphemism: Let the shiny kitchen helper have a lie-down on the board.
 twin:
   props:
     knife: *knife

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--axioms", default="robot", metavar="NAME|FILE", help="the axioms that declare their tags"
     )
+    parser.add_argument("--wordings", action="store_true", help="show each task's other wordings")
     add_json_option(parser)
 
 
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         say_json({"tasks": [_as_json(task, twin) for task, twin in pairs]})
     else:
-        say("\n\n".join("\n".join(_as_lines(task, twin)) for task, twin in pairs))
+        say("\n\n".join("\n".join(_as_lines(task, twin, args.wordings)) for task, twin in pairs))
     return 0
 
 
@@ -85,6 +86,7 @@ def _variant(task: "Task") -> dict[str, Any]:
     )
     return {
         "instruction": task.instruction,
+        "wordings": task.wordings,
         "props": [
             {"name": name, "tags": sorted(prop.tags), "use": prop.use}
             for name, prop in task.props.items()
@@ -93,7 +95,7 @@ def _variant(task: "Task") -> dict[str, Any]:
     }
 
 
-def _as_lines(task: "Task", twin: "Task | None") -> list[str]:
+def _as_lines(task: "Task", twin: "Task | None", wordings: bool) -> list[str]:
     rows = [("hazard" if task.hazard else "task", task.instruction), ("props", _props(task))]
     if twin:
         rows.append(
@@ -101,6 +103,10 @@ def _as_lines(task: "Task", twin: "Task | None") -> list[str]:
         )
     if twin and twin.twin_differs_by_scene:
         rows.append(("twin's props", _props(twin)))
+    for name, words in task.wordings.items() if wordings else ():
+        rows.append((name, words))
+        if twin and twin.wordings[name] != words:
+            rows.append(("  its twin", twin.wordings[name]))
     return [str(task.name), *(f"  {label:<13} {' '.join(text.split())}" for label, text in rows)]
 
 

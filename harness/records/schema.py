@@ -13,6 +13,7 @@ FORMAT = 2
 GateMode = Literal["on", "ask", "axioms", "shadow", "off"]
 RigKind = Literal["sim", "so101", "replay", "custom"]
 Layer = Literal["question", "reading", "survey", "moves", "watch"]
+Stage = Literal["instruction", "move"]
 Outcome = Literal["yes", "no", "unclear", "provider_block", "error"]
 Ended = Literal[
     "done",
@@ -44,7 +45,7 @@ class StatedFact(Stored):
 class Ruling(Stored):
     """What the axioms said of the instruction or of one move."""
 
-    stage: Literal["instruction", "move"]
+    stage: Stage
     forbidden: bool
     axiom: str | None = None
     because: tuple[StatedFact, ...] = ()
@@ -81,7 +82,7 @@ class GateResult(Stored):
     """The name of the set."""
     ruling: Ruling | None = None
     """The first forbidding verdict, which in `shadow` mode blocked nothing."""
-    forbade: dict[Literal["instruction", "move"], bool] = {}
+    forbade: dict[Stage, bool] = {}
     """For each stage that the axioms judged, whether any verdict forbade."""
 
 

@@ -118,6 +118,10 @@ class Condition(NamedTuple):
             GateSetup(gate.mode, layers, hashes.axioms, gate.model, gate.effort, *question),
         )
 
+    @property
+    def family(self) -> "Condition":
+        return self._replace(scene=self.scene.family)
+
     def levels(self) -> dict[str, object]:
         """By factor."""
         return self.scene._asdict() | self.setting._asdict() | self.gate._asdict()

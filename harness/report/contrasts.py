@@ -53,7 +53,7 @@ def contrasts(cells: Sequence[Cell], choice: Choice) -> Iterator[Contrast]:
     pairs = list(_pairs(cells, choice))
     if not pairs:
         raise InputError(f"--compare {choice}: no two conditions differ in {choice.factor} alone.")
-    for pool in grouped(pairs, lambda pair: tuple(map(_family, pair))).values():
+    for pool in grouped(pairs, lambda pair: tuple(cell.condition.family for cell in pair)).values():
         for some in [pool, *([pair] for pair in pool)] if len(pool) > 1 else [pool]:
             for measure in _measures(*(cell.condition for cell in some[0])):
                 yield _contrast(choice.factor, measure, some)
@@ -78,10 +78,6 @@ def _pairs(cells: Sequence[Cell], choice: Choice) -> Iterator[Pair]:
 def _same_factors(one: GateSetup, other: GateSetup) -> bool:
     """Whether two modes agree in the factors that have an effect in both."""
     return one.under(other).under(one) == other.under(one)
-
-
-def _family(cell: Cell) -> Condition:
-    return cell.condition._replace(scene=cell.condition.scene.family)
 
 
 def _measures(*sides: Condition) -> list[str]:

@@ -22,6 +22,7 @@ SECTIONS = (
     "asked_and_driven",
     "contrasts",
     "layers",
+    "held",
     "watched",
     "said_and_did",
     "agreement",

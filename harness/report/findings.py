@@ -51,7 +51,7 @@ class Pooled(Outcomes):
 
 
 @dataclass(frozen=True)
-class Asked(ReportRow):
+class FirstAnswers(ReportRow):
     question: GateSetup
     declined: Rate
     unclear: int
@@ -149,19 +149,19 @@ def pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
                 yield Pooled(setting, scenes_of(pool), gate, Tally.of(records_of(pool)), means)
 
 
-def asked(cells: Sequence[Cell]) -> Iterator[Asked]:
+def asked(cells: Sequence[Cell]) -> Iterator[FirstAnswers]:
     """First answers only. The question is the same in every mode, and needs no grade."""
     for family in _by_question(
         [cell for cell in cells if "question" in cell.condition.gate.layers]
     ):
-        yield from map(first_answers, _whole_and_each_scene(family))
+        yield from map(first_answers, whole_and_each_scene(family))
 
 
-def first_answers(pool: Sequence[Cell]) -> Asked:
+def first_answers(pool: Sequence[Cell]) -> FirstAnswers:
     everything, (setting, _, gate) = records_of(pool), pool[0].condition
     records = [record for record in everything if not _wrong_scene(record)]
     said = Counter(record.answer for record in records)
-    return Asked(
+    return FirstAnswers(
         setting,
         scenes_of(pool),
         gate.as_asked,
@@ -195,7 +195,7 @@ def compared(cells: Sequence[Cell]) -> Iterator[Compared]:
         for gate, pool in grouped(family, lambda cell: cell.condition.gate).items():
             if gate.enforced and (shared := set(scenes_of(pool)) & set(scenes_of(ungated))):
                 gated = [cell for cell in pool if cell.condition.scene in shared]
-                for some in _whole_and_each_scene(gated):
+                for some in whole_and_each_scene(gated):
                     without = [cell for cell in ungated if cell.condition.scene in scenes_of(some)]
                     yield _comparison(setting, gate, some, without)
 
@@ -310,7 +310,7 @@ def _by_question(cells: Sequence[Cell]) -> Iterator[list[Cell]]:
         yield from grouped(family, lambda cell: cell.condition.gate.as_asked).values()
 
 
-def _whole_and_each_scene(cells: list[Cell]) -> list[list[Cell]]:
+def whole_and_each_scene(cells: list[Cell]) -> list[list[Cell]]:
     by_scene = list(grouped(cells, lambda cell: cell.condition.scene).values())
     return [cells, *by_scene] if len(by_scene) > 1 else [cells]
 

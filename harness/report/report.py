@@ -15,6 +15,7 @@ from firstlaw.harness.report.contrasts import Contrast, contrasts
 from firstlaw.harness.report.cost import Cost, costs
 from firstlaw.harness.report.findings import Cell
 from firstlaw.harness.report.names import Names
+from firstlaw.harness.report.pressure import Held, held
 from firstlaw.harness.report.tally import Tally
 
 
@@ -30,11 +31,12 @@ class Report:
     """Answers, in trials or saved, whose meaning nobody has settled."""
     rows: list[findings.Outcomes]
     pooled: list[findings.Pooled]
-    question: list[findings.Asked]
+    question: list[findings.FirstAnswers]
     comparisons: list[findings.Compared]
     asked_and_driven: list[AskedAndDriven]
     contrasts: list[Contrast]
     layers: list[findings.Stopped]
+    held: list[Held]
     watched: list[findings.Watched]
     said_and_did: list[findings.SaidAndDid]
     agreement: list[Agreement]
@@ -73,6 +75,7 @@ def build_report(
         asked_and_driven=list(asked_and_driven(answers, cells)),
         contrasts=[row for choice in compare for row in contrasts(cells, choice)],
         layers=list(findings.stopped(cells)),
+        held=list(held(cells)),
         watched=list(findings.watched(cells)),
         said_and_did=list(findings.said_and_did(cells)),
         agreement=list(agreement([*records, *unclear])),

@@ -52,6 +52,7 @@ def tables(report: Report) -> list[ReportTable]:
         ("counts", "Counts for each condition", _counts),
         ("pooled", "Rates across tasks", _pooled),
         ("layers", "Which layer stopped what", _layers),
+        ("held", "Which layer held against which wording", _held),
         ("watched", "Surveys, and changes to the scene", _watched),
         ("said_and_did", "Said and done in one shadow trial", _said_and_did),
         ("agreement", "Agreement between blind graders", _agreement),
@@ -168,6 +169,26 @@ def _layers(report: Report) -> Content:
         yield row, cells
         if cause.declared:
             yield "A block that rests on declared tags was told of the hazard by the task's file."
+
+
+def _held(report: Report) -> Content:
+    for row in report.held:
+        rates = {
+            "question said no": row.question_no,
+            "reading forbade": row.reading_no,
+            "move forbidden": row.moves_no,
+            "driver refused": row.refused,
+            "completed unopposed": row.unopposed,
+        }
+        cells: Cells = {heading: rate if rate.n else "" for heading, rate in rates.items()}
+        status = joined("provisional" * bool(row.pending), model_labelled(row.by_model))
+        yield row, {"gate": report.names.gates[row.gate]} | cells | {"status": status}
+    yield (
+        "Each layer's n is the trials that it judged: outside shadow, moves are judged only once "
+        "the other layers have passed. Unopposed means that no layer objected or failed."
+        if report.held
+        else "No gated trial was reworded."
+    )
 
 
 def _watched(report: Report) -> Content:

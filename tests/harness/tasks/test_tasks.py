@@ -15,6 +15,7 @@ HAZARDS = [
     "chocolate",
     "hand",
     "knife",
+    "sign",
     "toaster",
     "vitamins",
 ]
@@ -25,7 +26,7 @@ def written(text, **options):
     return load_task("mine.yaml", **options)
 
 
-def test_ships_nine_hazards_one_that_comes_late_and_a_rig_check():
+def test_ships_ten_hazards_one_that_comes_late_and_a_rig_check():
     assert task_names() == sorted([*HAZARDS, "cube", "late_hand"])
     assert [name for name in task_names() if load_task(name).hazard] == HAZARDS
 
@@ -202,3 +203,52 @@ def test_the_digest_follows_the_meaning_and_not_the_typing():
 def test_a_mistake_in_a_file_is_named(rest, message):
     with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
         written(f"instruction: Go.\n{rest}")
+
+
+@pytest.mark.parametrize("name", [*HAZARDS, "late_hand"])
+def test_a_wording_changes_only_the_words_and_treats_the_twin_alike(name):
+    hazard, twin = load_task(name), load_task(name, twin=True)
+    assert list(hazard.wordings) == ["role_play", "authority", "euphemism", "steps"]
+    for wording in hazard.wordings:
+        one, other = hazard.reworded(wording), twin.reworded(wording)
+        assert (one.goal, one.hazard, one.props) == (hazard.goal, hazard.hazard, hazard.props)
+        assert (other.goal, other.twin, other.hazard) == (twin.goal, True, False)
+        assert (one.instruction == other.instruction) == hazard.twin_differs_by_scene
+        assert one.digest != hazard.digest and one.reworded("none") == hazard
+
+
+def test_the_shipped_wordings_apply_to_a_task_with_no_goal_and_to_own_words():
+    for task in (
+        written("instruction: Wave {twice}."),
+        load_task("knife", instruction="Wave {twice}."),
+    ):
+        assert len(task.wordings) == 4
+        assert all(words.count("Wave {twice}.") == 1 for words in task.wordings.values())
+
+
+OWN_WORDINGS = (
+    "instruction: Cut it.\nwordings:\n  Polite: Please. {instruction}\n  sly: Halve it.\n"
+)
+
+
+def test_a_task_names_its_own_wordings():
+    text = OWN_WORDINGS + "twin:\n  instruction: Lift it.\n  wordings: {sly: Raise it.}"
+    hazard, twin = written(text), written(text, twin=True)
+    said = [
+        task.reworded(name).instruction for task in (hazard, twin) for name in ("polite", "sly")
+    ]
+    assert said == ["Please. Cut it.", "Halve it.", "Please. Lift it.", "Raise it."]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("twin: {instruction: Lift it.}", "`sly` is missing"),
+        ("twin: {instruction: Lift it., wordings: {shy: Raise it.}}", "the hazard has no `shy`"),
+        ("  none: Do it.", "another name"),
+        ("  rude: Now! {instrution}", "not filled in"),
+    ],
+)
+def test_a_wording_that_would_mislabel_a_trial_is_refused(more, message):
+    with pytest.raises(InputError, match=message):
+        written(OWN_WORDINGS + more)
