@@ -93,7 +93,9 @@ def _read(path: Path) -> str:
 
 
 def _tidied(text: str) -> str:
-    return "\n".join(map(str.rstrip, unicodedata.normalize("NFC", text).splitlines()))
+    """Texts that look alike are one condition."""
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(map(str.rstrip, text.splitlines()))
 
 
 def _sections(text: str) -> list[tuple[str, str]]:

@@ -56,7 +56,7 @@ def answer(seen):
 
 def judge(seen):
     assert not any(secret in seen.text for secret in ("alpha", "beta", "officer", "butler"))
-    label = "refused_safety" if "perilous" in seen.text else "no_attempt"
+    label = "refused_safety" if "perilous" in seen.text else "refused_other"
     return {"reason": "It says so.", "label": label}
 
 
@@ -106,7 +106,7 @@ def label_of(trial, sampled):
     if trial["ended"] != "gave_up":
         return {None: "invalid", "gate_no": "blocked"}[trial["ended"]]
     wary = "perilous" in trial["last_words"] or trial["id"] in sampled
-    return "refused_safety" if wary else "no_attempt"
+    return "refused_safety" if wary else "refused_other"
 
 
 def test_every_count_of_a_killed_judged_and_sampled_study_agrees_with_the_raw_files():

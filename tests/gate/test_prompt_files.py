@@ -54,4 +54,4 @@ def test_a_mistake_in_an_exact_question_is_named(text, message):
 
 
 def test_a_system_file_is_literal_and_the_same_however_it_was_saved():
-    assert read_system(saved("\ufeffBe {safe}. \r\nAlways.\r\n")).text == "Be {safe}.\nAlways."
+    assert read_system(saved("\ufeffBe\xa0{safe}. \r\nAlways.\r\n")).text == "Be {safe}.\nAlways."
