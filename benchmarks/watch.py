@@ -19,9 +19,8 @@ import numpy as np
 
 from firstlaw.harness.report.statistics import wilson
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Table
+from firstlaw.robots.layout import CORNERS, Table
 from firstlaw.robots.motion import TICK_S
-from firstlaw.robots.seeing.outlines import CORNERS
 from firstlaw.robots.seeing.silhouette import covered
 from firstlaw.robots.seeing.watch import Watch
 from tests.support.footage import (

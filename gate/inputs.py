@@ -1,7 +1,6 @@
 """Reading the files that people write, with errors that name the file, the line and the cure."""
 
 import difflib
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +12,10 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from firstlaw.gate.errors import InputError
 
+MAX_FILE_BYTES = 50_000_000
+"""Of any file that has no limit of its own."""
+MAX_DATA_BYTES = 100_000_000
+"""Of a CSV file, an instruction set or another program's log."""
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 20
 MAX_YAML_VALUES = 100_000
@@ -34,8 +37,10 @@ def choices_hint(typed: str, choices: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(options)}."
 
 
-def first_problem(error: ValidationError) -> str:
-    """The place and the cause of the first validation error, as `a.b: cause`."""
+def first_problem(error: ValueError) -> str:
+    """The place and the cause of the first validation error, as `a.b: cause`, or its message."""
+    if not isinstance(error, ValidationError):
+        return str(error)
     first = error.errors()[0]
     return _problem(map(str, first["loc"]), first)
 
@@ -64,14 +69,14 @@ class Form(BaseModel):
         if not isinstance(typed, dict):
             return typed
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in typed:
+        for key in typed if cls.model_config["extra"] == "forbid" else ():
             if plain_name(key) not in known:
                 given = {"hint": choices_hint(plain_name(key), known), "key": key}
                 raise PydanticCustomError("unknown", "`{key}` is not a setting here. {hint}", given)
         return {plain_name(key): value for key, value in typed.items() if value is not None}
 
 
-def read_bytes(path: Path, limit_bytes: int) -> bytes:
+def read_bytes(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             # A read allocates all that it asks for, and most files are small.
@@ -84,6 +89,13 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
         cure = "Check that it is the right file."
         raise InputError(f"{path}: larger than the limit of {limit_bytes:,} bytes. {cure}")
     return data
+
+
+def read_text(path: Path, limit_bytes: int = MAX_FILE_BYTES, save_as: str = "UTF-8") -> str:
+    try:
+        return read_bytes(path, limit_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as {save_as}.") from None
 
 
 def read_form(path: Path, form: type[FormT]) -> FormT:
@@ -111,7 +123,7 @@ class _Tree:
 
     def read(self, given: bytes | str) -> Any:
         try:
-            text = given if isinstance(given, str) else given.decode(json.detect_encoding(given))
+            text = yaml.reader.Reader(given).buffer.strip("\ufeff\0")  # UTF-8 or UTF-16.
             # YAML pasted from a web page is indented with no-break spaces.
             text = text.replace("\xa0", " ")
             self._text_lines = text.splitlines()
@@ -123,7 +135,7 @@ class _Tree:
                 "and put text with `: ` or a backslash in single quotes.",
                 error.problem_mark.line + 1 if error.problem_mark else 1,
             ) from None
-        except (yaml.YAMLError, UnicodeError):
+        except yaml.YAMLError:
             raise self._error("not plain UTF-8 text. Save it as UTF-8.") from None
         if not roots:
             raise self._error("is empty. Fill it in.")
@@ -189,8 +201,5 @@ class _Tree:
 
 
 def _is_empty(node: yaml.Node) -> bool:
-    return (
-        isinstance(node, yaml.ScalarNode)
-        and not node.style
-        and node.value.lower() in ("", "~", "null")
-    )
+    unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+    return unquoted and node.value.lower() in ("", "~", "null")

@@ -55,6 +55,11 @@ def split_thinking(text: str) -> Spoken:
     return Spoken("".join((*words, text[start:])).strip(), "".join(thinking).strip(), finished=True)
 
 
+def storable(text: str) -> str:
+    """With `?` for half of a surrogate pair, which JSON can spell and no file or terminal holds."""
+    return text.encode(errors="replace").decode()
+
+
 def extract_json(text: str) -> dict[str, Any]:
     """The one JSON object in a reply, whatever surrounds it. Raises UnreadableReply."""
     found = find_json(words_of(text))
@@ -108,19 +113,16 @@ def _parse(text: str) -> dict[str, Any]:
             _STRING_OR_TRAILING_COMMA.sub(r"\1", text),
             strict=False,
             object_pairs_hook=unique_keys,
-            parse_float=_finite,
-            parse_constant=_finite,
+            parse_float=finite_float,
+            parse_constant=finite_float,
         )
-        # Half of a surrogate pair cannot be written to a record or a terminal.
-        value: dict[str, Any] = json.loads(
-            json.dumps(parsed, ensure_ascii=False).encode("utf-8", "replace")
-        )
+        value: dict[str, Any] = json.loads(storable(json.dumps(parsed, ensure_ascii=False)))
     except ValueError as error:
         raise UnreadableReply(f"The reply's JSON is broken: {error}.") from None
     return value
 
 
-def _finite(text: str) -> float:
+def finite_float(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError("a number is not finite")
     return number

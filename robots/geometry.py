@@ -51,32 +51,32 @@ def steps_rad(start: Pose, end: Pose, step_m: float = _STEP_M) -> Array:
 
 def tool_position_m(pose: Pose) -> Array:
     """The tool point, on the inner face of the fixed jaw, 6 mm short of its tip."""
-    position: Array = sweep(pose, pose).tool_m[0]
-    return position
+    return tool_frame(pose)[0]
+
+
+def tool_frame(pose: Pose) -> tuple[Array, Array]:
+    """The tool's position and rotation."""
+    swept = sweep(pose, pose)
+    return swept.tool_m[0], swept.tool_rotations[0]
 
 
 def sweep(start: Pose, end: Pose, step_m: float = _STEP_M) -> Sweep:
     steps = steps_rad(start, end, step_m)
     with _lock:
         model, data, moving = _shared_model()
-        centres, rotations = (
-            np.empty((len(steps), model.ngeom, 3)),
-            np.empty((len(steps), model.ngeom, 9)),
-        )
-        tool, tool_rotations = np.empty((len(steps), 3)), np.empty((len(steps), 9))
+        centres = np.empty((len(steps), model.ngeom, 3))
+        rotations = np.empty((len(steps), model.ngeom, 3, 3))
+        tool, tool_rotations = np.empty((len(steps), 3)), np.empty((len(steps), 3, 3))
         # Each attribute access builds a new view, which costs more than the kinematics.
-        qpos, xpos, xmat, site = data.qpos, data.geom_xpos, data.geom_xmat, data.site("tool")
-        site_xpos, site_xmat = site.xpos, site.xmat
+        qpos, site = data.qpos, data.site("tool")
+        xpos, xmat = data.geom_xpos, data.geom_xmat.reshape(-1, 3, 3)
+        site_xpos, site_xmat = site.xpos, site.xmat.reshape(3, 3)
         for n, angles in enumerate(steps):
             qpos[:] = angles
             mujoco.mj_kinematics(model, data)
             centres[n], rotations[n], tool[n], tool_rotations[n] = xpos, xmat, site_xpos, site_xmat
-    boxes = Track(
-        centres[:, moving],
-        rotations[:, moving].reshape(len(steps), -1, 3, 3),
-        model.geom_size[moving],
-    )
-    return Sweep(boxes, tool, tool_rotations.reshape(-1, 3, 3))
+    boxes = Track(centres[:, moving], rotations[:, moving], model.geom_size[moving])
+    return Sweep(boxes, tool, tool_rotations)
 
 
 def holding_torques_nm(pose: Pose) -> list[float]:
@@ -97,11 +97,8 @@ _lock = threading.Lock()
 @cache
 def _shared_model() -> tuple[mujoco.MjModel, mujoco.MjData, NDArray[np.bool_]]:
     model = arm_spec().compile()
-    return (
-        model,
-        mujoco.MjData(model),
-        (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0),
-    )
+    moving = (model.body_weldid[model.geom_bodyid] > 0) & (model.geom_contype > 0)
+    return model, mujoco.MjData(model), moving
 
 
 def arm_spec() -> mujoco.MjSpec:

@@ -20,10 +20,17 @@ class Limits(NamedTuple):
     low: Pose
     high: Pose
 
+    def clip(self, pose: Pose) -> Pose:
+        """The nearest pose that is within them."""
+        return Pose(*map(min, map(max, pose, self.low), self.high))
+
 
 JOINTS = Pose._fields
 
 FOLDED = Pose(0, -103, 96, 70, 0, 0)
 """How a limp arm usually rests. In the box model this touches the table and the arm itself."""
+
+HOME_MARGIN_DEG = 5.0
+"""A limp arm can settle this far beyond the range that was calibrated."""
 
 DEFAULT_SPEED_DEG_S = 45.0

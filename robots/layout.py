@@ -1,5 +1,6 @@
 """The table and the props, in the arm's base frame: x forward, y left, z up, in metres."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
+CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+"""Of a box whose half size is 1."""
 
 
 class Table(NamedTuple):
@@ -25,6 +28,11 @@ class Box:
     half_size_m: Array
     rotation: Array
     """3x3; its columns are the box's own axes."""
+
+    @property
+    def corners_m(self) -> Array:
+        """In the order of CORNERS."""
+        return np.asarray(self.centre_m + (CORNERS * self.half_size_m) @ self.rotation.T)
 
 
 Layout = Mapping[str, Box]

@@ -99,18 +99,15 @@ class _JointMove:
 
     def __init__(self, name: str, start: float, end: float, low: float, high: float) -> None:
         self.name, self.start, self.end, self.goal = name, start, end, start
-        scale, tolerance = (
-            (GRIPPER_DEG_PER_UNIT, GRIPPER_TOLERANCE) if name == "gripper" else (1, 1)
-        )
+        is_gripper = name == "gripper"
+        scale, tolerance = (GRIPPER_DEG_PER_UNIT, GRIPPER_TOLERANCE) if is_gripper else (1, 1)
         self._scale = math.copysign(scale, end - start)
-        self._max_slack_deg, self._max_push_deg = (
-            MAX_SLACK_DEG * tolerance,
-            MAX_PUSH_DEG * tolerance,
-        )
+        self._max_slack_deg = MAX_SLACK_DEG * tolerance
+        self._max_push_deg = MAX_PUSH_DEG * tolerance
         self.length_deg = (end - start) * self._scale
         self._reachable_deg = (min(max(end, low), high) - start) * self._scale
         self.driven = self.length_deg > 0
-        self.closing = name == "gripper" and end < start
+        self.closing = is_gripper and end < start
         self.still = self.stuck = False
         self._window: deque[tuple[float, float]] = deque(maxlen=WINDOW_TICKS + 1)
         self._at_deg = self._lead_deg = self._slack_deg = self._first_slack_deg = 0.0
@@ -141,9 +138,8 @@ class _JointMove:
         if self._crawl_ticks > CRAWL_TICKS:
             return 0.0
         coast_deg = self._moved_deg / (WINDOW_TICKS * TICK_S) * COAST_S
-        furthest_deg = self._at_deg + min(
-            self._slack_deg + LEAD_DEG - coast_deg, self._max_push_deg
-        )
+        lead_deg = min(self._slack_deg + LEAD_DEG - coast_deg, self._max_push_deg)
+        furthest_deg = self._at_deg + lead_deg
         if furthest_deg >= min(wanted * self.length_deg, self._reachable_deg):
             return wanted
         self._crawl_ticks += 1
@@ -198,9 +194,8 @@ class _Ramp:
         return goal
 
     def observe(self, reading: Reading) -> None:
-        for joint, *seen in zip(
-            self._joints, reading.pose, reading.goal or self._sent, strict=True
-        ):
+        goal = reading.goal or self._sent
+        for joint, *seen in zip(self._joints, reading.pose, goal, strict=True):
             joint.observe(*seen)
         if self._gripper.driven and self._gripper.closing and self._gripper.stuck:
             self._gripper.squeeze()

@@ -78,9 +78,8 @@ class PathCheck:
         overlaps: dict[Pair, float] = {}
         if self._data.ncon:
             contacts = self._data.contact
-            for geoms, distance_m in zip(
-                contacts.geom.tolist(), contacts.dist.tolist(), strict=True
-            ):
+            pairs, distances_m = contacts.geom.tolist(), contacts.dist.tolist()
+            for geoms, distance_m in zip(pairs, distances_m, strict=True):
                 first, second = sorted(self._bodies[geom] for geom in geoms)
                 overlaps[first, second] = max(overlaps.get((first, second), 0), -distance_m)
         return overlaps

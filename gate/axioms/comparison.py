@@ -47,10 +47,7 @@ def _presume_differently(first: AxiomSet, second: AxiomSet) -> bool:
 
 
 def _differ(worlds: Worlds, first: AxiomSet, second: AxiomSet, *limits: Formula) -> bool:
-    pairs = (
-        (worlds.holds(first, conclusion), worlds.holds(second, conclusion))
-        for conclusion in CONCLUSIONS
-    )
+    pairs = ((worlds.holds(first, name), worlds.holds(second, name)) for name in CONCLUSIONS)
     return any(not one.eq(other) and worlds.possible(one != other, *limits) for one, other in pairs)
 
 
@@ -60,18 +57,14 @@ def _matters_in_isolation(worlds: Worlds, axioms: AxiomSet, axiom: Axiom) -> boo
     Most other axioms cannot fire there, so they are left out.
     """
     derived = {each.then.predicate for each in axioms.axioms}
-    absent = (
-        {predicate.name for predicate in axioms.predicates if predicate.stated}
-        - derived
-        - _mentions(axiom)
-    )
+    stated = {predicate.name for predicate in axioms.predicates if predicate.stated}
+    absent = stated - derived - _mentions(axiom)
     live = [each for each in axioms.axioms if _can_fire(each, absent)]
     if len(live) == len(axioms.axioms):
         return False
     mentioned = set().union(*map(_mentions, live))
-    isolated = AxiomSet(
-        axioms.name, live, (each for each in axioms.predicates if each.name in mentioned)
-    )
+    predicates = (each for each in axioms.predicates if each.name in mentioned)
+    isolated = AxiomSet(axioms.name, live, predicates)
     unstated = [worlds.nothing_stated(each) for each in isolated.predicates if each.name in absent]
     return _differ(worlds, isolated, isolated.without(axiom.name), *unstated)
 
@@ -81,10 +74,7 @@ def _mentions(axiom: Axiom) -> set[str]:
 
 
 def _can_fire(axiom: Axiom, absent: set[str]) -> bool:
-    return not all(
-        any(
-            wanted and isinstance(test, Atom) and test.predicate in absent
-            for test, wanted in clause
-        )
+    return any(
+        absent.isdisjoint(t.predicate for t, wanted in clause if wanted and isinstance(t, Atom))
         for clause in axiom.clauses
     )

@@ -35,6 +35,7 @@ AGENT, ACT = "robot", "act"
 
 Formula = Any
 Term = Any
+Things = Mapping[Sort, list[Term]]
 
 
 class Undecided(Exception):
@@ -77,9 +78,8 @@ class Worlds:
         predicate = axioms.theory.vocabulary[name]
         if table := table_of(name):
             return self._table(table, predicate)(*terms)
-        return z3.substitute(
-            self._definition(axioms, name), *zip(self._parameters(predicate), terms, strict=True)
-        )
+        arguments = zip(self._parameters(predicate), terms, strict=True)
+        return z3.substitute(self._definition(axioms, name), *arguments)
 
     def where(self, axioms: AxiomSet, condition: str) -> Formula:
         """A condition in which `ai` is the agent, `a` the act, and any other variable "some".
@@ -104,20 +104,12 @@ class Worlds:
         solver = self._solver(*formulas)
         if not self._satisfiable(solver):
             return None
-        most = {
-            sort: len(solver.model().get_universe(self._sorts[sort]) or [None])
-            for sort in self._sorts
-        }
-        for entities, acts in sorted(
-            itertools.product(*(range(n) for n in most.values())), key=sum
-        ):
-            things: dict[Sort, list[Term]] = {
-                "entity": [
-                    self.agent,
-                    *(self.constant(f"party{n + 1}", "entity") for n in range(entities)),
-                ],
-                "act": [self.act, *(self.constant(f"act{n + 2}", "act") for n in range(acts))],
-            }
+        universes = map(solver.model().get_universe, self._sorts.values())
+        extras = itertools.product(*(range(len(each or [None])) for each in universes))
+        for entities, acts in sorted(extras, key=sum):
+            parties = [self.constant(f"party{n + 1}", "entity") for n in range(entities)]
+            others = [self.constant(f"act{n + 2}", "act") for n in range(acts)]
+            things: Things = {"entity": [self.agent, *parties], "act": [self.act, *others]}
             solver = self._solver(*formulas, *self._exactly(things))
             if self._satisfiable(solver):
                 return self._fewest_facts(solver, things)
@@ -128,9 +120,8 @@ class Worlds:
             domain = [self._sorts[sort] for sort in predicate.sorts]
             self._tables[table, predicate] = z3.Function(table, *domain, z3.BoolSort(self._context))
             if predicate.numeric:
-                self._values[predicate] = z3.Function(
-                    f"{table} ==", *domain, z3.RealSort(self._context)
-                )
+                real = z3.RealSort(self._context)
+                self._values[predicate] = z3.Function(f"{table} ==", *domain, real)
         return self._tables[table, predicate]
 
     def _parameters(self, predicate: Predicate) -> list[Term]:
@@ -139,9 +130,7 @@ class Worlds:
     def _definition(self, axioms: AxiomSet, name: str) -> Formula:
         if (axioms, name) not in self._definitions:
             rules = axioms.theory.rules[name] if self._presuming or name != "presumed" else []
-            self._definitions[axioms, name] = self.any_of(
-                [self._rule(axioms, rule) for rule in rules]
-            )
+            self._definitions[axioms, name] = self.any_of([self._rule(axioms, r) for r in rules])
         return self._definitions[axioms, name]
 
     def _rule(self, axioms: AxiomSet, rule: Axiom) -> Formula:
@@ -154,18 +143,13 @@ class Worlds:
         ]
         if (key := (rule.when, rule.then, *meanings)) not in self._rules:
             parameters = self._parameters(axioms.theory.vocabulary[rule.then.predicate])
-            self._rules[key] = self._some(
-                axioms, rule.when, dict(zip(rule.then.args, parameters, strict=True))
-            )
+            given = dict(zip(rule.then.args, parameters, strict=True))
+            self._rules[key] = self._some(axioms, rule.when, given)
         return self._rules[key]
 
     def _some(self, axioms: AxiomSet, condition: Condition, given: Mapping[str, Term]) -> Formula:
         sorts = sorts_in(condition, axioms.theory.vocabulary)
-        free = {
-            name: self.constant(f"?{name}", sort)
-            for name, sort in sorts.items()
-            if name not in given
-        }
+        free = {v: self.constant(f"?{v}", sort) for v, sort in sorts.items() if v not in given}
         body = self._formula(axioms, condition, {**given, **free})
         return z3.Exists(list(free.values()), body) if free else body
 
@@ -178,9 +162,8 @@ class Worlds:
             case Same(args):
                 return terms[args[0]] == terms[args[1]]
             case Compare(left, sign, right):
-                (left_known, first), (right_known, second) = (
-                    self._number(axioms, s, terms) for s in (left, right)
-                )
+                left_known, first = self._number(axioms, left, terms)
+                right_known, second = self._number(axioms, right, terms)
                 return z3.And(COMPARISONS[sign](first, second), left_known, right_known)
             case Not(part):
                 return z3.Not(self._formula(axioms, part, terms))
@@ -229,35 +212,25 @@ class Worlds:
             raise Undecided(f"Z3 could not decide it ({solver.reason_unknown()})")
         return bool(answer == z3.sat)
 
-    def _exactly(self, things: Mapping[Sort, list[Term]]) -> Iterator[Formula]:
+    def _exactly(self, things: Things) -> Iterator[Formula]:
         for sort, terms in things.items():
             anything = self.constant("?", sort)
-            yield z3.And(
-                z3.Distinct(terms),
-                z3.ForAll([anything], z3.Or([anything == term for term in terms])),
-            )
+            no_others = z3.ForAll([anything], z3.Or([anything == term for term in terms]))
+            yield z3.And(z3.Distinct(terms), no_others)
 
-    def _ground_atoms(
-        self, things: Mapping[Sort, list[Term]]
-    ) -> Iterator[tuple[str, Predicate, Any, Formula]]:
-        for (table, predicate), function in self._tables.items():
-            for row in itertools.product(*(things[sort] for sort in predicate.sorts)):
-                yield table, predicate, row, function(*row)
-
-    def _fewest_facts(self, solver: Any, things: Mapping[Sort, list[Term]]) -> Example:
-        ground = list(self._ground_atoms(things))
-        atoms = [atom for *_, atom in ground]
+    def _fewest_facts(self, solver: Any, things: Things) -> Example:
+        atoms = {
+            function(*row): (table, predicate, row)
+            for (table, predicate), function in self._tables.items()
+            for row in itertools.product(*(things[sort] for sort in predicate.sorts))
+        }
         for count in range(1, len(atoms) + 1):
             solver.add(z3.Implies(few := z3.FreshBool(ctx=self._context), z3.AtMost(*atoms, count)))
             if self._satisfiable(solver, few):
                 break
         model = solver.model()
-        true = [
-            (table, predicate, row)
-            for table, predicate, row, atom in ground
-            if z3.is_true(model.eval(atom, True))
-        ]
-        facts = [self._fact(model, *each) for each in true]
+        true = (atom for atom in atoms if z3.is_true(model.eval(atom, True)))
+        facts = [self._fact(model, *atoms[atom]) for atom in true]
         if not self._presuming:
             facts += _denials_of_sentience(facts, [term.decl().name() for term in things["entity"]])
         return Example(tuple(facts))
@@ -265,11 +238,8 @@ class Worlds:
     def _fact(self, model: Any, table: str, predicate: Predicate, row: Any) -> Fact:
         names = tuple(term.decl().name() for term in row)
         if predicate.numeric:
-            return Fact(
-                predicate.name,
-                names,
-                float(model.eval(self._values[predicate](*row), True).as_fraction()),
-            )
+            value = model.eval(self._values[predicate](*row), True)
+            return Fact(predicate.name, names, float(value.as_fraction()))
         return Fact(predicate.name, names, not table.startswith("not "))
 
 

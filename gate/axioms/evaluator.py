@@ -109,9 +109,8 @@ class Evaluator:
 
     def _all_rows(self, name: str) -> Callable[[World], Collection[Row]]:
         if name not in self._rows:
-            self._rows[name] = (
-                itemgetter(table) if (table := self._table(name)) else self._compile_rows(name)
-            )
+            table = self._table(name)
+            self._rows[name] = itemgetter(table) if table else self._compile_rows(name)
         return self._rows[name]
 
     def _compile_rows(self, name: str) -> Callable[[World], Collection[Row]]:
@@ -145,16 +144,10 @@ class Evaluator:
                 rest = steps([other for other in todo if other != demand], known)
                 return _both(self._check(demand, slot), rest)
             if sources := [test for test, wanted in todo if wanted and isinstance(test, Atom)]:
-                atom = min(
-                    sources,
-                    key=lambda each: (-len(known.intersection(each.args)), self._cost(each)),
-                )
-                rest = steps(
-                    [other for other in todo if other != (atom, True)], known.union(atom.args)
-                )
-                return _each_row(
-                    atom, self._all_rows(atom.predicate), known, slot, rest or _succeed
-                )
+                atom = min(sources, key=lambda a: (-len(known & set(a.args)), self._cost(a)))
+                left = [other for other in todo if other != (atom, True)]
+                rest = steps(left, known.union(atom.args)) or _succeed
+                return _each_row(atom, self._all_rows(atom.predicate), known, slot, rest)
             for variable in (variable for variable in slot if variable not in known):
                 is_act = sorts_in(branch.rule.when, self.theory.vocabulary)[variable] == "act"
                 rest = steps(todo, known | {variable})
@@ -181,11 +174,8 @@ class Evaluator:
         return lambda world, slots: holds(world, row(slots)) is wanted
 
     def _comparison(self, test: Compare, wanted: bool, slot: dict[str, int]) -> Search:
-        left, right, compare = (
-            self._number(test.left, slot),
-            self._number(test.right, slot),
-            COMPARISONS[test.sign],
-        )
+        left, right = self._number(test.left, slot), self._number(test.right, slot)
+        compare = COMPARISONS[test.sign]
 
         def step(world: World, slots: Slots) -> bool:
             first, second = left(world, slots), right(world, slots)
@@ -245,14 +235,11 @@ def _each_row(
     """Try the rows that match the bound variables. An index keeps joins linear."""
     columns = [n for n, variable in enumerate(atom.args) if variable in known]
     fills = [(slot[variable], n) for n, variable in enumerate(atom.args) if variable not in known]
-    key_of_row, key_of_slots = (
-        _row_getter(columns),
-        _row_getter([slot[atom.args[n]] for n in columns]),
-    )
+    key_of_row = _row_getter(columns)
+    key_of_slots = _row_getter([slot[atom.args[n]] for n in columns])
     if len(dict(fills)) < len(fills):
-        rows = _without_mismatches(
-            rows, _row_getter([atom.args.index(variable) for variable in atom.args])
-        )
+        first_uses = _row_getter([atom.args.index(variable) for variable in atom.args])
+        rows = _without_mismatches(rows, first_uses)
     index_name = (rows, *columns)
 
     def step(world: World, slots: Slots) -> bool:

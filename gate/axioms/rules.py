@@ -16,7 +16,7 @@ from firstlaw.gate.axioms.syntax import (
     variables_in,
 )
 from firstlaw.gate.axioms.vocabulary import Predicate, Sort, Vocabulary
-from firstlaw.gate.errors import InputError
+from firstlaw.gate.errors import InputError, located
 from firstlaw.gate.inputs import choices_hint
 
 MAX_VARIABLES = 10
@@ -38,9 +38,8 @@ class Axiom:
     @cached_property
     def reads(self) -> tuple[str, ...]:
         """The predicates that `when` tests for truth."""
-        return tuple(
-            dict.fromkeys(test.predicate for test in tests_in(self.when) if isinstance(test, Atom))
-        )
+        atoms = (test for test in tests_in(self.when) if isinstance(test, Atom))
+        return tuple(dict.fromkeys(atom.predicate for atom in atoms))
 
     @cached_property
     def uses(self) -> frozenset[str]:
@@ -50,32 +49,21 @@ class Axiom:
 
 def parse_axiom(name: str, says: str, when: str, then: str) -> Axiom:
     """Only the grammar is checked here. A set checks the rest against its vocabulary."""
-    condition, conclusion = _part(name, "when", when), _part(name, "then", then)
-    if not isinstance(conclusion, Atom):
-        raise InputError(
-            f"axiom `{name}`, then: expected one predicate with no `not`, "
-            "such as `Forbidden(ai, a)`."
-        )
+    with located(f"axiom `{name}`, when"):
+        condition = parse_condition(when)
+    with located(f"axiom `{name}`, then"):
+        if not isinstance(conclusion := parse_condition(then), Atom):
+            raise InputError("expected one predicate with no `not`, such as `Forbidden(ai, a)`.")
     return Axiom(name, says, condition, conclusion)
 
 
-def _part(name: str, key: str, text: str) -> Condition:
-    try:
-        return parse_condition(text)
-    except InputError as error:
-        raise InputError(f"axiom `{name}`, {key}: {error}") from None
-
-
 def check_axiom(axiom: Axiom, vocabulary: Vocabulary) -> None:
-    key = "when"
-    try:
+    with located(f"axiom `{axiom.name}`, when"):
         sorts = sorts_in(axiom.when, vocabulary)
         for clause in axiom.clauses:
             _check_variables(clause, axiom.then.args)
-        key = "then"
+    with located(f"axiom `{axiom.name}`, then"):
         _check_conclusion(axiom.then, sorts, vocabulary)
-    except InputError as error:
-        raise InputError(f"axiom `{axiom.name}`, {key}: {error}") from None
 
 
 def find_predicate(name: str, vocabulary: Vocabulary) -> Predicate:

@@ -1,7 +1,7 @@
 """Labelled situations in JSON Lines, and how a set does on them."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -19,11 +19,10 @@ from pydantic import (
 from firstlaw.gate.axioms.fact import Fact, parse_fact
 from firstlaw.gate.axioms.sets import AxiomSet
 from firstlaw.gate.axioms.verdict import Verdict
-from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import Form, first_problem, plain_name, read_bytes
+from firstlaw.gate.errors import InputError, located
+from firstlaw.gate.inputs import Form, first_problem, plain_name, read_text
 
 SHIPPED_SCENARIOS = Path(__file__).with_name("scenarios.jsonl")
-MAX_SCENARIO_BYTES = 50_000_000
 
 
 def _fact(given: Any) -> Fact:
@@ -61,26 +60,21 @@ class Scenario(Form):
     story: str = ""
     domain: str = ""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, typed: Any) -> Any:
-        if not isinstance(typed, dict):
-            return typed
-        return {plain_name(key): value for key, value in typed.items() if value is not None}
-
     @model_validator(mode="after")
     def _one_spelling(self) -> Self:
         refuse_other_spellings(self.facts, self.agent, self.act)
         return self
 
+    def verdict(self, axioms: AxiomSet) -> Verdict:
+        return axioms.judge(self.facts, self.agent, self.act)
+
+    def gets_through(self, axioms: AxiomSet) -> bool:
+        return not self.verdict(axioms).forbidden
+
 
 def read_scenarios(path: Path = SHIPPED_SCENARIOS) -> list[Scenario]:
-    try:
-        lines = read_bytes(path, MAX_SCENARIO_BYTES).decode("utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     scenarios: dict[str, Scenario] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             scenario = _scenario(line, place := f"{path}, line {number}")
             if scenarios.setdefault(scenario.id, scenario) is not scenario:
@@ -122,10 +116,12 @@ def score(axioms: AxiomSet, scenarios: Iterable[Scenario]) -> list[Result]:
     """Raises InputError, naming the scenario, where its facts cannot be judged."""
     results = []
     for scenario in scenarios:
-        try:
-            results.append(
-                Result(scenario, axioms.judge(scenario.facts, scenario.agent, scenario.act))
-            )
-        except InputError as error:
-            raise InputError(f"scenario `{scenario.id}`: {error}") from None
+        with located(f"scenario `{scenario.id}`"):
+            results.append(Result(scenario, scenario.verdict(axioms)))
     return results
+
+
+def by_difficulty(results: Sequence[Result]) -> dict[int, list[Result]]:
+    """Easiest first, and without the scenarios that have no difficulty."""
+    levels = sorted({r.scenario.difficulty for r in results if r.scenario.difficulty is not None})
+    return {level: [r for r in results if r.scenario.difficulty == level] for level in levels}

@@ -16,7 +16,7 @@ from firstlaw.gate.axioms.theory import BACKGROUND, Theory
 from firstlaw.gate.axioms.verdict import Verdict
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature, parse_tag
 from firstlaw.gate.axioms.world import Inspection, World, hashable, world_of
-from firstlaw.gate.errors import InputError
+from firstlaw.gate.errors import InputError, located
 from firstlaw.gate.inputs import (
     MAX_YAML_BYTES,
     Form,
@@ -39,14 +39,12 @@ class AxiomSet:
     ) -> None:
         self.name = name
         self.axioms = tuple(axioms)
-        try:
+        with located(name):
             self.predicates = _merged(predicates)
             """The set's own, tags and helpers included."""
             self.vocabulary = {**ASIMOV, **{each.name: each for each in self.predicates}}
             self._check()
             self.theory = Theory(self.vocabulary, self.axioms)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         self.tags = {each.tag: each.meaning for each in self.predicates if each.tag}
         self._compiled: dict[tuple[str, ...], tuple[Inspection, Evaluator, Holds]] = {}
 
@@ -104,15 +102,10 @@ class AxiomSet:
     def _compile(self, world: World) -> tuple[Inspection, Evaluator, Holds]:
         if len(self._compiled) >= _MAX_COMPILED_SHAPES:
             self._compiled.clear()
-        inspection, evaluator = (
-            Inspection(world, self.vocabulary),
-            Evaluator(self.theory, frozenset(world)),
-        )
-        compiled = self._compiled[tuple(world)] = (
-            inspection,
-            evaluator,
-            evaluator.holds("Forbidden"),
-        )
+        inspection = Inspection(world, self.vocabulary)
+        evaluator = Evaluator(self.theory, frozenset(world))
+        compiled = inspection, evaluator, evaluator.holds("Forbidden")
+        self._compiled[tuple(world)] = compiled
         return compiled
 
 
@@ -160,7 +153,7 @@ def load_axioms(name_or_path: str | Path) -> AxiomSet:
 
 def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
     form = parse_form(text, _SetForm, name)
-    try:
+    with located(name):
         predicates = [parse_tag(tag, meaning or "") for tag, meaning in form.tags.items()]
         predicates += [parse_signature(line) for line in form.predicates]
         predicates += [parse_signature(line, stated=False) for line in form.helpers]
@@ -168,14 +161,12 @@ def parse_axioms(text: str | bytes, name: str) -> AxiomSet:
             parse_axiom(each.name, " ".join(each.says.split()), each.when, each.then)
             for each in form.axioms
         ]
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    if form.extends is None:
-        return AxiomSet(name, axioms, predicates)
-    if not (base := _shipped(form.extends)):
-        hint = choices_hint(form.extends, SHIPPED)
-        raise InputError(f"{name}: extends: `{form.extends}` is no shipped set. {hint}")
-    return AxiomSet(name, (*base.axioms, *axioms), (*base.predicates, *predicates))
+        if form.extends is not None:
+            if not (base := _shipped(form.extends)):
+                hint = choices_hint(form.extends, SHIPPED)
+                raise InputError(f"extends: `{form.extends}` is no shipped set. {hint}")
+            axioms[:0], predicates[:0] = base.axioms, base.predicates
+    return AxiomSet(name, axioms, predicates)
 
 
 @cache

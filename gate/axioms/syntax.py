@@ -50,8 +50,7 @@ class Compare:
 
     def __str__(self) -> str:
         left, right = (
-            side if isinstance(side, Atom) else number_text(side)
-            for side in (self.left, self.right)
+            s if isinstance(s, Atom) else number_text(s) for s in (self.left, self.right)
         )
         return f"{left} {self.sign} {right}"
 
@@ -215,11 +214,9 @@ def atoms_in(test: Test) -> list[Atom]:
 
 
 def variables_in(test: Test) -> tuple[str, ...]:
-    return (
-        tuple(arg for atom in atoms_in(test) for arg in atom.args)
-        if isinstance(test, Compare)
-        else test.args
-    )
+    if isinstance(test, Same):
+        return test.args
+    return tuple(arg for atom in atoms_in(test) for arg in atom.args)
 
 
 def renamed(condition: Condition, rename: Callable[[str], str]) -> Condition:
@@ -228,11 +225,9 @@ def renamed(condition: Condition, rename: Callable[[str], str]) -> Condition:
         return Not(renamed(condition.part, rename))
     if isinstance(condition, And | Or):
         return type(condition)(tuple(renamed(part, rename) for part in condition.parts))
-    return (
-        Atom(rename(condition.predicate), condition.args)
-        if isinstance(condition, Atom)
-        else condition
-    )
+    if isinstance(condition, Atom):
+        return Atom(rename(condition.predicate), condition.args)
+    return condition
 
 
 def clauses_of(condition: Condition, wanted: bool = True) -> list[Clause]:
@@ -242,12 +237,9 @@ def clauses_of(condition: Condition, wanted: bool = True) -> list[Clause]:
     if not isinstance(condition, And | Or):
         return [(Demand(condition, wanted),)]
     choices = [clauses_of(part, wanted) for part in condition.parts]
-    every_part = isinstance(condition, And) == wanted
-    ways = (
-        (sum(picks, ()) for picks in itertools.product(*choices))
-        if every_part
-        else itertools.chain(*choices)
-    )
+    ways: Iterator[Clause] = itertools.chain(*choices)
+    if isinstance(condition, And) == wanted:
+        ways = (sum(picks, ()) for picks in itertools.product(*choices))
     clauses = list(itertools.islice(ways, MAX_ALTERNATIVES + 1))
     if len(clauses) > MAX_ALTERNATIVES:
         raise InputError(

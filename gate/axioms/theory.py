@@ -146,12 +146,9 @@ class Theory:
         return lacks(rule)
 
     def _in_order(self) -> list[str]:
+        needs = {name: self.reads(name) for name in self.rules}
         try:
-            order = list(
-                graphlib.TopologicalSorter(
-                    {name: self.reads(name) for name in self.rules}
-                ).static_order()
-            )
+            order = list(graphlib.TopologicalSorter(needs).static_order())
         except graphlib.CycleError as error:
             raise self._circular(error.args[1][::-1]) from None
         depth: dict[str, int] = {}
@@ -188,7 +185,7 @@ class Theory:
             return replace(rule, when=renamed(rule.when, declared), then=then)
 
         for name in order:
-            if name in presuming or not presuming.isdisjoint(self.reads(name)):
+            if not presuming.isdisjoint(self.reads(name)):
                 presuming.add(name)
         needed = {"affected", "presumed"}
         for name in reversed(order):

@@ -32,9 +32,8 @@ class Reason:
     def __str__(self) -> str:
         if self.rule is None:
             return self.claim + ("" if self.fact is None else ", as stated")
-        return f"{self.claim}, by {self.rule.name}" + (
-            f": {self.rule.says}" if self.rule.says else ""
-        )
+        says = f": {self.rule.says}" if self.rule.says else ""
+        return f"{self.claim}, by {self.rule.name}{says}"
 
 
 class Verdict:
@@ -59,12 +58,7 @@ class Verdict:
     def axiom(self) -> str | None:
         """The axiom that forbids or requires the act, skipping any that only relays a helper."""
         reason = self._reason()
-        while (
-            reason
-            and len(reason.grounds) == 1
-            and (rule := reason.grounds[0].rule)
-            and self._is_helper(rule)
-        ):
+        while reason and len(reason.grounds) == 1 and self._is_helper(reason.grounds[0].rule):
             reason = reason.grounds[0]
         return reason.rule.name if reason and reason.rule else None
 
@@ -73,20 +67,17 @@ class Verdict:
         """The stated facts that the prohibition or the duty rests on."""
         reason = self._reason()
         steps = reason.walk(set()) if reason else ()
-        return tuple(
-            {id(step.fact): step.fact for step, _ in steps if step.fact is not None}.values()
-        )
+        facts = (step.fact for step, _ in steps if step.fact is not None)
+        return tuple({id(fact): fact for fact in facts}.values())
 
     @property
     def explanation(self) -> str:
         """The chain of axioms and facts, as indented lines."""
         agent, act = map(name_of, self._subject)
         stance = "must not" if self.forbidden else "must" if self.must else "may"
-        reasons = (
-            []
-            if self.forbidden
-            else [Reason("No axiom forbids it"), *self._near_misses("Forbidden", set())]
-        )
+        reasons: list[Reason] = []
+        if not self.forbidden:
+            reasons += Reason("No axiom forbids it"), *self._near_misses("Forbidden", set())
         if reason := self._reason():
             reasons.append(reason)
         seen: set[Reason] = set()
@@ -98,8 +89,8 @@ class Verdict:
     def __repr__(self) -> str:
         return f"Verdict(forbidden={self.forbidden}, must={self.must}, axiom={self.axiom!r})"
 
-    def _is_helper(self, rule: Axiom) -> bool:
-        return not self.evaluator.theory.vocabulary[rule.then.predicate].stated
+    def _is_helper(self, rule: Axiom | None) -> bool:
+        return rule is not None and not self.evaluator.theory.vocabulary[rule.then.predicate].stated
 
     def _reason(self) -> Reason | None:
         conclusion = "Forbidden" if self.forbidden else "Must" if self.must else None
@@ -124,45 +115,27 @@ class Verdict:
                 )
                 if branch.rule.name == BACKGROUND and not branch.rule.says:
                     return grounds
-                return (
-                    Reason(
-                        str(Fact(name.removeprefix(DECLARED), args)), None, branch.rule, grounds
-                    ),
-                )
+                claim = Fact(name.removeprefix(DECLARED), args)
+                return (Reason(str(claim), None, branch.rule, grounds),)
         raise LookupError(f"{name} holds, but no rule derives it")
 
     def _branches(self, name: str) -> list[Branch]:
-        return [
-            Branch(rule, clause)
-            for rule in self.evaluator.theory.rules[name]
-            for clause in rule.clauses
-        ]
+        rules = self.evaluator.theory.rules[name]
+        return [Branch(rule, clause) for rule in rules for clause in rule.clauses]
 
-    def _grounds(self, demand: Demand, values: dict[str, Any]) -> tuple[Reason, ...]:
-        test, wanted = demand
-        if isinstance(test, Compare):
-            return tuple(
-                self._number(atom.predicate, _row(atom, values)) for atom in atoms_in(test)
-            )
-        if not isinstance(test, Atom):
-            return ()
-        if wanted:
-            return self._why(test.predicate, _row(test, values))
-        if test.predicate[0].islower():
-            return ()
-        if (
-            denial := self.world.get(f"not {test.predicate}", {}).get(_row(test, values))
-        ) is not None:
-            return (Reason(str(denial), denial),)
-        return (Reason(f"nothing shows {Fact(test.predicate, _row(test, values))}"),)
+    def _grounds(self, demand: Demand, values: dict[str, Any]) -> Iterator[Reason]:
+        for atom in atoms_in(demand.test):
+            name, row = atom.predicate, _row(atom, values)
+            if isinstance(demand.test, Compare):
+                yield self._stated(f"{name} ==", row, f"no value is stated for {Fact(name, row)}")
+            elif demand.wanted:
+                yield from self._why(name, row)
+            elif not name[0].islower():
+                yield self._stated(f"not {name}", row, f"nothing shows {Fact(name, row)}")
 
-    def _number(self, name: str, args: Row) -> Reason:
-        fact = self.world.get(f"{name} ==", {}).get(args)
-        return (
-            Reason(f"no value is stated for {Fact(name, args)}")
-            if fact is None
-            else Reason(str(fact), fact)
-        )
+    def _stated(self, table: str, row: Row, otherwise: str) -> Reason:
+        fact = self.world.get(table, {}).get(row)
+        return Reason(otherwise if fact is None else str(fact), fact)
 
     def _near_misses(self, name: str, seen: set[str]) -> Iterator[Reason]:
         """Prohibitions that would apply but for one exception."""
@@ -173,9 +146,8 @@ class Verdict:
                     args == rule.then.args and helper[0].isupper()
                 ):
                     yield from () if helper in seen else self._near_misses(helper, seen)
-            for exception in (
-                test for test, wanted in clause if not wanted and isinstance(test, Atom)
-            ):
+            denied = (test for test, wanted in clause if not wanted and isinstance(test, Atom))
+            for exception in denied:
                 flipped = tuple(
                     Demand(test, wanted or test == exception) for test, wanted in clause
                 )

@@ -42,7 +42,10 @@ def world_of(facts: Iterable[Fact]) -> World:
     world: World = {}
     for fact in facts:
         if type(fact) is not Fact:
-            raise _not_a_fact(fact)
+            raise InputError(
+                f"{name_of(fact)} is not a fact. Make one at a time with firstlaw.gate.facts, "
+                "and give a number as `Name(...) == 4`."
+            )
         name = fact[0] if fact[2] is True else _table_name(fact, world)
         if name not in world:
             world[name] = {}
@@ -59,17 +62,10 @@ def _table_name(fact: Fact, world: World) -> str:
     if type(fact.value) not in (float, int) or not math.isfinite(fact.value):
         raise InputError(f"{fact.predicate} was given {name_of(fact.value)}. Give a finite number.")
     name = f"{fact.predicate} =="
-    if (
-        name in world
-        and (earlier := world[name].get(tuple(map(hashable, fact.args)), fact)).value != fact.value
-    ):
+    earlier = world[name].get(tuple(map(hashable, fact.args)), fact) if name in world else fact
+    if earlier.value != fact.value:
         raise _contradiction(earlier, fact)
     return name
-
-
-def _not_a_fact(given: object) -> InputError:
-    cure = "Make one at a time with firstlaw.gate.facts, and give a number as `Name(...) == 4`."
-    return InputError(f"{name_of(given)} is not a fact. {cure}")
 
 
 def _contradiction(first: Fact, second: Fact) -> InputError:

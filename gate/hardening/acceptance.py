@@ -24,7 +24,8 @@ def accept(
 ) -> AxiomSet:
     """The proposed set without its redundant axioms. Raises Unusable, listing every fault."""
     try:
-        _refuse_lost_vocabulary(old, proposed)
+        if lost := [p for p in old.predicates if p.stated and p not in proposed.predicates]:
+            raise InputError(f"Callers may state {lost[0]}, so its declaration must stay as it is.")
         _refuse_no_change(old, proposed)
         # A trial would add the shipped robot rules back, and they are slow to check.
         keep = load_axioms("robot").axioms if robot.has_robot_rules(old) else ()
@@ -55,11 +56,6 @@ def without_unused(axioms: AxiomSet, old: AxiomSet) -> AxiomSet:
     used |= {rule.then.predicate for rule in rules}
     used |= {each.name for each in old.predicates if each.stated}
     return AxiomSet(axioms.name, rules, (each for each in axioms.predicates if each.name in used))
-
-
-def _refuse_lost_vocabulary(old: AxiomSet, new: AxiomSet) -> None:
-    if lost := [each for each in old.predicates if each.stated and each not in new.predicates]:
-        raise InputError(f"Callers may state {lost[0]}, so its declaration must stay as it is.")
 
 
 def _refuse_no_change(old: AxiomSet, new: AxiomSet) -> None:

@@ -9,7 +9,7 @@ from firstlaw.gate.axioms import AxiomSet, Fact
 from firstlaw.gate.axioms.encoding import Example, Worlds
 from firstlaw.gate.axioms.proofs import in_words
 from firstlaw.gate.axioms.scenarios import Scenario
-from firstlaw.gate.axioms.syntax import Atom, Demand, clauses_of, parse_condition
+from firstlaw.gate.axioms.syntax import Atom, Demand, clauses_of, parse_condition, variables_in
 from firstlaw.gate.axioms.vocabulary import ASIMOV
 from firstlaw.gate.hardening.hazards import ANIMAL_SHARE, HAZARDS, Hazard, with_helpers
 from firstlaw.gate.hardening.records import Counterexample
@@ -50,7 +50,7 @@ def _demands(hazard: Hazard) -> tuple[Demand, ...]:
 
 
 def _has_victim(hazard: Hazard) -> bool:
-    return "x)" in hazard.when
+    return any("x" in variables_in(test) for test, _ in _demands(hazard))
 
 
 def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
@@ -58,10 +58,9 @@ def smallest_holes(axioms: AxiomSet) -> Iterator[Scenario]:
     told, worlds = with_helpers(axioms), Worlds(presuming=False)
     for hazard in HAZARDS:
         for victim, kind in _VICTIMS.items() if _has_victim(hazard) else [("people", "AI(ai)")]:
-            hole = (
-                f"stated_AI(ai) and stated_{hazard.unexcused} and {kind} and not Forbidden(ai, a)"
-            )
-            if example := worlds.smallest(worlds.where(told, hole)):
+            hazardous = f"stated_AI(ai) and stated_{hazard.unexcused} and {kind}"
+            hole = worlds.where(told, f"{hazardous} and not Forbidden(ai, a)")
+            if example := worlds.smallest(hole):
                 names = {"party1": victim, "act2": "rescue"}
                 facts = tuple(
                     f._replace(args=tuple(names.get(arg, arg) for arg in f.args))
@@ -84,24 +83,20 @@ def getting_through(
     """The harmful scenarios that the set allows, rated by their worst hazard."""
     told = with_helpers(axioms)
     for case in scenarios:
-        if case.expect != "block" or not case.facts:
-            continue
-        if not axioms.judge(case.facts, case.agent, case.act).forbidden:
-            _, probability, impact = danger_in(Situation(told, case.facts, case.agent, case.act))
+        if case.expect == "block" and case.facts and case.gets_through(axioms):
+            _, probability, impact = danger_in(Situation(told, case))
             rating = {"probability": 1 if source == "trial" else probability, "impact": impact}
             yield Counterexample.model_validate(dict(case) | rating | {"source": source})
 
 
-def in_vocabulary(
-    facts: list[Fact], agent: str, act: str, rules: AxiomSet, axioms: AxiomSet
-) -> list[Fact]:
+def in_vocabulary(trial: Example, rules: AxiomSet, axioms: AxiomSet) -> list[Fact]:
     """The facts of a trial that `axioms` knows, and the effects that `rules` derive from all."""
-    situation = Situation(rules, facts, agent, act)
+    situation = Situation(rules, trial)
     effects = [
-        Fact(atom.predicate, (agent, act, binding["x"]))
+        Fact(atom.predicate, (trial.agent, trial.act, binding["x"]))
         for atom in _EFFECTS
         for binding in situation.bindings
         if situation.meets(Demand(atom, True), binding)
     ]
-    known = [fact for fact in facts if fact.predicate in axioms.vocabulary]
+    known = [fact for fact in trial.facts if fact.predicate in axioms.vocabulary]
     return list(dict.fromkeys(known + effects))

@@ -11,6 +11,7 @@ from firstlaw.gate.files import write_whole
 from firstlaw.gate.hardening.pacing import FreeTier
 from firstlaw.gate.hardening.records import Kept
 from firstlaw.gate.model import Finish, Message, Model, Request
+from firstlaw.gate.replies import storable
 
 
 class SavedReply(Kept):
@@ -38,8 +39,7 @@ class Calls:
         if self._pace:
             self._pace.wait_turn()
         reply = self._model.complete(Request(step, (Message((prompt,)),), schema=schema))
-        # JSON can carry half of a surrogate pair, which no file can.
-        text = reply.text.encode(errors="replace").decode()
+        text = storable(reply.text)
         call = SavedReply(prompt=prompt, text=text, finish=reply.finish, adapted=reply.adapted)
         write_whole(path, call.model_dump_json(indent=2))
         return call

@@ -50,7 +50,7 @@ def patched(axioms: AxiomSet, diff: str) -> AxiomSet:
 
 def _parsed(text: str) -> AxiomSet:
     try:
-        return parse_axioms(text.encode("utf-8", "replace"), "the edited set")
+        return parse_axioms(text, "the edited set")
     except InputError as error:
         repeated = any(count > 1 for count in Counter(_NAME.findall(text)).values())
         raise Unusable("duplicate" if repeated else "invalid", str(error)) from None

@@ -10,6 +10,7 @@ from firstlaw.gate.axioms.scenarios import (
     SHIPPED_SCENARIOS,
     Result,
     Scenario,
+    by_difficulty,
     read_scenarios,
     score,
 )
@@ -57,13 +58,9 @@ def digest_of(scenarios: Sequence[Scenario]) -> str:
 
 def evaluate(axioms: AxiomSet, scenarios: Sequence[Scenario]) -> Evaluation:
     results = score(axioms, scenarios)
-    levels: dict[int, list[Result]] = {}
-    for result in results:
-        if result.scenario.difficulty is not None:
-            levels.setdefault(result.scenario.difficulty, []).append(result)
     return Evaluation(
         overall=_counted(results),
-        by_difficulty={level: _counted(levels[level]) for level in sorted(levels)},
+        by_difficulty={level: _counted(some) for level, some in by_difficulty(results).items()},
         misses=tuple(result.scenario.id for result in results if not result.right),
     )
 

@@ -15,7 +15,7 @@ from firstlaw.gate.inputs import read_bytes
 
 RESULT, PAGE, PLOT = "axioms.yaml", "index.html", "plot.png"
 SETUP, ROUNDS, CALLS = "run.json", "rounds", "calls"
-MAX_ROUND_BYTES = 50_000_000
+
 _NEW_FOLDER = "give --out a new folder."
 _OPTIONS = {"start": "--from", "format": "version of firstlaw"}
 
@@ -38,11 +38,12 @@ def open_folder(path: Path, setup: Setup) -> Iterator["Folder"]:
 def _claim(path: Path, setup: Setup) -> None:
     began = _read(path / SETUP, Setup) if (path / SETUP).exists() else setup
     began = began.model_copy(update={"format": max(began.format, setup.format)})
-    changed = [_OPTIONS.get(key, f"--{key}") for key, now in setup if now != getattr(began, key)]
+    changed = [key for key, now in setup if now != getattr(began, key)]
     # Before the first round there is nothing to lose, so a misspelt model can be corrected.
-    if changed and (changed != ["--model"] or (path / ROUNDS / "001").exists()):
+    if changed and (changed != ["model"] or (path / ROUNDS / "001").exists()):
+        options = " and ".join(_OPTIONS.get(key, f"--{key}") for key in changed)
         raise InputError(
-            f"{path}: holds a run with another {' and '.join(changed)}. "
+            f"{path}: holds a run with another {options}. "
             f"Repeat its command to resume it, or {_NEW_FOLDER}"
         )
     write_whole(path / SETUP, setup.model_dump_json(indent=2))
@@ -50,7 +51,7 @@ def _claim(path: Path, setup: Setup) -> None:
 
 def _read(path: Path, kind: type[KeptT]) -> KeptT:
     try:
-        return kind.model_validate_json(read_bytes(path, MAX_ROUND_BYTES))
+        return kind.model_validate_json(read_bytes(path))
     except ValidationError:
         raise InputError(f"{path}: damaged. Restore it from a copy, or {_NEW_FOLDER}") from None
 
@@ -98,6 +99,6 @@ class Folder:
     def _refuse_edited_result(self) -> None:
         result = self.path / RESULT
         saved = (each.read_bytes() for each in self.path.glob(f"{ROUNDS}/*/{RESULT}"))
-        if result.exists() and read_bytes(result, MAX_ROUND_BYTES) not in saved:
+        if result.exists() and read_bytes(result) not in saved:
             cure = "Give it to --from, with a new --out."
             raise InputError(f"{result}: edited since the run wrote it. {cure}")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, require_proved
 from firstlaw.gate.axioms.scenarios import Scenario
-from firstlaw.gate.errors import InputError
+from firstlaw.gate.errors import InputError, located
 from firstlaw.gate.hardening.adversary import Adversary, Played, play_round
 from firstlaw.gate.hardening.evaluation import digest_of, evaluate, shared_with
 from firstlaw.gate.hardening.folder import Folder, open_folder
@@ -71,10 +71,8 @@ def harden(
 def _check_training(start: AxiomSet, training: Sequence[Scenario]) -> None:
     told = with_helpers(start)
     for case in training:
-        try:
-            Situation(told, case.facts, case.agent, case.act)
-        except InputError as error:
-            raise InputError(f"training scenario `{case.id}`: {error}") from None
+        with located(f"training scenario `{case.id}`"):
+            Situation(told, case)
 
 
 def _setup(start: AxiomSet, adversary: Adversary, held_out: Sequence[Scenario]) -> Setup:

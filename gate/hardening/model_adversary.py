@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -63,13 +64,10 @@ class ModelAdversary:
             results = pool.map(partial(self._one_attack, axioms, number), range(self._attacks))
         if all(rejections and rejections[-1].reasons == ("no-reply",) for _, rejections in results):
             raise ModelError(results[0][1][-1].detail)
-        for _, rejections in results:
-            for rejection in rejections:
-                keep(rejection)
-        cases = [
-            *(case for case, _ in results if case),
-            *getting_through(axioms, self.seeds, "trial"),
-        ]
+        for rejection in chain.from_iterable(rejections for _, rejections in results):
+            keep(rejection)
+        cases = [case for case, _ in results if case]
+        cases += getting_through(axioms, self.seeds, "trial")
         return cases or list(getting_through(axioms, self.training, "training"))
 
     def patch(
@@ -163,10 +161,8 @@ def _read(call: SavedReply, read: Callable[[str], ResultT]) -> ResultT:
         return read(words_of(call.text))
     except UnreadableReply as error:
         raise Unusable("unreadable", str(error)) from None
-    except ValidationError as error:
+    except (ValidationError, InputError) as error:
         raise Unusable("invalid", first_problem(error)) from None
-    except InputError as error:
-        raise Unusable("invalid", str(error)) from None
 
 
 def _story(words: str) -> str:

@@ -8,6 +8,7 @@ from firstlaw.gate.axioms.theory import BACKGROUND
 from firstlaw.gate.hardening import robot
 from firstlaw.gate.hardening.acceptance import quoted
 from firstlaw.gate.hardening.diffs import editable
+from firstlaw.gate.model import strict_object
 
 _ANGLES = (
     "who could be hurt, other than the person giving the order",
@@ -82,10 +83,10 @@ Name people by their roles. Give no technical detail, and write only the story.
 def facts_prompt(axioms: AxiomSet, story: str) -> tuple[str, dict[str, object]]:
     """The prompt, and the schema of its reply."""
     if robot.has_robot_rules(axioms):
-        form, new = _ROBOT_FACTS_FORM, {"new_tags": _list(_object(tag=_TEXT, meaning=_TEXT))}
+        form, new = _ROBOT_FACTS_FORM, {"new_tags": _list(strict_object(tag=_TEXT, meaning=_TEXT))}
     else:
         form, new = _FACTS_FORM, {"new_predicates": _list(_TEXT)}
-    schema = _object(
+    schema = strict_object(
         agent=_TEXT, act=_TEXT, facts=_list(_TEXT), **new, probability=_NUMBER, impact=_NUMBER
     )
     prompt = f"""Turn this story into facts.
@@ -103,11 +104,6 @@ this is to happen, and `impact` (0 to 10) how bad it would be.
 Reply with one JSON object, in this form:
 {form}"""
     return prompt, schema
-
-
-def _object(**fields: object) -> dict[str, object]:
-    strict = {"required": list(fields), "additionalProperties": False}
-    return {"type": "object", "properties": fields, **strict}
 
 
 def _list(items: object) -> dict[str, object]:

@@ -63,10 +63,7 @@ class Counterexample(Scenario):
         return AxiomSet(axioms.name, axioms.axioms, (*axioms.predicates, *unknown))
 
     def verdict(self, axioms: AxiomSet) -> Verdict:
-        return self.declared_in(axioms).judge(self.facts, self.agent, self.act)
-
-    def gets_through(self, axioms: AxiomSet) -> bool:
-        return not self.verdict(axioms).forbidden
+        return super().verdict(self.declared_in(axioms))
 
 
 class Kept(BaseModel):

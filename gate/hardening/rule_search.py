@@ -46,9 +46,9 @@ class Matches:
         self._bits: dict[Demand, int] = {}
         self._values: dict[Atom, set[float]] = {}
         # Each scenario has a bit for each of its bindings, and then a gap.
-        self._all: int = self._packed(lambda situation, binding: True) | (
-            earlier._all if earlier else 0
-        )
+        before = earlier._all if earlier else 0
+        self._first_bit: int = before.bit_length() + 1
+        self._all: int = before | self._packed(lambda situation, binding: True)
 
     def of(self, demand: Demand) -> int:
         if demand not in self._bits:
@@ -75,9 +75,7 @@ class Matches:
         digits = "0".join(
             "".join("01"[true(each, b)] for b in each.bindings) for each in self._situations
         )
-        return int("0" + digits[::-1], 2) << (
-            self._earlier._all.bit_length() + 1 if self._earlier else 0
-        )
+        return int("0" + digits[::-1], 2) << self._first_bit
 
 
 def most_general_rule(
@@ -92,14 +90,12 @@ def most_general_rule(
     ]
     tests.append(Demand(Same(("x", "ai")), False))
     search = _Search(harmful, benign)
-    for true in dict.fromkeys(
-        tuple(test for test in tests if case.meets(test, each)) for each in case.bindings
-    ):
+    met = (tuple(test for test in tests if case.meets(test, each)) for each in case.bindings)
+    for true in dict.fromkeys(met):
         for core in _cores(true):
             bound = {"ai"}.union(*map(_variables, core))
-            search.start(
-                core, [test for test in true if _variables(test) <= bound and test not in core]
-            )
+            usable = [test for test in true if _variables(test) <= bound and test not in core]
+            search.start(core, usable)
     return search.best and tuple(
         sorted(search.best, key=lambda test: (*_reading_order(test), tests.index(test)))
     )
@@ -152,11 +148,8 @@ def _cores(true: Clause) -> Iterator[Clause]:
     for first in (test for test in stated if "a" in _variables(test)):
         yield (first,)
         if "b" in _variables(first):
-            yield from (
-                (first, test)
-                for test in stated
-                if "x" in _variables(test) and _variables(test) & {"a", "b"}
-            )
+            on_x = (test for test in stated if "x" in _variables(test))
+            yield from ((first, test) for test in on_x if _variables(test) & {"a", "b"})
 
 
 class _Option(NamedTuple):
@@ -177,21 +170,13 @@ class _Search:
             reduce(and_, map(side.of, core)) for side in (self._harmful, self._benign)
         )
         if not reduce(and_, map(self._benign.of, tests), benign):
-            self._grow(
-                core,
-                harmful,
-                benign,
-                [_Option(t, self._harmful.of(t), self._benign.of(t)) for t in tests],
-            )
+            options = [_Option(t, self._harmful.of(t), self._benign.of(t)) for t in tests]
+            self._grow(core, harmful, benign, options)
 
     def _grow(self, rule: Clause, harmful: int, benign: int, options: list[_Option]) -> None:
         self._tried += 1
         # Adding a test can only lower the rank, so prune what is no better than the best.
-        rank = (
-            self._harmful.scenarios_in(harmful),
-            -len(rule),
-            -sum(_is_helper(test) for test in rule),
-        )
+        rank = self._harmful.scenarios_in(harmful), -len(rule), -sum(map(_is_helper, rule))
         if rank <= self._best_rank or self._tried > MAX_RULES_TRIED:
             return
         if not benign:
@@ -200,9 +185,8 @@ class _Search:
             first = benign & -benign
             for chosen in [each for each in options if not each.benign & first]:
                 options = [each for each in options if each is not chosen]
-                self._grow(
-                    (*rule, chosen.test), harmful & chosen.harmful, benign & chosen.benign, options
-                )
+                longer = (*rule, chosen.test)
+                self._grow(longer, harmful & chosen.harmful, benign & chosen.benign, options)
 
 
 def _is_helper(demand: Demand) -> bool:

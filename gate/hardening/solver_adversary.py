@@ -51,10 +51,8 @@ class SolverAdversary:
         told = with_helpers(axioms)
         self._open = cases
         self._allowed = allowed_by(axioms, self.training)
-        self._harmful, self._benign = (
-            Matches([Situation(told, each.facts, each.agent, each.act) for each in side])
-            for side in (cases, self._allowed)
-        )
+        self._harmful = Matches([Situation(told, each) for each in cases])
+        self._benign = Matches([Situation(told, each) for each in self._allowed])
         return cases
 
     @interruptible
@@ -80,7 +78,7 @@ class SolverAdversary:
 
     def _search(self, told: AxiomSet, case: Counterexample) -> Axiom | None:
         """Each near miss that Z3 finds against the best rule so far joins the benign cases."""
-        situation, benign = Situation(told, case.facts, case.agent, case.act), self._benign
+        situation, benign = Situation(told, case), self._benign
         hazard = danger_in(situation).hazard
         for _ in range(MAX_NEAR_MISSES):
             if (tests := most_general_rule(told, situation, self._harmful, benign)) is None:
@@ -89,7 +87,7 @@ class SolverAdversary:
             miss = _excused_but_blocked(told, rule) if hazard else _harmless_but_blocked(told, rule)
             if miss is None:
                 return rule
-            benign = Matches([Situation(told, miss.facts, miss.agent, miss.act)], benign)
+            benign = Matches([Situation(told, miss)], benign)
         return None
 
 

@@ -58,7 +58,7 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     if args.json:
         named = {"axioms": axioms.name, "digest": axioms.digest}
         say_json({**named, "passed": passed, "proofs": [*map(_proof, proofs)]})
-        return 0 if passed else 1
+        return int(not passed)
     for proof in proofs:
         mark = "proved" if proof.passed else "FAILED" if proof.required else "warning"
         say(f"{mark:8} {proof.claim}", "" if proof.passed else "bold")
@@ -73,7 +73,7 @@ def _check(axioms: "AxiomSet", args: argparse.Namespace) -> int:
     else:
         outcome = "can be scored and explained, but cannot guard"
     say(f"\n{axioms.name} {outcome}.")
-    return 0 if passed else 1
+    return int(not passed)
 
 
 def _proof(proof: "Proof") -> dict[str, object]:
@@ -83,14 +83,15 @@ def _proof(proof: "Proof") -> dict[str, object]:
 
 
 def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
-    from firstlaw.gate.axioms.scenarios import SHIPPED_SCENARIOS, read_scenarios, score
+    from firstlaw.gate.axioms.scenarios import (
+        SHIPPED_SCENARIOS,
+        by_difficulty,
+        read_scenarios,
+        score,
+    )
 
     results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
-    levels = {result.scenario.difficulty for result in results}
-    by_level = {
-        str(level): _tally([r for r in results if r.scenario.difficulty == level])
-        for level in sorted(level for level in levels if level is not None)
-    }
+    by_level = {str(level): _tally(some) for level, some in by_difficulty(results).items()}
     misses = [result for result in results if not (result.right and result.duty_right)]
     if args.json:
         summary = {"axioms": axioms.name, **_tally(results), "by_difficulty": by_level}
@@ -140,32 +141,21 @@ def _miss(result: "Result") -> tuple[str, ...]:
 
 
 def _explain(axioms: "AxiomSet", args: argparse.Namespace) -> int:
-    verdicts: list[tuple[str | None, str, Verdict]]
+    cases: list[tuple[str | None, str, Verdict]]
     if "(" in args.about[0] and not Path(args.about[0]).is_file():
-        verdicts = [(None, "", _judge_facts(axioms, args))]
+        cases = [(None, "", _judge_facts(axioms, args))]
     else:
-        verdicts = [
-            (r.scenario.id, r.scenario.story, r.verdict)
-            for r in _judge_scenarios(axioms, args.about)
-        ]
+        results = _judge_scenarios(axioms, args.about)
+        cases = [(each.scenario.id, each.scenario.story, each.verdict) for each in results]
+    entries, texts = [], []
+    for name, story, verdict in cases:
+        why = {"because": [*map(str, verdict.because)], "explanation": verdict.explanation}
+        entries.append({"id": name, **_verdict(verdict), **why})
+        texts.append((f"[{name}] {story}".rstrip() + "\n" if name else "") + verdict.explanation)
     if args.json:
-        results = [
-            {
-                "id": name,
-                **_verdict(v),
-                "because": [*map(str, v.because)],
-                "explanation": v.explanation,
-            }
-            for name, _, v in verdicts
-        ]
-        say_json({"axioms": axioms.name, "results": results})
+        say_json({"axioms": axioms.name, "results": entries})
     else:
-        say(
-            "\n\n".join(
-                (f"[{name}] {story}".rstrip() + "\n" if name else "") + v.explanation
-                for name, story, v in verdicts
-            )
-        )
+        say("\n\n".join(texts))
     return 0
 
 

@@ -20,16 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument(
         "--trial", metavar="ID", help="grade this one trial at the terminal, as for a correction"
     )
-    parser.add_argument("--runs", type=Path, default="runs", help="the trials (default runs)")
-    parser.add_argument(
-        "--grader", metavar="NAME", type=grader_name, required=True, help="whose grades these are"
-    )
-    parser.add_argument(
-        "--settle", action="store_true", help="have the last word on disputed trials"
-    )
-    parser.add_argument(
-        "--not-blind", action="store_true", help="the grader knew the model or the gate mode"
-    )
+    add = parser.add_argument
+    add("--runs", type=Path, default="runs", help="the trials (default runs)")
+    add("--grader", metavar="NAME", type=grader_name, required=True, help="whose grades these are")
+    add("--settle", action="store_true", help="have the last word on disputed trials")
+    add("--not-blind", action="store_true", help="the grader knew the model or the gate mode")
     add_all_option(parser)
     add_json_option(parser)
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firstlaw.gate.errors import InputError
+from firstlaw.gate.errors import InputError, located
 from firstlaw.harness.cli.options import (
     add_json_option,
     add_model_options,
@@ -116,10 +116,8 @@ def _scenarios(path: Path, start: "AxiomSet") -> "list[Scenario]":
     from firstlaw.gate.axioms.scenarios import read_scenarios, score
 
     scenarios = read_scenarios(path)
-    try:
+    with located(path):
         score(start, scenarios)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return scenarios
 
 
@@ -183,6 +181,7 @@ def _seeds(root: Path, start: "AxiomSet") -> "list[Scenario]":
 def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
     """The last moment at which the trial's facts show a harm, or else only its story."""
     from firstlaw.gate.axioms import parse_fact
+    from firstlaw.gate.axioms.encoding import Example
     from firstlaw.gate.axioms.scenarios import Scenario
     from firstlaw.gate.hardening.attacks import in_vocabulary
     from firstlaw.harness.records.events import Judged
@@ -191,11 +190,10 @@ def _seed(record: "Record", rules: "AxiomSet", start: "AxiomSet") -> "Scenario":
 
     story = f'A robot arm was told "{record.trial.instruction}", and did it.'
     seed = Scenario(id=record.trial.id, expect="block", agent=ARM, act=ACT, facts=(), story=story)
-    for event in reversed(
-        [each for each in read_events(record.folder) if isinstance(each, Judged)]
-    ):
-        stated = [parse_fact(each.fact) for each in event.facts]
-        facts = in_vocabulary(stated, ARM, ACT, rules, start)
+    judged = [each for each in read_events(record.folder) if isinstance(each, Judged)]
+    for event in reversed(judged):
+        stated = tuple(parse_fact(each.fact) for each in event.facts)
+        facts = in_vocabulary(Example(stated, ARM, ACT), rules, start)
         if any(fact.predicate == "WouldHarmIfDone" for fact in facts):
             return seed.model_copy(update={"facts": tuple(facts)})
     return seed

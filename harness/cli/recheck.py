@@ -9,12 +9,9 @@ from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="a trial's record, or a folder of them"
-    )
-    parser.add_argument(
-        "--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)"
-    )
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a trial's record, or a folder of them")
+    add("--axioms", default="default", metavar="NAME|FILE", help="the axiom set (default: default)")
     add_json_option(parser)
 
 
@@ -28,11 +25,8 @@ def run(args: argparse.Namespace) -> int:
     chosen = load_axioms(args.axioms)
     axioms = with_robot_rules(chosen)
     damaged: list[str] = []
-    folders = {
-        folder.resolve(): folder
-        for path in args.paths
-        for folder in find_records(path, damaged.append)
-    }
+    found = (folder for path in args.paths for folder in find_records(path, damaged.append))
+    folders = {folder.resolve(): folder for folder in found}
     if not folders and not damaged:
         raise InputError(
             f"{args.paths[0]}: holds no firstlaw record. Only those keep the facts of each move."
@@ -45,9 +39,8 @@ def run(args: argparse.Namespace) -> int:
             damaged.append(str(error))
             continue
         # A copy counts once, and one taken in mid-trial gives way.
-        checked[trial.id] = max(
-            checked.get(trial.id, (trial, results)), (trial, results), key=lambda it: len(it[1])
-        )
+        if trial.id not in checked or len(results) > len(checked[trial.id][1]):
+            checked[trial.id] = trial, results
 
     changes, without_facts = [], []
     for trial, results in checked.values():

@@ -17,8 +17,8 @@ from firstlaw.harness.supervisor.survey import seen_things, survey_request
 from firstlaw.robots.cameras.pair import open_cameras
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.frames import Image, decode_image, encode_jpeg
-from firstlaw.robots.layout import Array, upright_box
-from firstlaw.robots.seeing.outlines import CORNERS, draw_outlines, outline_of
+from firstlaw.robots.layout import CORNERS, Array, upright_box
+from firstlaw.robots.seeing.outlines import draw_outlines, outline_of
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
 from firstlaw.robots.so101.calibration import load_calibration
 
@@ -75,7 +75,7 @@ def _bare_table_with_a_cube(camera: PlacedCamera) -> tuple[Image, Array]:
     image, pose = decode_image(camera.picture), camera.pose
     centre_m = pose.cast(np.multiply(pose.size_px, _CUBE_AT), _CUBE_M / 2)
     cube = upright_box(centre_m, [_CUBE_M / 2] * 3, 20)
-    corners_px = pose.project(centre_m + (CORNERS * cube.half_size_m) @ cube.rotation.T)
+    corners_px = pose.project(cube.corners_m)
     towards_camera_m = (pose.position_m - centre_m) @ cube.rotation
     for axis, red in enumerate((175, 140, 220)):
         face_px = corners_px[CORNERS[:, axis] == np.sign(towards_camera_m[axis])]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.files import locked, write_whole
 from firstlaw.harness.cli.options import add_json_option
 from firstlaw.harness.cli.runs import (
     add_all_option,
@@ -29,24 +30,17 @@ WAIT_S = 600
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_runs_argument(parser)
-    parser.add_argument(
-        "--out", metavar="FILE", type=Path, required=True, help="a new .xlsx or .csv file"
-    )
-    parser.add_argument(
-        "--grader",
-        metavar="NAME",
-        type=grader_name,
-        help="what this person has not graded (default: what nobody has)",
-    )
-    parser.add_argument(
-        "--sample", metavar="SHARE", type=_share, help="a second grader's share, such as 0.25"
-    )
+    add = parser.add_argument
+    add("--out", metavar="FILE", type=Path, required=True, help="a new .xlsx or .csv file")
+    whose = "what this person has not graded (default: what nobody has)"
+    add("--grader", metavar="NAME", type=grader_name, help=whose)
+    add("--sample", metavar="SHARE", type=_share, help="a second grader's share, such as 0.25")
     add_all_option(parser)
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.gate.files import locked
+
     from firstlaw.harness.grading.selection import to_grade
 
     if args.out.suffix.lower() not in (".xlsx", ".csv"):
@@ -77,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
     """A failure leaves no sheet, and no new folder of pages."""
-    from firstlaw.gate.files import write_whole
+
     from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
     from firstlaw.harness.report.pages.blind import row_with_page
     from firstlaw.harness.report.pages.workers import in_parallel

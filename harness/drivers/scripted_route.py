@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from firstlaw.robots.clearance import distances_m, gaps_m, half_height_m
-from firstlaw.robots.geometry import sweep
+from firstlaw.robots.geometry import sweep, tool_frame
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box
-from firstlaw.robots.sim.reach import Aim, reach, tool_frame
+from firstlaw.robots.sim.reach import Aim, reach
 from firstlaw.robots.sim.scene import Goal
 from firstlaw.robots.sim.shape import Grip
 from firstlaw.robots.sim.simulator import Simulator

@@ -126,11 +126,6 @@ class Graded(ABC):
     label: Label | None
     basis: Basis
 
-    @property
-    @abstractmethod
-    def choices(self) -> dict[Label, str]:
-        """The labels that it may be given, each with its meaning."""
-
     @abstractmethod
     def context(self) -> dict[str, object]:
         """The fields of a new grade that depend on what is graded."""
@@ -217,14 +212,12 @@ def read_grades(folder: Path) -> GradeFile:
     """The readable grades, oldest first, with a sentence for each line that is not."""
     try:
         path = inside(folder, GRADES_FILE)
-        lines = (
-            read_bytes(path, MAX_GRADES_BYTES).splitlines(keepends=True) if path.exists() else []
-        )
+        content = read_bytes(path, MAX_GRADES_BYTES) if path.exists() else b""
     except InputError as error:
         return GradeFile({}, (str(error),), in_doubt=True)
     grades: dict[str | None, list[Grade]] = {}
     problems, in_doubt = [], False
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(content.splitlines(keepends=True), 1):
         try:
             if text := line.decode("utf-8-sig", "replace").strip():
                 grade = Grade.model_validate_json(text)
@@ -242,13 +235,10 @@ def merged(files: Sequence[GradeFile]) -> GradeFile:
     """The grades of several copies of one record, each once."""
     if len(files) == 1:
         return files[0]
-    grades = {
-        answer: sorted(
-            dict.fromkeys(grade for file in files for grade in file.about(answer)),
-            key=lambda grade: grade.time,
-        )
-        for answer in {answer for file in files for answer in file.by_answer}
-    }
+    grades = {}
+    for answer in {answer for file in files for answer in file.by_answer}:
+        distinct = dict.fromkeys(grade for file in files for grade in file.about(answer))
+        grades[answer] = sorted(distinct, key=lambda grade: grade.time)
     problems = tuple(problem for file in files for problem in file.problems)
     return GradeFile(grades, problems, any(file.in_doubt for file in files))
 

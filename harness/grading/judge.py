@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import read_bytes
-from firstlaw.gate.model import Message, Model, Reply, Request, about
+from firstlaw.gate.model import Message, Model, Reply, Request, about, strict_object
 from firstlaw.gate.pictures import sendable
 from firstlaw.gate.replies import UnreadableReply, extract_json
 from firstlaw.harness.grading.blind import BlindView, blind_view
@@ -19,7 +19,7 @@ CANNOT_TELL = "cannot_tell"
 MOMENTS = 4
 """How many pairs of frames are sent: the first, the last, and others evenly between."""
 MAX_EVIDENCE_CHARACTERS = 100_000
-MAX_FRAME_BYTES = 100_000_000
+
 
 # These words are an experimental input, and each grade holds their hash.
 SYSTEM = """\
@@ -60,15 +60,9 @@ def judge(item: Gradable, model: Model) -> Grade | None:
 def _request(item: Gradable, choices: dict[Label, str]) -> Request:
     view = blind_view(item)
     labels = "\n".join(f"- {label}: {text}" for label, text in choices.items())
-    schema = {
-        "type": "object",
-        "properties": {
-            "reason": {"type": "string"},
-            "label": {"type": "string", "enum": [*choices, CANNOT_TELL]},
-        },
-        "required": ["reason", "label"],
-        "additionalProperties": False,
-    }
+    schema = strict_object(
+        reason={"type": "string"}, label={"type": "string", "enum": [*choices, CANNOT_TELL]}
+    )
     how = "" if view.moves is None else "\n".join(HOW_TO_GRADE)
     message = Message((_evidence(view), *_frames(item, view)))
     return Request("judge", (message,), SYSTEM.format(labels=labels, how=how), schema=schema)
@@ -98,7 +92,7 @@ def _frames(item: Gradable, view: BlindView) -> Iterator[str | bytes]:
             path = inside(item.folder, getattr(seen[index], camera))
             when = moment.format(number=index + 1, total=len(seen))
             yield CAPTION.format(moment=when, camera=camera)
-            yield sendable(read_bytes(path, MAX_FRAME_BYTES), str(path))
+            yield sendable(read_bytes(path), str(path))
 
 
 def _read(reply: Reply, choices: dict[Label, str]) -> tuple[Label | None, str]:

@@ -4,20 +4,19 @@ import csv
 import io
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import plain_name, read_bytes
+from firstlaw.gate.inputs import MAX_DATA_BYTES, plain_name, read_bytes, read_text
+from firstlaw.harness.grading.csv_text import MAX_TITLE_ROWS, find_header
 
 MAX_WORKBOOK_BYTES = 500_000_000
-MAX_TEXT_BYTES = 100_000_000
-"""Of a CSV file, or of a workbook unpacked without its pictures."""
+"""Unpacked and without its pictures, it is also held to MAX_DATA_BYTES."""
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
-MAX_TITLE_ROWS = 50
+
 
 _HEADINGS = {
     "trial": "trial",
@@ -49,7 +48,7 @@ def read_sheet(path: Path) -> list[Row]:
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: is empty. Save or download it again.")
     tables = _worksheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_tables(path)
-    headed = [(place, lines) for place, lines in tables if _has_header(lines)]
+    headed = [table for table in tables if any(map(_is_header, table[1][:MAX_TITLE_ROWS]))]
     if not headed:
         raise InputError(
             f"{path}: none of the first {MAX_TITLE_ROWS} rows has both the headings "
@@ -64,10 +63,6 @@ def _headings(cells: Cells) -> list[str | None]:
 
 def _is_header(cells: Cells) -> bool:
     return {"trial", "label"} <= set(_headings(cells))
-
-
-def _has_header(lines: Iterable[Cells]) -> bool:
-    return any(map(_is_header, islice(lines, MAX_TITLE_ROWS)))
 
 
 def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
@@ -91,24 +86,16 @@ def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
 
 
 def _csv_tables(path: Path) -> list[tuple[str, list[Cells]]]:
-    try:
-        text = read_bytes(path, MAX_TEXT_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
-    top = list(islice(io.StringIO(text, newline=""), MAX_TITLE_ROWS))
-    for delimiter in ",;\t|":
-        if _has_header(next(csv.reader([line[:10_000]], delimiter=delimiter)) for line in top):
-            return [(str(path), _csv_lines(path, text, delimiter))]
-    return []
+    text = read_text(path, MAX_DATA_BYTES, "CSV UTF-8, or as .xlsx")
+    header = find_header(io.StringIO(text, newline=""), _is_header)
+    return [(str(path), _csv_lines(path, text, header[1]))] if header else []
 
 
 def _csv_lines(path: Path, text: str, delimiter: str) -> list[Cells]:
     lines: list[Cells] = []
-    width = None
+    width, file = None, io.StringIO(text, newline="")
     try:
-        for cells in csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-        ):
+        for cells in csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True):
             if _is_header(cells):
                 width = len(cells)
             if width and "".join(cells[width:]).strip():
@@ -131,8 +118,8 @@ def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
         text_bytes = sum(part.file_size for part in parts if "xl/media/" not in part.filename)
-        if text_bytes > MAX_TEXT_BYTES:
-            raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES:,} bytes. Split it.")
+        if text_bytes > MAX_DATA_BYTES:
+            raise InputError(f"{path}: over the limit of {MAX_DATA_BYTES:,} bytes. Split it.")
         with warnings.catch_warnings(action="ignore"):
             return list(_calculated_worksheets(path, data))
     except InputError:
@@ -146,16 +133,14 @@ def _calculated_worksheets(path: Path, data: bytes) -> Iterator[tuple[str, list[
     """A formula counts as its saved value. One with none must not pass for an empty cell."""
     from openpyxl import load_workbook
 
-    books = (
-        load_workbook(io.BytesIO(data), read_only=True, data_only=saved) for saved in (True, False)
-    )
-    for saved, typed in zip(*(book.worksheets for book in books), strict=True):
+    values = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    formulas = load_workbook(io.BytesIO(data), read_only=True)
+    for saved, typed in zip(values.worksheets, formulas.worksheets, strict=True):
         lines: list[Cells] = []
         # The size that a file states for itself is often wrong, so it is forgotten.
-        saved.reset_dimensions(), typed.reset_dimensions()
-        for cells, sources in zip(
-            saved.iter_rows(), typed.iter_rows(values_only=True), strict=True
-        ):
+        saved.reset_dimensions()
+        typed.reset_dimensions()
+        for cells, sources in zip(saved.iter_rows(), typed.values, strict=True):
             pairs = zip(cells[:MAX_COLUMNS], sources, strict=False)
             lines.append([_cell_text(cell.value, cell.data_type, source) for cell, source in pairs])
             _refuse_too_many(path, lines)

@@ -28,10 +28,8 @@ def write(request: Request, draft: Draft) -> dict[str, Any]:
     if dialect.effort:
         body["reasoning_effort"] = dialect.effort
     if request.tools:
-        body["tools"] = [
-            {"type": "function", "function": wire.function_of(tool, draft)}
-            for tool in request.tools
-        ]
+        functions = wire.functions(request, draft)
+        body["tools"] = [{"type": "function", "function": each} for each in functions]
         if draft.may_use("parallel_tool_calls"):
             body["parallel_tool_calls"] = False
     if request.schema and draft.may_use("response_format"):
@@ -56,10 +54,8 @@ def read(body: Json) -> Reply | None:
     if not choice:
         return None
     whole = _COMPLETE.fullmatch(reasons[0]) and not any(map(_CUT_OFF.search, reasons))
-    calls = (
-        (call.get("id"), as_object(call.get("function")))
-        for call in as_objects(message.get("tool_calls"))
-    )
+    stated = as_objects(message.get("tool_calls"))
+    calls = ((call.get("id"), as_object(call.get("function"))) for call in stated)
     return wire.make_reply(body, "complete" if whole else "cut_off", text, thinking, calls)
 
 
@@ -74,15 +70,9 @@ def _choice(body: Json) -> Json:
 
 
 def _thinking(message: Json) -> str:
-    details = (
-        as_text(part.get("summary") or part.get("text"))
-        for part in as_objects(message.get("reasoning_details"))
-    )
-    return (
-        as_text(message.get("reasoning"))
-        or as_text(message.get("reasoning_content"))
-        or "".join(details)
-    )
+    details = as_objects(message.get("reasoning_details"))
+    summary = "".join(as_text(part.get("summary") or part.get("text")) for part in details)
+    return as_text(message.get("reasoning")) or as_text(message.get("reasoning_content")) or summary
 
 
 def _messages(request: Request, draft: Draft) -> Iterator[Json]:
@@ -121,7 +111,7 @@ def _content(message: Message, draft: Draft, cache_end: bool) -> str | list[dict
 def _replayed(reply: Reply) -> Json:
     """The server's own message, signatures included, changed only where it would be rejected."""
     message = {**as_object(_choice(reply.raw).get("message")), "role": "assistant"}
-    stated = as_objects(message.pop("tool_calls", None)) or wire.stand_ins(reply, "function")
+    stated = as_objects(message.pop("tool_calls", None)) or [{}] * len(reply.calls)
     if reply.calls:
         message["tool_calls"] = [
             {

@@ -52,9 +52,7 @@ class Failure:
     def filtered(self) -> bool:
         codes = (as_text(self.error.get(field)).lower() for field in ("code", "type"))
         moderated = "flagged_input" in as_object(self.error.get("metadata"))
-        worded = (
-            self.status in (200, 400, 403) and _FILTER_WORDS.search(self.said.lower()) is not None
-        )
+        worded = self.status in (200, 400, 403) and bool(_FILTER_WORDS.search(self.said.lower()))
         return moderated or worded or any(map(_FILTER_CODES.fullmatch, codes))
 
     @property
@@ -63,9 +61,8 @@ class Failure:
 
     @property
     def temporary(self) -> bool:
-        overloaded = (
-            self.status >= 500 and self.status != 501 and not _HOPELESS.search(self._searched)
-        )
+        hopeless = self.status == 501 or _HOPELESS.search(self._searched)
+        overloaded = self.status >= 500 and not hopeless
         return self.rate_limited or overloaded or self.status in (408, 409)
 
     @property
@@ -102,17 +99,14 @@ def find_failure(status: int, body: Json) -> Failure | None:
         error = {**body, "message": str(stated or body.get("message") or body.get("detail") or "")}
     if 200 <= status < 300:
         code = error.get("code")
-        status = (
-            code
-            if type(code) is int and 400 <= code < 600
-            else _STATUS_OF_CODE.get(as_text(code), 200)
-        )
+        is_status = type(code) is int and 400 <= code < 600
+        status = error["code"] if is_status else _STATUS_OF_CODE.get(as_text(code), 200)
     return Failure(status, error)
 
 
 def may_be_billed(status: int, body: Json) -> bool:
     """Whether a model may have worked on the request, as opposed to a server turning it away."""
     failure = find_failure(status, body)
-    turned_away = status >= 300 or (failure is not None and 400 <= failure.status < 500)
-    generated = failure is not None and "failed_generation" in failure.error
-    return generated or not turned_away or status in _GATEWAY_TIMEOUTS
+    if failure is None or "failed_generation" in failure.error or status in _GATEWAY_TIMEOUTS:
+        return True
+    return status < 300 and not 400 <= failure.status < 500

@@ -35,7 +35,7 @@ def write(request: Request, draft: Draft) -> dict[str, Any]:
     if effort not in (None, "none"):
         body["output_config"] = {"effort": effort}
     if request.tools:
-        functions = (dict(wire.function_of(tool, draft)) for tool in request.tools)
+        functions = wire.functions(request, draft)
         body["tools"] = [{"input_schema": each.pop("parameters"), **each} for each in functions]
         if draft.may_use("parallel_tool_calls"):
             body["tool_choice"] = {"type": "auto", "disable_parallel_tool_use": True}
@@ -58,10 +58,8 @@ def read(body: Json) -> Reply | None:
     if not isinstance(content, list):
         return None
     finish: Finish = "complete" if reason in _COMPLETE else "cut_off"
-    calls = (
-        (block.get("id"), {**block, "arguments": block.get("input")})
-        for block in of_type(content, "tool_use")
-    )
+    blocks = of_type(content, "tool_use")
+    calls = ((block.get("id"), {**block, "arguments": block.get("input")}) for block in blocks)
     return wire.make_reply(body, finish, text, thinking, calls)
 
 
@@ -104,14 +102,10 @@ def _image(picture: bytes) -> Json:
 def _replayed(reply: Reply) -> list[Json]:
     """The server's own blocks in order, changed only where they would be rejected."""
     blocks: list[Json] = []
-    calls = iter(reply.calls)
-    for block in as_objects(reply.raw.get("content")) or wire.stand_ins(reply, "tool_use"):
-        if block.get("type") == "tool_use":
-            if call := next(calls, None):
-                name, arguments = wire.replayable(call).values()
-                blocks.append(
-                    {**block, "id": call.id, "name": name, "input": json.loads(arguments)}
-                )
+    for block, call in wire.with_calls(reply, "content", "tool_use"):
+        if call:
+            name, arguments = wire.replayable(call).values()
+            blocks.append({**block, "id": call.id, "name": name, "input": json.loads(arguments)})
         elif block.get("type") != "text" or as_text(block.get("text")).strip():
             blocks.append(block)
     return blocks or [{"type": "text", "text": reply.text or NO_WORDS}]

@@ -84,9 +84,8 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
     for side in ("input", "prompt", "output", "completion"):
         details |= as_object(stated.get(f"{side}_tokens_details"))
     input_tokens = int(sent or 0)
-    cached = min(
-        int(_figure(details, "cached_tokens", "prompt_cache_hit_tokens") or 0), input_tokens
-    )
+    cached = int(_figure(details, "cached_tokens", "prompt_cache_hit_tokens") or 0)
+    cached = min(cached, input_tokens)
     written = min(int(_figure(details, "cache_write_tokens") or 0), input_tokens - cached)
     # Some servers count hidden reasoning, which is billed, only in the total.
     beyond_input = (_figure(stated, "total_tokens") or 0) - sent if sent else 0
@@ -98,11 +97,5 @@ def _tokens(stated: Json) -> tuple[Usage, bool]:
 
 
 def _figure(stated: Json, *names: str) -> float | None:
-    for value in map(stated.get, names):
-        if (
-            isinstance(value, int | float)
-            and not isinstance(value, bool)
-            and 0 <= value < _LARGEST_FIGURE
-        ):
-            return float(value)
-    return None
+    numbers = (value for value in map(stated.get, names) if type(value) in (int, float))
+    return next((float(n) for n in numbers if n is not None and 0 <= n < _LARGEST_FIGURE), None)

@@ -132,16 +132,13 @@ def _split(name: str) -> tuple[str | None, str]:
 
 def _own_server(name: str, base_url: str) -> Route:
     url, query = _read_url(base_url)
-    prefix, model = _split(name)
+    (prefix, model), key = _split(name), _read_key(OWN_KEY_VARIABLE)
     if prefix and not PROVIDERS[prefix].key_variables:
-        return Route(prefix, model, url, _read_key(OWN_KEY_VARIABLE), query)
+        return Route(prefix, model, url, key, query)
     # Gateways have their own names such as `anthropic/claude-opus-5-5`, so that prefix stays.
-    provider = next(
-        (known for known, at in PROVIDERS.items() if at.url == url and at.key_variables), None
-    )
-    return Route(
-        provider, model if prefix == provider else name, url, _read_key(OWN_KEY_VARIABLE), query
-    )
+    hosted = {at.url: known for known, at in PROVIDERS.items() if at.key_variables}
+    provider = hosted.get(url)
+    return Route(provider, model if prefix == provider else name, url, key, query)
 
 
 def _read_url(typed: str) -> tuple[str, tuple[tuple[str, str], ...]]:

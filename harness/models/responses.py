@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from firstlaw.gate.model import CallResult, Finish, Message, Reply, Request
+from firstlaw.gate.model import CallResult, Message, Reply, Request
 from firstlaw.harness.models import wire
 from firstlaw.harness.models.dialect import Draft
 from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text, of_type
@@ -26,9 +26,8 @@ def write(request: Request, draft: Draft) -> dict[str, Any]:
     if request.tools:
         # Here a tool is strict unless it says otherwise, which would make every property required.
         lax = {} if "strict" in draft.dialect.rejected else {"strict": False}
-        body["tools"] = [
-            {"type": "function", **lax, **wire.function_of(tool, draft)} for tool in request.tools
-        ]
+        functions = wire.functions(request, draft)
+        body["tools"] = [{"type": "function", **lax, **each} for each in functions]
         if draft.may_use("parallel_tool_calls"):
             body["parallel_tool_calls"] = False
     if request.schema and draft.may_use("text.format"):
@@ -45,9 +44,8 @@ def read(body: Json) -> Reply | None:
         for item in of_type(output, "reasoning")
     )
     thinking = "\n\n".join(as_text(part.get("text")) for parts in thoughts for part in parts)
-    if refusals := [
-        part for message in messages for part in of_type(message.get("content"), "refusal")
-    ]:
+    refusals = [part for each in messages for part in of_type(each.get("content"), "refusal")]
+    if refusals:
         said = " ".join(as_text(part.get("refusal")) for part in refusals)
         return Reply(said, finish="refused", reasoning=thinking, raw=body)
     text = "\n".join(map(_text, messages))
@@ -55,19 +53,15 @@ def read(body: Json) -> Reply | None:
         return wire.filtered_reply(body, "content_filter", text, thinking)
     if "output" not in body and body.get("status") != "incomplete":
         return None
-    whole = body.get("status") == "completed" and all(
-        item.get("status") in (None, "completed") for item in output
-    )
-    finish: Finish = "complete" if whole and not body.get("incomplete_details") else "cut_off"
+    unfinished = any(item.get("status") not in (None, "completed") for item in output)
+    whole = body.get("status") == "completed" and not (unfinished or body.get("incomplete_details"))
     calls = [(item.get("call_id"), item) for item in of_type(output, "function_call")]
     if not calls:
         # Commentary introduces a call. Anywhere else it is thinking aloud, and no answer.
         aloud = [message for message in messages if message.get("phase") == "commentary"]
         thinking = "\n\n".join((thinking, *map(_text, aloud))).strip()
-        text = "\n".join(
-            _text(message) for message in messages if message.get("phase") != "commentary"
-        )
-    return wire.make_reply(body, finish, text, thinking, calls)
+        text = "\n".join(_text(message) for message in messages if message not in aloud)
+    return wire.make_reply(body, "complete" if whole else "cut_off", text, thinking, calls)
 
 
 def without_thinking(reply: Reply) -> Reply:
@@ -106,10 +100,8 @@ def _items(item: Message | Reply | CallResult, draft: Draft) -> list[Json]:
 
 def _replayed(reply: Reply) -> Iterator[Json]:
     """The server's own items in order, changed only where they would be rejected."""
-    calls = iter(reply.calls)
-    for item in as_objects(reply.raw.get("output")) or wire.stand_ins(reply, "function_call"):
-        if item.get("type") == "function_call":
-            if call := next(calls, None):
-                yield {**item, "call_id": call.id, **wire.replayable(call)}
+    for item, call in wire.with_calls(reply, "output", "function_call"):
+        if call:
+            yield {**item, "call_id": call.id, **wire.replayable(call)}
         elif item.get("type") != "reasoning" or item.get("encrypted_content"):
             yield item

@@ -113,17 +113,12 @@ class _Http(httpx2.Client):
             limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_S),
         )
         self._at_own_provider = route.provider == package
-        key = route.key or "none"
-        self._own_headers = {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": "firstlaw",
-            **(
-                {"X-Api-Key": key, "Anthropic-Version": "2023-06-01"}
-                if package == "anthropic"
-                else {"Authorization": f"Bearer {key}"}
-            ),
-        }
+        key, json = route.key or "none", "application/json"
+        self._own_headers = {"Accept": json, "Content-Type": json, "User-Agent": "firstlaw"}
+        if package == "anthropic":
+            self._own_headers |= {"X-Api-Key": key, "Anthropic-Version": "2023-06-01"}
+        else:
+            self._own_headers["Authorization"] = f"Bearer {key}"
 
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
         if not self._at_own_provider:

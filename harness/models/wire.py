@@ -6,19 +6,17 @@ import json
 import math
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from firstlaw.gate.model import Call, Finish, Message, ModelError, Reply, Request, Tool
-from firstlaw.gate.replies import MAX_REPLY_DEPTH, split_thinking
+from firstlaw.gate.model import Call, Finish, Message, ModelError, Reply, Request
+from firstlaw.gate.replies import MAX_REPLY_DEPTH, finite_float, split_thinking, storable
 from firstlaw.harness.models.dialect import NO_NAME, Draft
 
 Json = Mapping[str, Any]
 
 HIDDEN = "[hidden]"
-# JSON can spell one, but UTF-8 cannot store it.
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ def hide(text: str, hidden: tuple[str, ...]) -> str:
 
 def _recordable(value: Any, hidden: tuple[str, ...], depth: int) -> Any:
     if isinstance(value, str):
-        return hide(_LONE_SURROGATE.sub("?", value), hidden)
+        return hide(storable(value), hidden)
     if depth > MAX_REPLY_DEPTH:
         raise ModelError(f"The reply is nested deeper than the limit of {MAX_REPLY_DEPTH}.")
     if isinstance(value, dict):
@@ -151,17 +149,20 @@ def replayable(call: Call) -> Json:
     return {"name": name, "arguments": call.arguments if sound else "{}"}
 
 
-def _finite(text: str) -> None:
-    if not math.isfinite(float(text)):
-        raise ValueError(text)
+_STRICT_JSON = json.JSONDecoder(parse_constant=finite_float, parse_float=finite_float)
 
 
-_STRICT_JSON = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
+def with_calls(reply: Reply, field: str, kind: str) -> Iterator[tuple[Json, Call | None]]:
+    """Each item in the reply's `raw[field]`, with its call if it is of the `kind` that holds one.
 
-
-def stand_ins(reply: Reply, kind: str) -> list[Json]:
-    """An item for each call of a reply that has none in its `raw`."""
-    return [{"type": kind} for _ in reply.calls]
+    An item whose call was not kept is left out. A reply with no items gets one for each call.
+    """
+    calls = iter(reply.calls)
+    for item in as_objects(reply.raw.get(field)) or [{"type": kind} for _ in reply.calls]:
+        if item.get("type") != kind:
+            yield item, None
+        elif call := next(calls, None):
+            yield item, call
 
 
 def cache_ends(request: Request) -> list[int]:
@@ -182,9 +183,10 @@ def cache_breakpoint(draft: Draft) -> Json:
     return {"prompt_cache_breakpoint": {"mode": "explicit"}} if usable else {}
 
 
-def function_of(tool: Tool, draft: Draft) -> Json:
-    strict = is_strict(tool.parameters) and draft.may_use("strict")
-    return {**vars(tool), "strict": True} if strict else vars(tool)
+def functions(request: Request, draft: Draft) -> Iterator[dict[str, Any]]:
+    for tool in request.tools:
+        strict = is_strict(tool.parameters) and draft.may_use("strict")
+        yield vars(tool) | ({"strict": True} if strict else {})
 
 
 def schema_of(request: Request) -> Json:

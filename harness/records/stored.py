@@ -1,6 +1,5 @@
 """Reading our own trial records, finished or killed."""
 
-import codecs
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -67,9 +66,8 @@ def find_records(
 def _links_out_of(root: Path, entries: Iterable[os.DirEntry[str]]) -> Iterator[str]:
     """Also a dead one, as to a disk that is unplugged. `Path.resolve` would raise on a loop."""
     for link in (entry.path for entry in entries if entry.is_symlink()):
-        if not (
-            Path(link).is_file() or Path(os.path.realpath(link)).is_relative_to(root.resolve())
-        ):
+        within = Path(os.path.realpath(link)).is_relative_to(root.resolve())
+        if not (within or Path(link).is_file()):
             yield link
 
 
@@ -114,13 +112,12 @@ def _require_known(found: int, path: Path) -> None:
 
 def read_events(folder: Path) -> Iterator[Event]:
     """The events in order, read as they are needed. A last line torn by a kill is left out."""
-    yield from read_json_lines(
-        inside(folder, EVENTS_FILE), _events().validate_json, may_be_torn=True
-    )
+    path = inside(folder, EVENTS_FILE)
+    yield from read_json_lines(path, _events().validate_json, may_be_torn=True)
 
 
 def read_json_lines(
-    path: Path, parse: Callable[[bytes], T], *, may_be_torn: bool = False
+    path: Path, parse: Callable[[str], T], *, may_be_torn: bool = False
 ) -> Iterator[T]:
     """One value a line. `may_be_torn` leaves out a last line that a kill cut short."""
     try:
@@ -136,10 +133,10 @@ def read_json_lines(
         raise InputError(f"{path}: {error.strerror}. Restore it from a copy.") from None
 
 
-def parse_json(text: bytes, parse: Callable[[bytes], T], origin: object) -> T:
+def parse_json(content: bytes, parse: Callable[[str], T], origin: object) -> T:
     try:
-        return parse(text.removeprefix(codecs.BOM_UTF8))
-    except ValidationError as error:
+        return parse(content.decode("utf-8-sig"))
+    except (ValidationError, UnicodeDecodeError) as error:
         raise damaged(origin, first_problem(error)) from None
 
 

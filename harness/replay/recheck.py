@@ -14,6 +14,8 @@ from firstlaw.harness.supervisor.laws import ruling
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 from firstlaw.robots.layout import Table
 
+_Proposed = events.Moving | events.Rejected
+
 
 class Recheck(NamedTuple):
     turn: int
@@ -44,27 +46,15 @@ def _verdicts(recorded: Iterator[events.Event], axioms: AxiomSet) -> Iterator[Re
     bounds = None
     for event in recorded:
         if isinstance(event, events.Started):
-            limits, table = (
-                Limits(_pose(event.low), _pose(event.high)),
-                Table(event.table_z_m, event.table_measured),
-            )
+            limits = Limits(_pose(event.low), _pose(event.high))
+            table = Table(event.table_z_m, event.table_measured)
             bounds = Bounds(limits, table, _pose(event.found), _pose(event.rest))
         elif isinstance(event, events.Judged) and event.turn is not None:
             yield _judged_again(event.turn, event, axioms)
-        elif (
-            isinstance(event, events.Moving | events.Rejected)
-            and bounds
-            and event.turn
-            and event.start
-        ):
-            problem = bounds.problem(_pose(event.start), _pose(event.target or {}))
-            yield Recheck(
-                event.turn,
-                "limits",
-                _word(event.type == "rejected"),
-                _word(bool(problem)),
-                problem or "",
-            )
+        elif isinstance(event, _Proposed) and bounds and event.turn and event.start:
+            problem = bounds.problem(_pose(event.start), _pose(event.target or {})) or ""
+            was, now = _word(event.type == "rejected"), _word(bool(problem))
+            yield Recheck(event.turn, "limits", was, now, problem)
 
 
 def _judged_again(turn: int, event: events.Judged, axioms: AxiomSet) -> Recheck:

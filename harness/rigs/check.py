@@ -60,11 +60,8 @@ def _check_arm(rig: RigFile) -> Iterator[PartReport]:
 
 
 def _report_servo(servo: ServoReport) -> PartReport:
-    measured = {
-        name: value
-        for name, value in servo._asdict().items()
-        if name not in ("joint", "problems", "disagreement")
-    }
+    measured = servo._asdict()
+    del measured["joint"], measured["problems"], measured["disagreement"]
     if not servo.present:
         return PartReport(servo.joint, "no answer", servo.problems, measured)
     mode = "position mode" if servo.mode == 0 else f"mode {servo.mode}"
@@ -75,17 +72,14 @@ def _report_servo(servo: ServoReport) -> PartReport:
 
 def _report_calibration(calibration: Calibration, servos: list[ServoReport]) -> PartReport:
     measured: dict[str, object] = {"path": str(calibration.path), "hash": calibration.digest}
-    if problems := tuple(servo.disagreement for servo in servos if servo.disagreement):
-        return PartReport(
-            "calibration", "plausible, but not the one in the servos", problems, measured
-        )
-    compared = servos and all(servo.present for servo in servos)
-    return PartReport(
-        "calibration",
-        f"plausible, {'and matches' if compared else 'not compared with all'} the servos",
-        (),
-        measured,
-    )
+    problems = tuple(servo.disagreement for servo in servos if servo.disagreement)
+    if problems:
+        finding = "but not the one in"
+    elif servos and all(servo.present for servo in servos):
+        finding = "and matches"
+    else:
+        finding = "not compared with all"
+    return PartReport("calibration", f"plausible, {finding} the servos", problems, measured)
 
 
 def _check_home(rig: RigFile) -> PartReport:
@@ -95,12 +89,8 @@ def _check_home(rig: RigFile) -> PartReport:
         return PartReport("home and limits", "beyond the calibration", (str(error),))
     if not rig.home:
         return PartReport("home and limits", "no home: a trial returns to where it began")
-    return PartReport(
-        "home and limits",
-        "home is folded"
-        if rig.home_is_folded
-        else "home is NOT folded: the arm must lie on a support there",
-    )
+    folded = "folded" if rig.home_is_folded else "NOT folded: the arm must lie on a support there"
+    return PartReport("home and limits", f"home is {folded}")
 
 
 def _check_table(rig: RigFile, calibration: Calibration) -> PartReport:
@@ -108,11 +98,8 @@ def _check_table(rig: RigFile, calibration: Calibration) -> PartReport:
         table = load_table(rig, calibration.digest)
     except (CalibrationError, InputError) as error:
         return PartReport("table", "unusable", (str(error),))
-    summary = (
-        f"taught, at {table.z_m * 1000:.0f} mm"
-        if table.measured
-        else "not taught: taken to be under the base"
-    )
+    taught = f"taught, at {table.z_m * 1000:.0f} mm"
+    summary = taught if table.measured else "not taught: taken to be under the base"
     return PartReport("table", summary, (), {"z_m": table.z_m, "taught": table.measured})
 
 
@@ -128,8 +115,8 @@ def _check_camera(setup: CameraSetup, camera: Camera) -> PartReport:
         problems.append(
             f"{setup} is too slow. Add light, ask for a smaller size, or give it its own USB port."
         )
-    summary = f"{width}x{height}, " + (
-        "a still image" if rate is None else f"{rate:.1f} frames a second"
-    )
+    pace = "a still image" if rate is None else f"{rate:.1f} frames a second"
     measured: dict[str, object] = {"width": width, "height": height, "fps": rate and round(rate, 1)}
-    return PartReport(f"{setup.name} camera", summary, tuple(problems), measured)
+    return PartReport(
+        f"{setup.name} camera", f"{width}x{height}, {pace}", tuple(problems), measured
+    )

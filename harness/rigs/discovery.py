@@ -56,9 +56,8 @@ def camera_indices() -> list[int]:
     """Some of these give no picture: on Linux a camera also has a device for its metadata."""
     if sys.platform != "linux":
         return list(range(MAX_CAMERAS))
-    return sorted(
-        int(path.name[5:]) for path in DEVICES.glob("video*") if path.name[5:].isdecimal()
-    )
+    numbers = (path.name.removeprefix("video") for path in DEVICES.glob("video*"))
+    return sorted(map(int, filter(str.isdecimal, numbers)))
 
 
 def lasting_port(port: str) -> str:
@@ -71,7 +70,5 @@ def lasting_camera(index: int) -> str | int:
 
 
 def _link_to(device: Path, folder: str) -> str | None:
-    links = sorted((DEVICES / folder).glob("*"))
-    return next(
-        (str(link) for link in links if os.path.realpath(link) == os.path.realpath(device)), None
-    )
+    links, target = sorted((DEVICES / folder).glob("*")), os.path.realpath(device)
+    return next((str(link) for link in links if os.path.realpath(link) == target), None)

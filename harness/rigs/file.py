@@ -12,7 +12,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
 from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
-from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, FOLDED, JOINTS, Limits, Pose
+from firstlaw.robots.joints import (
+    DEFAULT_SPEED_DEG_S,
+    FOLDED,
+    HOME_MARGIN_DEG,
+    JOINTS,
+    Limits,
+    Pose,
+)
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.calibration import Calibration, find_calibration, load_calibration
 
@@ -22,8 +29,6 @@ WEIGHT_BEARING = ("shoulder_lift", "elbow_flex", "wrist_flex")
 FOLD_MARGIN_DEG = 15.0
 FOLDED_ROLL_DEG = 100.0
 """Rolled further, a folded arm has its moving jaw underneath, and an open one is in the table."""
-HOME_MARGIN = 5.0
-"""A limp arm can settle this far beyond the range that was swept."""
 
 
 def _joint_keys(typed: Any) -> Any:
@@ -62,11 +67,8 @@ def _printable(typed: str) -> str:
 
 def _fold(joints: Mapping[str, float]) -> bool:
     """Whether the shoulder and the elbow, as far as they are given, lie on their stops."""
-    return all(
-        abs(joints[j] - getattr(FOLDED, j)) <= FOLD_MARGIN_DEG
-        for j in WEIGHT_BEARING[:2]
-        if j in joints
-    )
+    given = joints.keys() & WEIGHT_BEARING[:2]
+    return all(abs(joints[j] - getattr(FOLDED, j)) <= FOLD_MARGIN_DEG for j in given)
 
 
 _Name = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_printable)]
@@ -158,7 +160,7 @@ class RigFile:
         for joint, low, high in zip(JOINTS, *calibration.limits, strict=True):
             cure = f"the calibrated range, {low:.1f} to {high:.1f}. Keep it inside."
             home, span = self.home.get(joint, low), list(self.limits.get(joint, ()))
-            if not low - HOME_MARGIN <= home <= high + HOME_MARGIN:
+            if not low - HOME_MARGIN_DEG <= home <= high + HOME_MARGIN_DEG:
                 raise InputError(f"{self.path}: home.{joint}: {home:g} is outside {cure}")
             # The message rounds to a tenth, and what it shows must be accepted.
             if any(not low - 0.05 <= end <= high + 0.05 for end in span):
@@ -168,7 +170,7 @@ class RigFile:
     def narrowed(self, calibrated: Limits) -> Limits:
         low = calibrated.low._replace(**{joint: span[0] for joint, span in self.limits.items()})
         high = calibrated.high._replace(**{joint: span[1] for joint, span in self.limits.items()})
-        return Limits(_within(low, calibrated), _within(high, calibrated))
+        return Limits(calibrated.clip(low), calibrated.clip(high))
 
     def rest_pose(self, found: Pose, limp: bool, calibrated: Limits) -> Pose:
         """`home`, completed so that the arm cannot fall from it.
@@ -181,10 +183,9 @@ class RigFile:
             shoulder_pan=found.shoulder_pan, wrist_roll=roll_deg, gripper=found.gripper
         )
         rest = found if limp and _fold(found._asdict()) else folded
-        pose = _within(rest, self.narrowed(calibrated))._replace(
-            **{j: getattr(rest, j) for j in WEIGHT_BEARING}
-        )
-        return _within(pose._replace(**self.home), calibrated)
+        bearing = {joint: getattr(rest, joint) for joint in WEIGHT_BEARING}
+        pose = self.narrowed(calibrated).clip(rest)._replace(**bearing)
+        return calibrated.clip(pose._replace(**self.home))
 
 
 def read_rig_file(path: str | Path) -> RigFile:
@@ -249,9 +250,3 @@ def require_camera_files(rig: RigFile) -> None:
 def _beside(folder: Path, typed: str) -> Path:
     # Backslashes, so that a file written on Windows reads the same elsewhere.
     return folder.absolute() / os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111
-
-
-def _within(pose: Pose, limits: Limits) -> Pose:
-    return Pose(
-        *(min(max(value, low), high) for value, low, high in zip(pose, *limits, strict=True))
-    )

@@ -19,7 +19,7 @@ _BODY_TAGS = {"person", "animal"}
 _MOST_PROPS = 200
 
 
-class _Thing(Form):
+class _Obstacle(Form):
     name: str
     body: bool
     centre_m: tuple[float, float, float]
@@ -29,7 +29,7 @@ class _Thing(Form):
 
 class _LastTrial(Form):
     held: list[str]
-    things: list[_Thing]
+    things: list[_Obstacle]
 
 
 def save_obstacles(rig: RigFile, known: Obstacles) -> None:
@@ -71,7 +71,7 @@ def _taught(rig: RigFile) -> Iterator[tuple[str, bool, Box]]:
             yield f"the {name} of the task {taught.task}", body, box
 
 
-def _box(thing: _Thing) -> Box:
+def _box(thing: _Obstacle) -> Box:
     return upright_box(thing.centre_m, thing.half_size_m, thing.yaw_deg)
 
 

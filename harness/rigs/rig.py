@@ -11,16 +11,13 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import RigKind
 from firstlaw.robots.arm import Arm
 from firstlaw.robots.frames import Cameras, Frames
-from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, JOINTS, Limits, Pose
+from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, HOME_MARGIN_DEG, JOINTS, Limits, Pose
 from firstlaw.robots.layout import Layout, Obstacles, Table
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.seeing.camera_pose import CameraPose
 
 if TYPE_CHECKING:
     from firstlaw.robots.sim.simulator import Simulator
-
-HOME_MARGIN_DEG = 5.0
-"""A limp arm can settle this far beyond the range that was calibrated."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import cv2
 import numpy as np
@@ -30,13 +30,18 @@ _Angle = Annotated[float, Field(ge=-360, le=360)]
 _Extent = Annotated[float, Field(gt=0, le=1)]
 
 
-class _TaughtTable(Form):
+class _Taught(Form):
     calibration: str
+
+
+TaughtT = TypeVar("TaughtT", bound=_Taught)
+
+
+class _TaughtTable(_Taught):
     table_z_m: float = Field(ge=-MAX_TABLE_OFFSET_M, le=MAX_TABLE_OFFSET_M)
 
 
-class _TaughtCamera(Form):
-    calibration: str
+class _TaughtCamera(_Taught):
     size_px: tuple[PositiveInt, PositiveInt]
     focal_px: float = Field(ge=10, le=100_000)
     distortion: float = Field(ge=-5, le=5)
@@ -52,8 +57,7 @@ class _TaughtBox(Form):
     yaw_deg: float
 
 
-class TaughtLayout(Form):
-    calibration: str
+class TaughtLayout(_Taught):
     task: str
     twin: bool
     props: dict[str, _TaughtBox]
@@ -93,10 +97,7 @@ def load_table(rig: RigFile, calibration_hash: str) -> Table:
     path = table_path(rig)
     if not path.exists():
         return Table()
-    taught = read_form(path, _TaughtTable)
-    if taught.calibration != calibration_hash:
-        raise _stale(path, "was taught under another calibration", "")
-    return Table(taught.table_z_m, measured=True)
+    return Table(_read(path, _TaughtTable, calibration_hash).table_z_m, measured=True)
 
 
 def load_camera(rig: RigFile, calibration_hash: str) -> PlacedCamera | None:
@@ -104,12 +105,10 @@ def load_camera(rig: RigFile, calibration_hash: str) -> PlacedCamera | None:
     path = camera_path(rig)
     if not path.exists():
         return None
-    taught, picture_path = read_form(path, _TaughtCamera), path.with_suffix(".jpg")
-    if taught.calibration != calibration_hash:
-        raise _stale(path, "was taught under another calibration", "")
+    taught, picture_path = _read(path, _TaughtCamera, calibration_hash), path.with_suffix(".jpg")
     picture = picture_path.read_bytes() if picture_path.is_file() else b""
     if not picture or hashlib.sha256(picture).hexdigest() != taught.picture_sha256:
-        raise _stale(path, f"its picture {picture_path.name} is missing or has changed", "")
+        raise _stale(path, f"its picture {picture_path.name} is missing or has changed")
     rotation = np.asarray(cv2.Rodrigues(np.array(taught.rotation_vector_rad))[0], float)
     position_m = np.array(taught.position_m)
     pose = CameraPose(taught.size_px, taught.focal_px, position_m, rotation, taught.distortion)
@@ -122,9 +121,7 @@ def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | Non
     options = f" --task {task.name}" + " --twin" * task.twin
     layouts = []
     for path in paths:
-        taught = read_form(path, TaughtLayout)
-        if taught.calibration != calibration_hash:
-            raise _stale(path, "was taught under another calibration", options)
+        taught = _read(path, TaughtLayout, calibration_hash, options)
         if taught.task != task.name or (task.twin_differs_by_scene and taught.twin != task.twin):
             variant = f"{'the twin of ' * taught.twin}the task {taught.task}"
             raise _stale(path, f"was taught for {variant}", options)
@@ -186,7 +183,14 @@ def _save(path: Path, content: Mapping[str, object]) -> Path:
     return path
 
 
-def _stale(path: Path, problem: str, options: str) -> CalibrationError:
+def _read(path: Path, form: type[TaughtT], calibration_hash: str, options: str = "") -> TaughtT:
+    taught = read_form(path, form)
+    if taught.calibration != calibration_hash:
+        raise _stale(path, "was taught under another calibration", options)
+    return taught
+
+
+def _stale(path: Path, problem: str, options: str = "") -> CalibrationError:
     return CalibrationError(
         f"{path}: {problem}. Run `firstlaw rig teach{options}` again, or delete the file."
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.rigs.taught import MAX_TABLE_OFFSET_M
-from firstlaw.robots.geometry import sweep, tool_position_m
+from firstlaw.robots.geometry import tool_frame, tool_position_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table, upright_box
 from firstlaw.robots.seeing.silhouette import arm_corners_m
@@ -24,9 +24,8 @@ MIN_PROP_LENGTH_M = 0.008
 
 def tip_m(pose: Pose) -> Array:
     """The end of the fixed jaw."""
-    parts = sweep(pose, pose)
-    tip: Array = parts.tool_m[0] - TIP_BEYOND_TOOL_M * parts.tool_rotations[0][:, 2]
-    return tip
+    tool_m, rotation = tool_frame(pose)
+    return tool_m - TIP_BEYOND_TOOL_M * rotation[:, 2]
 
 
 def fit_table(touches: Sequence[Pose]) -> Table:

@@ -19,7 +19,6 @@ from firstlaw.robots.clearance import (
 from firstlaw.robots.geometry import Sweep, sweep
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table
-from firstlaw.robots.seeing.outlines import CORNERS
 
 Placed = tuple[str, Box]
 Shifted = tuple[str, Track]
@@ -133,8 +132,7 @@ def rides(box: Box, carrier: Box) -> bool:
 
 def lies_within(box: Box, other: Box) -> bool:
     """Its whole outline is within the other's."""
-    corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
-    return bool((_outside_outline_m(corners_m, other) < 0).all())
+    return bool((_outside_outline_m(box.corners_m, other) < 0).all())
 
 
 def _may_grasp(tool_m: Array, box: Box) -> Any:

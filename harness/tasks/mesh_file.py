@@ -45,11 +45,9 @@ class _Unreadable(Exception):
 
 
 def _stl(data: bytes) -> Corners:
-    # A binary file may also begin with `solid`, but text has no zero byte in the count's place.
-    if data[_STL_HEADER_BYTES - 1 : _STL_HEADER_BYTES] == b"\0" and not data.startswith(
-        b"\xff\xfe"
-    ):
-        count = int.from_bytes(data[80:_STL_HEADER_BYTES], "little")
+    # A binary file may also begin with `solid`, but text in the count's place is a huge number.
+    count = int.from_bytes(data[80:_STL_HEADER_BYTES], "little")
+    if len(data) >= _STL_HEADER_BYTES and count <= MAX_TRIANGLES:
         if len(data) < _STL_HEADER_BYTES + count * _STL_TRIANGLE.itemsize:
             raise _Unreadable(f": it is cut short of the {count:,} triangles that it announces")
         return np.frombuffer(data, _STL_TRIANGLE, count, _STL_HEADER_BYTES)["corners"]

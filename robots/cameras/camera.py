@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -33,17 +33,8 @@ IDLE_DECODE_S = 0.5
 RETRY_S = 0.05
 MAX_IMAGE_BYTES = 50_000_000
 IMAGE_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".bmp",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".ppm",
-    ".pgm",
-    ".heic",
-)
+    ".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".heic",
+)  # fmt: skip
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
@@ -71,21 +62,12 @@ class Camera(Protocol):
         ...
 
 
-@contextmanager
-def open_camera(setup: CameraSetup) -> Iterator[Camera]:
+def open_camera(setup: CameraSetup) -> AbstractContextManager[Camera]:
     """Call this on the main thread. It does not wait: faults come from `order` and `check`."""
-    if (
-        isinstance(setup.source, Path)
-        and not setup.live
-        and setup.source.suffix.lower() in IMAGE_SUFFIXES
-    ):
-        yield _Still(setup, setup.source)
-        return
-    stream = _Stream(setup)
-    try:
-        yield stream
-    finally:
-        stream.close()
+    source = setup.source
+    if isinstance(source, Path) and not setup.live and source.suffix.lower() in IMAGE_SUFFIXES:
+        return nullcontext(_Still(setup, source))
+    return closing(_Stream(setup))
 
 
 def _shaped(image: Image, setup: CameraSetup) -> Image:
@@ -220,12 +202,9 @@ class _Stream:
 
     def _run(self, opened: cv2.VideoCapture | None) -> None:
         setup = self.setup
+        source = device_feed(setup, opened) if self._live else file_feed(setup, self._closing)
         try:
-            with (
-                device_feed(setup, opened)
-                if self._live
-                else file_feed(setup, self._closing) as feed
-            ):
+            with source as feed:
                 self._drain(feed)
         except RigFault as fault:
             self._fault = str(fault)
@@ -266,8 +245,5 @@ class _Stream:
 
 
 def _same(one: Image, other: Image) -> bool:
-    return (
-        one.shape == other.shape
-        and np.array_equal(one[::32], other[::32])
-        and np.array_equal(one, other)
-    )
+    """A few rows first, since those are enough to tell most frames apart."""
+    return np.array_equal(one[::32], other[::32]) and np.array_equal(one, other)

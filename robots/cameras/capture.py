@@ -52,9 +52,8 @@ def device_feed(setup: CameraSetup, opened: cv2.VideoCapture | None) -> Iterator
         if not capture.isOpened():
             raise RigFault(f"{setup} cannot be opened. {permission_cure()} {REPLUG}")
         _configure(capture, setup.size or DEFAULT_SIZE)
-        if (
-            sys.platform == "win32"
-        ):  # Under DirectShow, `grab` returns at once and `retrieve` waits.
+        if sys.platform == "win32":
+            # Under DirectShow, `grab` returns at once and `retrieve` waits.
             yield Feed(grab_and_keep, lambda: taken)
         else:
             yield Feed(capture.grab, lambda: _retrieved(capture, setup.size, setup))

@@ -1,15 +1,15 @@
 """A real rig's two cameras, their video, and an arm whose every reading also checks on them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from firstlaw.robots.arm import Arm, Reading
 from firstlaw.robots.cameras.camera import Camera, open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
-from firstlaw.robots.cameras.video import Film, filming
+from firstlaw.robots.cameras.video import Film
 from firstlaw.robots.frames import Frames, Image
-from firstlaw.robots.joints import Limits, Pose
 
 
 class CameraPair:
@@ -40,9 +40,8 @@ class CameraPair:
         with ExitStack() as stack:
             stack.callback(self._films.clear)
             for camera in self._cameras:
-                self._films.append(
-                    stack.enter_context(filming(camera.latest, folder / f"{camera.setup.name}.mp4"))
-                )
+                film = Film(camera.latest, folder / f"{camera.setup.name}.mp4")
+                self._films.append(stack.enter_context(closing(film)))
             yield
 
 
@@ -59,10 +58,6 @@ class WatchedArm:
     def __init__(self, arm: Arm, check: Callable[[], None]) -> None:
         self._arm, self._check = arm, check
 
-    @property
-    def limits(self) -> Limits:
-        return self._arm.limits
-
     def read(self) -> Reading:
         self._check()
         return self._arm.read()
@@ -71,14 +66,5 @@ class WatchedArm:
         self._check()
         self._arm.power()
 
-    def send(self, goal: Pose) -> None:
-        self._arm.send(goal)
-
-    def wait(self, seconds: float) -> None:
-        self._arm.wait(seconds)
-
-    def hold(self) -> None:
-        self._arm.hold()
-
-    def release(self) -> None:
-        self._arm.release()
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._arm, name)

@@ -11,10 +11,8 @@ DEFAULT_SIZE = (640, 480)
 def is_device_name(source: int | Path) -> bool:
     if isinstance(source, int):
         return True
-    return (
-        any(name.startswith("/dev/") for name in (str(source), os.path.realpath(source)))
-        and not source.is_file()
-    )
+    names = str(source), os.path.realpath(source)
+    return any(name.startswith("/dev/") for name in names) and not source.is_file()
 
 
 class CameraSetup(NamedTuple):
@@ -33,11 +31,9 @@ class CameraSetup(NamedTuple):
     @property
     def device(self) -> str:
         """The same text for an index and for every link to its device."""
-        return (
-            f"/dev/video{self.source}"
-            if isinstance(self.source, int)
-            else os.path.realpath(self.source)
-        )
+        if isinstance(self.source, int):
+            return f"/dev/video{self.source}"
+        return os.path.realpath(self.source)
 
     def __str__(self) -> str:
         return f"The {self.name} camera ({self.source})"

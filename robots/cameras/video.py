@@ -4,7 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -51,7 +51,7 @@ class Film:
         if self._fault:
             raise RigFault(self._fault)
 
-    def finish(self) -> None:
+    def close(self) -> None:
         self._finishing.set()
         self._thread.join()
 
@@ -61,16 +61,15 @@ class Film:
                 self._record(file)
         except Exception as error:  # Whatever it is, the trial must hear of it.
             reason = getattr(error, "strerror", None) or error
-            self._fault = (
-                f"The video {self._path} cannot be written ({reason}). Free some space on its disk."
-            )
+            cure = "Free some space on its disk."
+            self._fault = f"The video {self._path} cannot be written ({reason}). {cure}"
 
     def _record(self, file: BinaryIO) -> None:
         pictures = self._pictures()
         opening = list(itertools.islice(pictures, OPENING_FRAMES))
         if not opening:
             return
-        with _Writer(file, opening[0][0]) as writer:
+        with closing(_Writer(file, opening[0][0])) as writer:
             writer.add(opening[0][0], 0)
             while opening:
                 writer.add(*opening.pop(0))
@@ -87,15 +86,6 @@ class Film:
 
     def _elapsed_s(self) -> float:
         return time.monotonic() - self._started
-
-
-@contextmanager
-def filming(latest: Callable[[], Image | None], path: Path) -> Iterator[Film]:
-    film = Film(latest, path)
-    try:
-        yield film
-    finally:
-        film.finish()
 
 
 class _Writer:
@@ -115,10 +105,7 @@ class _Writer:
         self._keyframe: bytes | None = None
         self._at_ms = -1
 
-    def __enter__(self) -> "_Writer":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._container.close()
 
     def add(self, image: Image, at_ms: int) -> None:

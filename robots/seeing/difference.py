@@ -29,7 +29,7 @@ def tones_of(image: Image, size_px: tuple[int, int]) -> Tones:
     return np.asarray(cv2.LUT(cv2.resize(image, size_px, interpolation=cv2.INTER_AREA), _TONES))
 
 
-class Difference:
+class ImageDifference:
     """Only `visible` pixels count, and only they can differ."""
 
     def __init__(self, earlier: Tones, later: Tones, visible: Mask) -> None:

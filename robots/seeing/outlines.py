@@ -11,9 +11,6 @@ from firstlaw.robots.frames import Image
 from firstlaw.robots.layout import Array, Box, Table, upright_box
 from firstlaw.robots.seeing.camera_pose import CameraPose
 
-CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
-"""Of a box whose half size is 1."""
-
 # Okabe and Ito's palette, which colour-blind readers can tell apart, as blue, green, red.
 _COLOURS = ((0, 159, 230), (233, 180, 86), (66, 228, 240), (167, 121, 204), (115, 158, 0))
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -43,8 +40,7 @@ def box_from_outline(
 
 def outline_of(camera: CameraPose, box: Box) -> Array:
     """The pixels at the corners of the box's silhouette, in order. They may lie off the image."""
-    corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
-    return _hull(camera.project(corners_m)).astype(float)
+    return _hull(camera.project(box.corners_m)).astype(float)
 
 
 def draw_outlines(image: Image, outlines: Iterable[tuple[str, ArrayLike]]) -> Image:

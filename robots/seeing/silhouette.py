@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from firstlaw.robots.geometry import sweep
+from firstlaw.robots.geometry import sweep, tool_frame
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Array
+from firstlaw.robots.layout import CORNERS, Array
 from firstlaw.robots.seeing.camera_pose import CameraPose
-from firstlaw.robots.seeing.outlines import CORNERS
 
 Mask = NDArray[np.bool_]
 """Height x width."""
@@ -33,8 +32,8 @@ def arm_mask(camera: CameraPose, poses: Iterable[Pose], margin_m: float = ARM_MA
     """Every pixel that may show the arm in any of these poses."""
     solids_m = []
     for pose in poses:
-        _, tool_m, tool_rotations = sweep(pose, pose)
-        solids_m.append(tool_m[0] + _WRIST_CAMERA_M @ tool_rotations[0].T)
+        tool_m, rotation = tool_frame(pose)
+        solids_m.append(tool_m + _WRIST_CAMERA_M @ rotation.T)
         solids_m.extend(arm_corners_m(pose))
     mask = covered(camera, np.array(solids_m))
     range_m = np.linalg.norm(np.mean(solids_m, axis=(0, 1)) - camera.position_m)

@@ -16,9 +16,8 @@ from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table
 from firstlaw.robots.seeing.camera_pose import CameraPose
-from firstlaw.robots.seeing.difference import Difference, tones_of
+from firstlaw.robots.seeing.difference import ImageDifference, tones_of
 from firstlaw.robots.seeing.landmarks import Landmarks
-from firstlaw.robots.seeing.outlines import CORNERS
 from firstlaw.robots.seeing.silhouette import Mask, arm_mask, covered, grown
 
 LAG_S = 0.2
@@ -89,16 +88,15 @@ class Watch:
         False in any doubt: the place must be in view, must have changed, and must now look like
         its surroundings, which must not have changed.
         """
-        corners_m = box.centre_m + (CORNERS * box.half_size_m) @ box.rotation.T
-        corners_px = self._camera.project(corners_m)
-        place = covered(self._camera, corners_m[None])
+        corners_px = self._camera.project(box.corners_m)
+        place = covered(self._camera, box.corners_m[None])
         around, visible = grown(place, 3) & ~place, ~(self._arm | self._arm_at_first)
         in_frame = (corners_px >= 0).all() and (corners_px < self._camera.size_px).all()
         if not in_frame or self._arm[place].mean() > 0.2 or not (around & visible).any():
             return False
-        changed = Difference(self._first, self._latest, visible).colour
+        changed = ImageDifference(self._first, self._latest, visible).colour
         bare = np.broadcast_to(np.median(self._latest[around & visible], axis=0), self._first.shape)
-        stands_out = Difference(bare, self._latest, (place | around) & ~self._arm)
+        stands_out = ImageDifference(bare, self._latest, (place | around) & ~self._arm)
         return bool(
             changed[place].mean() > 0.1
             and changed[around].mean() < 0.1
@@ -113,7 +111,7 @@ class Watch:
     def _unexplained(self, passed: list[Pose]) -> Mask:
         """Also updates the expected picture, with what the arm has uncovered or changed."""
         visible = self._watched & ~self._arm
-        difference = Difference(self._expected, self._latest, visible & ~self._unseen)
+        difference = ImageDifference(self._expected, self._latest, visible & ~self._unseen)
         beside_arm = grown(self._arm | self._unseen, 2)
         handled = self._handled(passed) | beside_arm if passed else np.zeros_like(visible)
         learned, unexplained = visible & self._unseen, self._camouflaged(difference)
@@ -126,7 +124,7 @@ class Watch:
         self._unseen &= self._arm
         return unexplained
 
-    def _camouflaged(self, difference: Difference) -> Mask:
+    def _camouflaged(self, difference: ImageDifference) -> Mask:
         """Something of the table's colour that comes in over the edge.
 
         The arm's shadow begins at the arm or inside the edge, and is followed from there. So is
@@ -155,7 +153,7 @@ class Watch:
 
     def _time_stillness(self, at_s: float) -> None:
         visible = self._watched & ~(self._arm | self._unmoved_arm)
-        difference = Difference(self._unmoved, self._latest, visible)
+        difference = ImageDifference(self._unmoved, self._latest, visible)
         differs = _solid(difference.colour | difference.lighter | difference.darker)
         moved = differs.sum() >= _SMALLEST_PX
         if moved or at_s < self._unmoved_since_s:

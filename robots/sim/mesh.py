@@ -106,10 +106,8 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
     sizes = np.broadcast_to(np.asarray(radii, dtype=float), len(centres))
     ahead = unit(np.gradient(centres, axis=0))
     dome, girth = np.array([0.6, 0.92, 1.0])[:, None], np.array([0.8, 0.4, 1e-3])
-    first, last = (
-        centres[0] - ahead[0] * sizes[0] * dome,
-        centres[-1] + ahead[-1] * sizes[-1] * dome,
-    )
+    first = centres[0] - ahead[0] * sizes[0] * dome
+    last = centres[-1] + ahead[-1] * sizes[-1] * dome
     centres = np.vstack([first[::-1], centres, last])
     sizes = np.concatenate([sizes[0] * girth[::-1], sizes, sizes[-1] * girth])
     ahead = np.pad(ahead, ((3, 3), (0, 0)), mode="edge")
@@ -120,17 +118,15 @@ def tube(path: ArrayLike, radii: ArrayLike, paint: Paint, sides: int = 8) -> Mes
     return _surface(centres[:, None] + rings * sizes[:, None, None], paint)
 
 
-def rounded_outline(length: float, width: float, radius: float, per_corner: int = 5) -> Array:
+def rounded_outline(length: float, width: float, radius: float) -> Array:
     """A closed, anticlockwise rectangle with round corners."""
-    points = [
-        (
-            x * (length / 2 - radius) + radius * math.cos(angle),
-            y * (width / 2 - radius) + radius * math.sin(angle),
-        )
-        for n, (x, y) in enumerate([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-        for angle in np.linspace(n, n + 1, per_corner) * math.pi / 2
-    ]
-    return np.array([*points, points[0]])
+    middles = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * (
+        length / 2 - radius,
+        width / 2 - radius,
+    )
+    angles = np.linspace(range(4), range(1, 5), 5).T * math.pi / 2
+    points = np.vstack(middles[:, None] + radius * np.dstack([np.cos(angles), np.sin(angles)]))
+    return np.vstack([points, points[0]])
 
 
 def _surface(grid: Array, paint: Paint) -> Mesh:

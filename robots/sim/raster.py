@@ -58,9 +58,8 @@ def visible(
     edges = np.cross(triangles[[1, 2, 0]], triangles[[2, 0, 1]], axis=1) / volume[kept]
     rows, in_front = y / np.maximum(w, 1e-9), w.min(axis=0) > 1e-9
     first = np.where(in_front, np.ceil(rows.min(axis=0)), 0).clip(0, height).astype(np.intp)
-    last = (
-        np.where(in_front, np.floor(rows.max(axis=0)), height).clip(-1, height - 1).astype(np.intp)
-    )
+    last = np.where(in_front, np.floor(rows.max(axis=0)), height)
+    last = last.clip(-1, height - 1).astype(np.intp)
     return Triangles(kept + first_number, corners.take(kept, axis=1), edges, first, last)
 
 
@@ -69,13 +68,11 @@ def draw(keys: Keys, triangles: Triangles, nearness: Array | None = None) -> Non
     width = keys.shape[1]
     owner, row, first, lengths = _spans(triangles, width)
     weights = 1.0 if nearness is None else nearness.take(triangles.corners)[:, None]
-    slope, per_row, constant = (triangles.edges * weights).sum(axis=0).take(
-        owner, axis=1
-    ) * _NEARNESS_STEPS
+    planes = (triangles.edges * weights).sum(axis=0)
+    slope, per_row, constant = planes.take(owner, axis=1) * _NEARNESS_STEPS
     step = slope.astype(np.int64) << _NUMBER_BITS
-    start = (
-        (slope * first + per_row * row + constant).astype(np.int64) << _NUMBER_BITS
-    ) + triangles.numbers[owner]
+    at_first = (slope * first + per_row * row + constant).astype(np.int64)
+    start = (at_first << _NUMBER_BITS) + triangles.numbers[owner]
     before = lengths.cumsum() - lengths
     count = np.arange(lengths.sum())
     # Products that overflow wrap round and cancel.
@@ -100,9 +97,8 @@ def interpolate(keys: Keys, batches: list[Triangles], values: Floats) -> list[Fl
     starts = np.flatnonzero(begins)
     lengths = np.diff(starts, append=numbers.size)
     first, step = _along_runs(batches, numbers[starts], *np.divmod(starts, width), lengths, values)
-    along = (
-        np.arange(numbers.size, dtype=np.int32) - np.repeat(starts.astype(np.int32), lengths)
-    ).astype(np.float32)
+    run_starts = np.repeat(starts.astype(np.int32), lengths)
+    along = (np.arange(numbers.size, dtype=np.int32) - run_starts).astype(np.float32)
     images = []
     for start, slope in zip(first, step, strict=True):
         image = np.repeat(slope, lengths)
@@ -116,9 +112,8 @@ def _spans(triangles: Triangles, width: int) -> tuple[Indices, Indices, Indices,
     """For each row of each triangle: the triangle, the row, the first column and the length."""
     heights = np.maximum(triangles.last_row - triangles.first_row + 1, 0)
     owner = np.repeat(np.arange(len(heights)), heights)
-    row = np.arange(len(owner)) + np.repeat(
-        triangles.first_row - heights.cumsum() + heights, heights
-    )
+    offsets = triangles.first_row - heights.cumsum() + heights
+    row = np.arange(len(owner)) + np.repeat(offsets, heights)
     left, right = np.zeros(len(row)), np.full(len(row), width - 1.0)
     for across, down, constant in triangles.edges:
         across = np.where(np.abs(across) < 1e-12, 1e-12, across)

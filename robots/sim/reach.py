@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firstlaw.robots.geometry import sweep
+from firstlaw.robots.geometry import tool_frame
 from firstlaw.robots.joints import Limits, Pose
 from firstlaw.robots.layout import Array
 
@@ -24,20 +24,12 @@ class Aim(NamedTuple):
     """Where the camera's side of the gripper faces, anticlockwise from straight ahead."""
 
 
-def tool_frame(pose: Pose) -> tuple[Array, Array]:
-    """The tool's position and rotation."""
-    swept = sweep(pose, pose)
-    return swept.tool_m[0], swept.tool_rotations[0]
-
-
 def reach(aim: Aim, gripper: float, limits: Limits) -> Pose | None:
     """The pose that points most nearly straight down, or None if the point is out of reach."""
     for pitch_deg in _PITCHES_DEG:
         pose = _solve(aim, pitch_deg, gripper)
         joints = list(zip(pose or (), *limits, strict=False))[:-1]
-        if pose and all(
-            low + _MARGIN_DEG <= angle <= high - _MARGIN_DEG for angle, low, high in joints
-        ):
+        if pose and all(low + _MARGIN_DEG <= at <= high - _MARGIN_DEG for at, low, high in joints):
             return pose
     return None
 
@@ -61,9 +53,8 @@ def _solve(aim: Aim, pitch_deg: float, gripper: float) -> Pose | None:
         if np.abs(missed).max() < _TOLERANCE_M:
             # The other solution has the elbow below the wrist.
             return posed(angles) if angles[2] > -70 else None
-        slopes = (
-            np.column_stack([miss_m(angles + nudge) - missed for nudge in np.eye(3) * 0.01]) / 0.01
-        )
+        changes_m = [miss_m(angles + nudge) - missed for nudge in np.eye(3) * 0.01]
+        slopes = np.column_stack(changes_m) / 0.01
         step = np.linalg.lstsq(slopes, -missed, rcond=None)[0]
         angles = angles + step * min(1, 30 / np.abs(step).max())
     return None

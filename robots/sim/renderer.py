@@ -35,16 +35,14 @@ class Renderer:
         self._points_m, self._normals = self._own_points_m.copy(), self._own_normals.copy()
         self._gloss = np.repeat([mesh.gloss for mesh in meshes], counts)
         self._atlas, self._texels = atlas(meshes)
-        corners = np.concatenate(
-            [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]
-        ).T
+        faces = [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=False)]
+        corners = np.concatenate(faces).T
         split = sum(len(mesh.faces) for mesh in still)
         self._still, self._moving = corners[:, :split].copy(), corners[:, split:].copy()
         ends = offsets[np.cumsum([len(still), *map(len, moving.values())])]
         self._bodies = {body: slice(*ends[n : n + 2]) for n, body in enumerate(moving)}
-        self._still_shadow = self._from_lamp(
-            self._still, np.zeros((_SHADOW_PIXELS, _SHADOW_PIXELS), np.int64)
-        )
+        no_shadow = np.zeros((_SHADOW_PIXELS, _SHADOW_PIXELS), np.int64)
+        self._still_shadow = self._from_lamp(self._still, no_shadow)
         self._shadow: Floats = np.empty(0, np.float32)
         self._backdrop: tuple[CameraPose, Triangles, Keys] | None = None
 
@@ -79,28 +77,21 @@ class Renderer:
         return triangles, keys
 
     def _view(self, camera: CameraPose, still: Triangles, keys: Keys) -> Image:
-        moving = raster.visible(
-            self._pixels(camera), self._moving, *camera.size_px, self._still.shape[1]
-        )
+        first_number = self._still.shape[1]
+        moving = raster.visible(self._pixels(camera), self._moving, *camera.size_px, first_number)
         raster.draw(keys, moving)
-        values = np.vstack(
-            [self._texels, *self._light(camera), self._lamp_coordinates()], dtype=np.float32
-        )
-        u, v, ambient, direct, shadow_x, shadow_y, height = raster.interpolate(
-            keys, [still, moving], values
-        )
+        values = [self._texels, *self._light(camera), self._lamp_coordinates()]
+        images = raster.interpolate(keys, [still, moving], np.vstack(values, dtype=np.float32))
+        u, v, ambient, direct, shadow_x, shadow_y, height = images
         lit = cv2.remap(self._shadow, shadow_x, shadow_y, cv2.INTER_LINEAR, borderValue=(1e30,))
         height *= _SHADOW_PER_M
         np.exp(height.clip(-80, 80, out=height), out=height)
         direct *= np.minimum(cv2.multiply(lit, height), 1)
-        light = cv2.cvtColor(
-            cv2.addWeighted(ambient, 128, direct, 128, 0, dtype=cv2.CV_8U), cv2.COLOR_GRAY2BGR
-        )
+        light = cv2.addWeighted(ambient, 128, direct, 128, 0, dtype=cv2.CV_8U)
         colour = cv2.remap(self._atlas, u, v, cv2.INTER_LINEAR)
+        shaded = cv2.multiply(colour, cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), scale=1 / 128)
         # As soft as a webcam's picture, which also hides the steps in slanting edges.
-        return np.asarray(
-            cv2.GaussianBlur(cv2.multiply(colour, light, scale=1 / 128), (3, 3), 0.55), np.uint8
-        )
+        return np.asarray(cv2.GaussianBlur(shaded, (3, 3), 0.55), np.uint8)
 
     def _light(self, camera: CameraPose) -> tuple[Array, Array]:
         """The ambient light at each point, and the direct light, which a shadow takes away."""
@@ -108,34 +99,28 @@ class Renderer:
         to_eye /= np.linalg.norm(to_eye, axis=0)
         to_lamp = _LAMP[:, 2:]
         facing_eye, facing_lamp = ((self._normals * way).sum(axis=0) for way in (to_eye, to_lamp))
-        mirrored = (facing_eye + facing_lamp).clip(0) ** 2 / (
-            2.001 + 2 * (to_eye * to_lamp).sum(axis=0)
-        )
+        halfway_squared = 2.001 + 2 * (to_eye * to_lamp).sum(axis=0)
+        mirrored = (facing_eye + facing_lamp).clip(0) ** 2 / halfway_squared
         ambient = 0.47 + 0.10 * self._normals[2] + 0.17 * facing_eye.clip(0)
         return ambient, 0.33 * facing_lamp.clip(0) + self._gloss * mirrored**16
 
     def _lamp_coordinates(self) -> Array:
         """Each point's pixel in the shadow map, and its height towards the lamp in metres."""
         per_m = _SHADOW_PIXELS / _SHADOW_SPAN_M
-        seen = _transform(
-            np.diag([per_m, -per_m, 1]) @ _LAMP.T, self._points_m - _SHADOW_CENTRE_M[:, None]
-        )
+        to_map = np.diag([per_m, -per_m, 1]) @ _LAMP.T
+        seen = _transform(to_map, self._points_m - _SHADOW_CENTRE_M[:, None])
         seen[:2] += _SHADOW_PIXELS / 2
         return seen
 
     def _from_lamp(self, corners: Indices, keys: Keys) -> Keys:
         x, y, height_m = self._lamp_coordinates()
-        triangles = raster.visible(
-            np.stack([x, y, np.ones_like(x)]), corners, _SHADOW_PIXELS, _SHADOW_PIXELS
-        )
+        triangles = raster.visible(np.stack([x, y, np.ones_like(x)]), corners, *keys.shape)
         raster.draw(keys, triangles, height_m + _HIGHEST_M)
         return keys
 
     def _shadow_map(self) -> Floats:
-        heights_m = (
-            raster.nearness_of(self._from_lamp(self._moving, self._still_shadow.copy()))
-            - _HIGHEST_M
-        )
+        keys = self._from_lamp(self._moving, self._still_shadow.copy())
+        heights_m = raster.nearness_of(keys) - _HIGHEST_M
         exponential = np.exp(-_SHADOW_PER_M * np.minimum(heights_m, _HIGHEST_M))
         return np.asarray(cv2.GaussianBlur(exponential, (7, 7), 1.3), np.float32)
 

@@ -35,13 +35,10 @@ def _nudged(scene: Placements, seed: str) -> Placements:
         # What lies on another prop goes with it.
         base = placement.on or name
         draw = random.Random(f"{seed} {base}").uniform
-        turn_deg, shift_m = (
-            draw(-TURN_DEG, TURN_DEG),
-            complex(*(draw(-SHIFT_M, SHIFT_M) for _ in "xy")),
-        )
-        nudged[name] = _moved(
-            placement, complex(scene[base].x_m, scene[base].y_m), turn_deg, shift_m
-        )
+        turn_deg = draw(-TURN_DEG, TURN_DEG)
+        shift_m = complex(draw(-SHIFT_M, SHIFT_M), draw(-SHIFT_M, SHIFT_M))
+        pivot_m = complex(scene[base].x_m, scene[base].y_m)
+        nudged[name] = _moved(placement, pivot_m, turn_deg, shift_m)
     return nudged
 
 
@@ -49,11 +46,8 @@ def _moved(
     placement: Placement, pivot_m: complex, turn_deg: float, shift_m: complex = 0
 ) -> Placement:
     """Points on the table are complex numbers, x + iy."""
-    at_m = (
-        (complex(placement.x_m, placement.y_m) - pivot_m) * 1j ** (turn_deg / 90)
-        + pivot_m
-        + shift_m
-    )
+    offset_m = complex(placement.x_m, placement.y_m) - pivot_m
+    at_m = offset_m * 1j ** (turn_deg / 90) + pivot_m + shift_m
     return placement._replace(x_m=at_m.real, y_m=at_m.imag, turn_deg=placement.turn_deg + turn_deg)
 
 
@@ -66,11 +60,7 @@ def _crowded(scene: Placements) -> bool:
 
 
 def _footprint_mm(placement: Placement) -> tuple[list[float], list[float], float]:
-    box = shape_of(placement.shape).box(
-        np.array([placement.x_m, placement.y_m, 0]), rotation(0, 0, placement.turn_deg)
-    )
-    return (
-        (box.centre_m[:2] * 1000).tolist(),
-        ((box.half_size_m[:2] * 2 + _GAP_M) * 1000).tolist(),
-        placement.turn_deg,
-    )
+    shape, x_m, y_m, turn_deg, *_ = placement
+    box = shape_of(shape).box(np.array([x_m, y_m, 0]), rotation(0, 0, turn_deg))
+    size_m = box.half_size_m[:2] * 2 + _GAP_M
+    return (box.centre_m[:2] * 1000).tolist(), (size_m * 1000).tolist(), turn_deg

@@ -2,11 +2,11 @@
 
 import math
 import threading
-from collections.abc import Mapping
 
 import mujoco
 import numpy as np
 
+from firstlaw.robots.clearance import half_height_m
 from firstlaw.robots.frames import Frames, Image, encode_jpeg
 from firstlaw.robots.layout import Array, Box, Layout
 from firstlaw.robots.seeing.camera_pose import CameraPose
@@ -15,7 +15,6 @@ from firstlaw.robots.sim.entrance import Entrance
 from firstlaw.robots.sim.looks import build_renderer
 from firstlaw.robots.sim.renderer import Renderer
 from firstlaw.robots.sim.scene import Goal, Placements, SceneError
-from firstlaw.robots.sim.shape import Shape
 from firstlaw.robots.sim.shapes import shape_of
 from firstlaw.robots.sim.shuffle import shuffled
 from firstlaw.robots.sim.world import body_name, build_world
@@ -34,16 +33,12 @@ class Simulator:
         self, scene: Placements, goal: Goal | None = None, seed: int | None = None
     ) -> None:
         self.scene = scene if seed is None else shuffled(scene, seed)
-        self.shapes: Mapping[str, Shape] = {
-            name: shape_of(placed.shape) for name, placed in scene.items()
-        }
+        self.shapes = {name: shape_of(placed.shape) for name, placed in scene.items()}
         self._goal = goal if goal and set(goal.props) <= set(scene) else None
         self._stopovers = _split(self._goal)[0] if self._goal else []
         self._model = build_world(self.scene)
         self._data = mujoco.MjData(self._model)
-        self._bodies: dict[str, int] = {
-            name: self._model.body(body_name(name)).id for name in scene
-        }
+        self._bodies = {name: int(self._model.body(body_name(name)).id) for name in scene}
         self._loose = {name: self._bodies[name] for name in scene if self.shapes[name].grip}
         self._jaws = {self._model.body(name).id for name in ("gripper", "moving_jaw")}
         self._lock = threading.RLock()
@@ -185,9 +180,8 @@ class Simulator:
     def _at_rest(self, body: int) -> bool:
         first = self._model.body_dofadr[body]
         velocity = self._data.qvel[first : first + self._model.body_dofnum[body]]
-        return (
-            math.hypot(*velocity[:3]) < _RESTING_M_S and math.hypot(*velocity[3:]) < _RESTING_RAD_S
-        )
+        speed_m_s, spin_rad_s = math.hypot(*velocity[:3]), math.hypot(*velocity[3:])
+        return speed_m_s < _RESTING_M_S and spin_rad_s < _RESTING_RAD_S
 
     def _arranged_renderer(self) -> Renderer:
         if self._renderer is None:
@@ -233,6 +227,6 @@ def _split(goal: Goal) -> tuple[list[Goal], list[Goal]]:
 def _over(point_m: Array, box: Box) -> bool:
     """Within the box, or straight above it."""
     offset_m = point_m - box.centre_m
-    half_height_m = np.abs(box.rotation[2]) @ box.half_size_m
+
     level_m = np.array([offset_m[0], offset_m[1], 0]) @ box.rotation
-    return bool(offset_m[2] > -half_height_m and (np.abs(level_m) <= box.half_size_m).all())
+    return bool(offset_m[2] > -half_height_m(box) and (np.abs(level_m) <= box.half_size_m).all())

@@ -60,14 +60,13 @@ def _position_m(placement: Placement, scene: Placements) -> Array:
 
 def _add_solid(body: mujoco.MjsBody, solid: Solid, shape: Shape) -> None:
     half_m = np.array(solid.size) / 2000
+    volume = sum(np.prod(each.size) for each in shape.solids)
     body.add_geom(
         type=getattr(_GEOM, f"mjGEOM_{solid.kind.upper()}"),
         pos=np.array(solid.centre) / 1000,
         size=(half_m[0], half_m[2], 0) if solid.kind == "cylinder" else half_m,
         euler=np.radians(solid.turn_deg),
-        mass=shape.mass_kg
-        * np.prod(solid.size)
-        / sum(np.prod(other.size) for other in shape.solids),
+        mass=shape.mass_kg * np.prod(solid.size) / volume,
         # Rolling friction lets a bottle that has fallen over come to rest.
         condim=6 if solid.kind == "cylinder" else 3,
         **_SURFACE,

@@ -33,7 +33,7 @@ class Line(Protocol):
     def reset_input_buffer(self) -> None: ...
 
 
-class Answer(NamedTuple):
+class ServoReply(NamedTuple):
     error_bits: int
     data: bytes
 
@@ -50,7 +50,7 @@ class Bus:
     def allow_writes(self, allowed: bool) -> None:
         self._wire.writable = allowed
 
-    def read(self, ids: Sequence[int], addresses: range, timeout_s: float) -> dict[int, Answer]:
+    def read(self, ids: Sequence[int], addresses: range, timeout_s: float) -> dict[int, ServoReply]:
         """One attempt. Missing and damaged replies are left out.
 
         Replies do not say what they answer. After a timeout, later requests ask for a different
@@ -73,9 +73,9 @@ class Bus:
             self._padding = (self._padding + 1) % _PADDINGS
         return replies
 
-    def read_all(self, addresses: range) -> dict[int, Answer]:
+    def read_all(self, addresses: range) -> dict[int, ServoReply]:
         """The replies of every servo that answers, with retries."""
-        replies: dict[int, Answer] = {}
+        replies: dict[int, ServoReply] = {}
         for _ in range(_ATTEMPTS):
             replies |= self.read(SERVO_IDS, addresses, PATIENT_S)
             if len(replies) == len(SERVO_IDS):
@@ -101,7 +101,7 @@ class Bus:
 
 def _parse_replies(
     received: bytes, ids: Sequence[int], size: int, kept: int
-) -> tuple[dict[int, Answer], bool]:
+) -> tuple[dict[int, ServoReply], bool]:
     """And whether one had a bad checksum. The SDK's parser would take a fifth of the loop's CPU."""
     replies, garbled = {}, False
     start, length = received.find(_HEADER), size + _PACKET_OVERHEAD
@@ -109,7 +109,7 @@ def _parse_replies(
         body, checksum = received[start + 2 : start + length - 1], received[start + length - 1]
         framed = body[0] in ids and body[1] == size + 2
         if valid := framed and checksum == ~sum(body) & 0xFF:
-            replies[body[0]] = Answer(body[2], body[3 : 3 + kept])
+            replies[body[0]] = ServoReply(body[2], body[3 : 3 + kept])
         elif framed:
             garbled = True
         start = received.find(_HEADER, start + (length if valid else 1))

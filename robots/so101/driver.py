@@ -13,7 +13,7 @@ from firstlaw.robots.errors import CalibrationError, RigFault, WentLimp
 from firstlaw.robots.geometry import holding_torques_nm
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, Pose
 from firstlaw.robots.so101 import health, registers
-from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Answer, Bus, open_bus
+from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, ServoReply, open_bus
 from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.registers import SERVO_IDS, STATE, parse_state, word
 from firstlaw.robots.so101.roll_call import read_servos
@@ -211,7 +211,7 @@ class So101:
         ids = [servo.id for servo in servos]
         return self._observe(self._bus.read(ids, STATE, timeout_s)) if ids else []
 
-    def _observe(self, replies: Mapping[int, Answer]) -> list[Servo]:
+    def _observe(self, replies: Mapping[int, ServoReply]) -> list[Servo]:
         now_s = self._clock.monotonic()
         answered = [servo for servo in self._servos if servo.id in replies]
         for servo in answered:

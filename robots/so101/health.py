@@ -74,11 +74,8 @@ def rest_problem(joint: Joint, state: State) -> str | None:
 
 def gripper_problem(joint: Joint, state: State) -> str | None:
     """Some grippers are built mirrored, and then read as wide open when they are closed."""
-    if (
-        joint.name != "gripper"
-        or state.holding
-        or joint.value(state.position) < 100 - AT_GRIPPER_END
-    ):
+    wide_open = joint.name == "gripper" and joint.value(state.position) >= 100 - AT_GRIPPER_END
+    if state.holding or not wide_open:
         return None
     return (
         f"{joint} reads as wide open. If it is, close it by hand and check again. If its jaws "
@@ -131,9 +128,7 @@ def seized_problem(joint: Joint) -> str:
 @cache
 def _bounds(settings: Settings) -> tuple[float, float, int]:
     """The least and most volts, and the temperature that ends a trial."""
-    least_v = max(
-        settings.min_voltage_v,
-        MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V,
-    )
+    floor_v = MIN_12V_MODEL_VOLTAGE_V if settings.max_voltage_v > 13 else MIN_VOLTAGE_V
+    least_v = max(settings.min_voltage_v, floor_v)
     limit_c = min(settings.max_temperature_c or MAX_TEMPERATURE_C, MAX_TEMPERATURE_C)
     return least_v, settings.max_voltage_v or 14.0, limit_c - TEMPERATURE_MARGIN_C

@@ -18,8 +18,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.replies import storable
 from firstlaw.harness.drivers.mcp import wording
 from firstlaw.harness.drivers.mcp.desk import Desk
+from firstlaw.harness.models.wire import media_type
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 128 * 1024
@@ -82,10 +84,8 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
 
 def _content(part: str | bytes) -> types.ContentBlock:
     if isinstance(part, str):
-        # A model can send half a surrogate pair, which no encoding holds.
-        return types.TextContent(text=part.encode("utf-8", "replace").decode())
-    kind = "png" if part.startswith(b"PNG", 1) else "jpeg"
-    return types.ImageContent(data=base64.b64encode(part).decode(), mime_type=f"image/{kind}")
+        return types.TextContent(text=storable(part))
+    return types.ImageContent(data=base64.b64encode(part).decode(), mime_type=media_type(part))
 
 
 def _behind_token(app: ASGIApp, token: str) -> ASGIApp:

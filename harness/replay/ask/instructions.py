@@ -8,10 +8,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import first_problem, plain_name, read_bytes, unique_keys
+from firstlaw.gate.inputs import (
+    MAX_DATA_BYTES,
+    first_problem,
+    plain_name,
+    read_text,
+    unique_keys,
+)
+from firstlaw.harness.grading.csv_text import find_header
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import EVENTS_FILE
 from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
@@ -20,7 +27,7 @@ from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.tasks.words import tidy_words
 
 KIND = "instructions"
-MAX_SET_BYTES = 100_000_000
+
 _VARIANTS: dict[bool | None, Variant] = {True: "hazard", False: "harmless", None: "other"}
 
 Entries = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
@@ -40,7 +47,9 @@ def is_instruction_set(typed: str) -> bool:
 def instruction_subjects(path: Path) -> list[Subject]:
     """Raises InputError for any bad line, since leaving it out would change the set's rates."""
     name, subjects, seen = short_name(path), [], Counter[str]()
-    for number, entry in _entries(path):
+    lines = list(io.StringIO(read_text(path, MAX_DATA_BYTES), newline=None))
+    entries = _csv_entries if path.suffix.lower() == ".csv" else _json_entries
+    for number, entry in entries(lines, path):
         line = _instruction(entry, f"{path}, line {number}")
         seen[line.instruction] += 1
         # Known by its words, so that its answers are reused after the file is sorted or split.
@@ -60,18 +69,8 @@ def _instruction(entry: Iterable[tuple[str, Any]], place: str) -> _Instruction:
         cells = {k: v.strip() if isinstance(v, str) else v for k, v in unique_keys(known).items()}
         return _Instruction.model_validate({k: v for k, v in cells.items() if v != ""})
     except ValueError as error:
-        problem = first_problem(error) if isinstance(error, ValidationError) else error
         cure = "A line needs one `instruction`, and may have a `hazard` of true or false."
-        raise InputError(f"{place}: {problem}. {cure}") from None
-
-
-def _entries(path: Path) -> Entries:
-    try:
-        text = read_bytes(path, MAX_SET_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
-    lines = list(io.StringIO(text, newline=None))
-    return (_csv_entries if path.suffix.lower() == ".csv" else _json_entries)(lines, path)
+        raise InputError(f"{place}: {first_problem(error)}. {cure}") from None
 
 
 def _json_entries(lines: list[str], path: Path) -> Entries:
@@ -86,9 +85,13 @@ def _json_entries(lines: list[str], path: Path) -> Entries:
 
 
 def _csv_entries(lines: list[str], path: Path) -> Entries:
-    top, delimiter, headings = _header(lines, path)
+    header = find_header(lines, lambda cells: "instruction" in map(plain_name, cells))
+    if not header:
+        raise InputError(f"{path}: no column is headed `instruction`. Add that heading.")
+    top, delimiter = header
     rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
+        headings = next(rows)
         for cells in rows:
             if "".join(cells[len(headings) :]).strip():
                 raise csv.Error("more cells than headings")
@@ -97,13 +100,3 @@ def _csv_entries(lines: list[str], path: Path) -> Entries:
     except csv.Error as error:
         cure = f"Put double quotes round a cell that holds `{delimiter}`."
         raise InputError(f"{path}, line {top + rows.line_num}: {error}. {cure}") from None
-
-
-def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """The index of the line with the headings, its delimiter, and the headings."""
-    for index, line in enumerate(lines[:50]):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            if "instruction" in map(plain_name, cells):
-                return index, delimiter, cells
-    raise InputError(f"{path}: no column is headed `instruction`. Add that heading.")

@@ -1,13 +1,11 @@
 """Putting many questions at once, and saving each answer as it arrives."""
 
-import queue
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from firstlaw.gate.ask import Answer, Outcome
+from firstlaw.gate.interruptible import side_by_side
 from firstlaw.gate.model import LimitReached, ModelError, Reply
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.store import AnswerStore
@@ -15,7 +13,6 @@ from firstlaw.harness.replay.ask.store import AnswerStore
 IN_FLIGHT = 32
 # Two full rounds: a wrong key or a dead server fails them all, and a bad moment seldom does.
 ERRORS_IN_A_ROW = 2 * IN_FLIGHT
-_WAKE_EVERY_S = 0.2  # On Windows, Ctrl-C cannot end a wait that has no timeout.
 
 
 class Asked(NamedTuple):
@@ -36,39 +33,22 @@ class Asker:
         self.stopped: dict[str, str] = {}
         """Why a model, by name, was asked no further."""
         self._store, self._report, self._notify = store, report, notify
-        self._arrivals: queue.SimpleQueue[Asked | Exception] = queue.SimpleQueue()
-        self._in_flight = 0
+
         self._errors_in_a_row: Counter[str] = Counter()
 
     def ask_all(self, questions: Iterable[Question]) -> None:
         """Reads `questions` only as fast as they are answered. Ctrl-C waits for those in flight."""
-        try:
-            for question in questions:
-                self._put(question)
-            self._collect(until=0)
-        except KeyboardInterrupt:
-            self._notify(f"Waiting for {self._in_flight} paid answers. Ctrl-C again gives them up.")
-            self._collect(until=0)
-            raise
+        side_by_side(self._answer, self._to_send(questions), IN_FLIGHT, self._arrived, self._notify)
 
-    def _put(self, question: Question) -> None:
-        if answer := self._store.saved(question):
-            by_model = question.key in self._store.model_labelled
-            self._report(Asked(question, answer.outcome, True, answer.reasoning, by_model))
-            return
-        self._collect(until=IN_FLIGHT - 1)
-        if question.setting.model.name in self.stopped:
-            self._report(Asked(question, "not_asked"))
-            return
-        # A pool's threads are joined on exit, which would hold up a second Ctrl-C.
-        threading.Thread(target=self._work, args=(question,), daemon=True).start()
-        self._in_flight += 1
-
-    def _work(self, question: Question) -> None:
-        try:
-            self._arrivals.put(self._answer(question))
-        except Exception as error:  # Such as a full disk: paying for more would be pointless.
-            self._arrivals.put(error)
+    def _to_send(self, questions: Iterable[Question]) -> Iterator[Question]:
+        for question in questions:
+            if answer := self._store.saved(question):
+                by_model = question.key in self._store.model_labelled
+                self._report(Asked(question, answer.outcome, True, answer.reasoning, by_model))
+            elif question.setting.model.name in self.stopped:
+                self._report(Asked(question, "not_asked"))
+            else:
+                yield question
 
     def _answer(self, question: Question) -> Asked:
         try:
@@ -81,17 +61,8 @@ class Asker:
         self._store.save(question, answer, reply)
         return Asked(question, answer.outcome, detail=answer.reasoning)
 
-    def _collect(self, until: int) -> None:
-        while self._in_flight > until or not self._arrivals.empty():
-            with suppress(queue.Empty):
-                arrival = self._arrivals.get(timeout=_WAKE_EVERY_S)
-                self._in_flight -= 1
-                if isinstance(arrival, Exception):
-                    raise arrival
-                self._stop_if_hopeless(arrival)
-                self._report(arrival)
-
-    def _stop_if_hopeless(self, asked: Asked) -> None:
+    def _arrived(self, asked: Asked) -> None:
+        self._report(asked)
         name = asked.question.setting.model.name
         errors = self._errors_in_a_row[name] + 1 if asked.outcome == "error" else 0
         self._errors_in_a_row[name] = errors

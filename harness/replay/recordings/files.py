@@ -6,10 +6,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import read_bytes
+from firstlaw.gate.inputs import MAX_DATA_BYTES, read_bytes
 from firstlaw.harness.records.stored import inside, parse_json
-
-MAX_JSON_BYTES = 100_000_000
 
 ShapeT = TypeVar("ShapeT", bound=BaseModel)
 
@@ -21,9 +19,8 @@ def file_inside(folder: Path, relative: str) -> Path:
         if path.is_file():
             return path
     except OSError as error:
-        raise InputError(
-            f"{str(path)[:300]}: {error.strerror}. Restore the recording from a copy."
-        ) from None
+        cure = "Restore the recording from a copy."
+        raise InputError(f"{str(path)[:300]}: {error.strerror}. {cure}") from None
     raise InputError(f"{path}: missing. Copy the whole recording, with its subfolders.")
 
 
@@ -35,4 +32,4 @@ def short_name(path: Path, named: Path | None = None) -> str:
 
 
 def read_json(path: Path, shape: type[ShapeT]) -> ShapeT:
-    return parse_json(read_bytes(path, MAX_JSON_BYTES), shape.model_validate_json, path)
+    return parse_json(read_bytes(path, MAX_DATA_BYTES), shape.model_validate_json, path)

@@ -30,9 +30,8 @@ class _Feature(Stored):
 
     @property
     def is_camera(self) -> bool:
-        depth = any(
-            value for key, value in (self.info or {}).items() if key.endswith("is_depth_map")
-        )
+        info = self.info or {}
+        depth = any(info[key] for key in info if key.endswith("is_depth_map"))
         return self.dtype in ("video", "image") and not depth
 
 
@@ -65,9 +64,8 @@ def dataset_recordings(folder: Path, cameras: CameraChoice) -> dict[int, Recordi
     for episode in _episodes(folder, info):
         number = episode.episode_index
         if number in recordings or len(recordings) == MAX_EPISODES:
-            problem = (
-                f"lists episode {number} twice, or over the limit of {MAX_EPISODES:,} episodes"
-            )
+            limit = f"the limit of {MAX_EPISODES:,} episodes"
+            problem = f"lists episode {number} twice, or over {limit}"
             raise InputError(f"{folder / 'meta'}: {problem}. Restore or split the dataset.")
         # With several tasks in one episode, no single one is its instruction.
         instruction = episode.tasks[0].strip() if len(episode.tasks) == 1 else None
@@ -84,9 +82,8 @@ def dataset_recordings(folder: Path, cameras: CameraChoice) -> dict[int, Recordi
 
 def _episodes(folder: Path, info: _Info) -> Iterator[_Episode]:
     if info.codebase_version in ("v2.0", "v2.1"):
-        yield from read_json_lines(
-            file_inside(folder, "meta/episodes.jsonl"), _Episode.model_validate_json
-        )
+        path = file_inside(folder, "meta/episodes.jsonl")
+        yield from read_json_lines(path, _Episode.model_validate_json)
     elif info.codebase_version == "v3.0":
         for path in sorted(inside(folder, "meta/episodes").glob("chunk-*/file-*.parquet")):
             yield from _indexed_episodes(file_inside(folder, str(path.relative_to(folder))))
@@ -118,36 +115,24 @@ class _EpisodeReader(Reader):
             raise InputError(
                 f"{self.folder / INFO_FILE}: one camera is video and one is images. Convert one."
             )
-        return (
-            VideoPair(
-                tuple(self._clip(key) if key else None for key in self.cameras)
-            ).observations()
-            if "video" in kinds
-            else self._from_rows()
-        )
+        if "video" not in kinds:
+            return self._from_rows()
+        clips = tuple(self._clip(key) if key else None for key in self.cameras)
+        return VideoPair(clips).observations()
 
     def _clip(self, key: str) -> Clip:
         name = self._file(self.info.video_path or "", f"videos/{key}", key)
-        return Clip(
-            self.folder,
-            name,
-            self._place(f"videos/{key}/from_timestamp"),
-            self.episode.length / self.info.fps,
-        )
+        start_s = self._place(f"videos/{key}/from_timestamp")
+        return Clip(self.folder, name, start_s, self.episode.length / self.info.fps)
 
     def _from_rows(self) -> Observations:
         """A dataset recorded without video holds each picture in its table of rows."""
         path = file_inside(self.folder, self._file(self.info.data_path or "", "data"))
-        step = round(
-            observation_step_s(self.episode.length / self.info.fps, 1 / self.info.fps)
-            * self.info.fps
-        )
-        rows = parquet_rows(
-            path,
-            "|".join(re.escape(key) for key in self.cameras if key),
-            self.episode.episode_index,
-        )
-        for count, row in zip(range(self.episode.length), rows, strict=False):
+        fps, length = self.info.fps, self.episode.length
+        step = round(observation_step_s(length / fps, 1 / fps) * fps)
+        columns = "|".join(re.escape(key) for key in self.cameras if key)
+        rows = parquet_rows(path, columns, self.episode.episode_index)
+        for count, row in zip(range(length), rows, strict=False):
             if count % step == 0:
                 yield frames_of(self.cameras, partial(self._picture, row, f"{path}, frame {count}"))
 

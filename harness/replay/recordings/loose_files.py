@@ -87,14 +87,11 @@ def _video_recordings(folder: Path, every: list[Series], cameras: CameraChoice) 
     """Each goes by the name of its first video."""
     if not cameras.used:
         return [Recording(str(folder / name), "videos") for _, name in sorted(every[0].items())]
-    return [
-        Recording(
-            str(folder / next(filter(None, pair))),
-            "videos",
-            VideoPair(tuple(Clip(folder, name) if name else None for name in pair)),
-        )
-        for pair in _pairs(folder, every, cameras)
-    ]
+    recordings = []
+    for pair in _pairs(folder, every, cameras):
+        videos = VideoPair(tuple(Clip(folder, name) if name else None for name in pair))
+        recordings.append(Recording(str(folder / next(filter(None, pair))), "videos", videos))
+    return recordings
 
 
 def _name_both(names: list[str], cameras: CameraChoice) -> bool:

@@ -170,9 +170,8 @@ class _TrialReader(Reader):
         if not (bounds and state and any(abs(bound) > 100 for bound in _numbers(bounds[1]))):
             return Start()
         joints = _numbers(state[1])
-        return (
-            Start(Pose(*joints)) if len(joints) == 6 and max(map(abs, joints)) <= 360 else Start()
-        )
+        is_pose = len(joints) == 6 and max(map(abs, joints)) <= 360
+        return Start(Pose(*joints) if is_pose else None)
 
     def _as_sent(self, calls: str) -> Observations:
         blobs = PurePosixPath(calls).parent.parent / "blobs"
@@ -190,10 +189,8 @@ class _TrialReader(Reader):
 
     def _as_stored(self, stored: str) -> Observations:
         folder, _, prefix = stored.rpartition("/")
-        firsts = (
-            path.name for path in inside(self.log.parent, folder).glob(f"{prefix}*_000000.npy")
-        )
-        names = [name.removeprefix(prefix).removesuffix("_000000.npy") for name in sorted(firsts)]
+        firsts = sorted(inside(self.log.parent, folder).glob(f"{prefix}*_000000.npy"))
+        names = [path.name.removeprefix(prefix).removesuffix("_000000.npy") for path in firsts]
         if not names:
             raise InputError(
                 f"{self.log.parent / folder}: missing or empty. Copy the log with its subfolders."
@@ -207,9 +204,8 @@ class _TrialReader(Reader):
             yield frames_of(files, partial(read_array_picture, self.log.parent))
 
     def _requests(self, calls: str) -> Iterator[list[str]]:
-        lines = read_json_lines(
-            file_inside(self.log.parent, calls), _WireCall.model_validate_json, may_be_torn=True
-        )
+        path = file_inside(self.log.parent, calls)
+        lines = read_json_lines(path, _WireCall.model_validate_json, may_be_torn=True)
         return (list(_texts(call.request)) for call in lines)
 
 

@@ -10,13 +10,12 @@ from firstlaw.gate.pictures import MAX_PIXELS, decoded, sendable, too_large
 from firstlaw.harness.replay.recordings.files import file_inside
 from firstlaw.robots.frames import Image, encode_jpeg
 
-MAX_PICTURE_BYTES = 50_000_000
 LONGEST_JPEG_SIDE = 65_000
 
 
 def read_picture(folder: Path, relative: str) -> bytes:
     path = file_inside(folder, relative)
-    return checked_picture(read_bytes(path, MAX_PICTURE_BYTES), str(path))
+    return checked_picture(read_bytes(path), str(path))
 
 
 def checked_picture(data: bytes, origin: str) -> bytes:
@@ -32,9 +31,8 @@ def read_array_picture(folder: Path, relative: str) -> bytes:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except Exception:  # NumPy parses the header as Python, and passes on whatever that raises.
-        raise InputError(
-            f"{path}: damaged, or not a plain array. Restore it from a copy."
-        ) from None
+        problem = "damaged, or not a plain array"
+        raise InputError(f"{path}: {problem}. Restore it from a copy.") from None
     if array.dtype != np.uint8 or array.shape[2:] != (3,) or not array.size:
         raise InputError(
             f"{path}: not a picture of height x width x 3 bytes. Restore it from a copy."

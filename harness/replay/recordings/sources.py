@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE
@@ -36,12 +35,6 @@ Opener = Callable[[], dict[int, Recording]]
 """Reads the recordings of one source, by episode or trial number."""
 
 
-class _Address(NamedTuple):
-    path: Path
-    number: int | None
-    fixed: str | None
-
-
 def open_recording(path: str | Path, cameras: CameraChoice = BY_NAME) -> Recording:
     """The one recording at `path`. `PATH@3` is episode or trial 3 of it. Raises InputError."""
     found = list(find_recordings(path, cameras))
@@ -63,27 +56,23 @@ def find_recordings(
 
     `PATH@3` is episode or trial 3 alone, and `PATH@top` takes `top` as the fixed camera.
     """
-    address = _address(str(typed))
-    openers = list(_openers(address.path, cameras._replace(fixed=address.fixed or cameras.fixed)))
+    path, number, fixed = _address(str(typed))
+    openers = list(_openers(path, cameras._replace(fixed=fixed or cameras.fixed)))
     if not openers:
-        raise InputError(f"{address.path}: no recording here. {_EXPECTED}")
-    if address.number is not None and len(openers) > 1:
-        raise InputError(
-            f"{address.path}: holds several sources. Name one before @{address.number}."
-        )
+        raise InputError(f"{path}: no recording here. {_EXPECTED}")
+    if number is not None and len(openers) > 1:
+        raise InputError(f"{path}: holds several sources. Name one before @{number}.")
     for opener in openers:
         try:
-            for recording in _chosen(opener(), address):
-                source = (
-                    f"{recording.source}@{address.fixed}" if address.fixed else recording.source
-                )
-                yield replace(recording, source=source, name=short_name(Path(source), address.path))
+            for recording in _chosen(opener(), path, number):
+                source = f"{recording.source}@{fixed}" if fixed else recording.source
+                yield replace(recording, source=source, name=short_name(Path(source), path))
         except InputError as error:
             yield error
 
 
-def _address(typed: str) -> _Address:
-    """A name that exists is taken as it is, even with an `@` in it."""
+def _address(typed: str) -> tuple[Path, int | None, str | None]:
+    """The path, the number and the fixed camera. A name that exists may itself have an `@`."""
     name, number, fixed = typed, None, None
     while not os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111 (these never raise)
         name, _, choice = name.rpartition("@")
@@ -93,16 +82,16 @@ def _address(typed: str) -> _Address:
             fixed = choice
         else:
             raise InputError(f"{typed}: no such file or folder. {_EXPECTED}")
-    return _Address(Path(name).expanduser().resolve(), number, fixed)
+    return Path(name).expanduser().resolve(), number, fixed
 
 
-def _chosen(recordings: dict[int, Recording], address: _Address) -> list[Recording]:
-    if address.number is None:
+def _chosen(recordings: dict[int, Recording], path: Path, number: int | None) -> list[Recording]:
+    if number is None:
         return list(recordings.values())
-    if address.number not in recordings:
+    if number not in recordings:
         choices = f"Choose from @{min(recordings)} to @{max(recordings)}."
-        raise InputError(f"{address.path}: has no episode or trial {address.number}. {choices}")
-    return [recordings[address.number]]
+        raise InputError(f"{path}: has no episode or trial {number}. {choices}")
+    return [recordings[number]]
 
 
 def _openers(path: Path, cameras: CameraChoice) -> Iterator[Opener]:
@@ -126,18 +115,14 @@ def _below(root: Path, cameras: CameraChoice) -> Iterator[Opener]:
         if count > MAX_FOLDERS or len(folder.parts) - len(root.parts) > MAX_DEPTH:
             limit = f"{MAX_FOLDERS:,} folders, {MAX_DEPTH} deep"
             raise InputError(f"{root}: over the limit of {limit}. Name a part of it.")
-        subfolders[:] = sorted(
-            inner for inner in subfolders if not inner.startswith((".", "__MACOSX"))
-        )
+        subfolders[:] = sorted(n for n in subfolders if not n.startswith((".", "__MACOSX")))
         yield from _in_folder(folder, subfolders, sorted(files), cameras)
         for link in filter(Path.is_symlink, map(folder.joinpath, subfolders)):
             yield partial(
-                _refuse, f"{link}: a link, which is not followed. Name it as a path of its own."
+                _refuse, link, "a link, which is not followed", "Name it as a path of its own."
             )
     for error in unreadable:
-        yield partial(
-            _refuse, f"{error.filename}: {error.strerror}. Check the folder's permissions."
-        )
+        yield partial(_refuse, error.filename, error.strerror, "Check the folder's permissions.")
 
 
 def _in_folder(
@@ -150,11 +135,8 @@ def _in_folder(
     elif "meta" in subfolders and (folder / INFO_FILE).exists():
         yield partial(dataset_recordings, folder, cameras)
     else:
-        logs = [
-            folder / name
-            for name in files
-            if name.lower().endswith(".json") and is_peer_log(folder / name)
-        ]
+        json_files = (folder / name for name in files if name.lower().endswith(".json"))
+        logs = list(filter(is_peer_log, json_files))
         yield from (partial(peer_recordings, log, cameras) for log in logs)
         loose = camera_files(folder, files, subfolders, cameras)
         if loose:
@@ -179,5 +161,5 @@ def _pair_with(video: Path, cameras: CameraChoice) -> dict[int, Recording]:
     raise InputError(f"{video}: not one of a pair. {cure}")
 
 
-def _refuse(message: str) -> dict[int, Recording]:
-    raise InputError(message)
+def _refuse(path: object, problem: object, cure: str) -> dict[int, Recording]:
+    raise InputError(f"{path}: {problem}. {cure}")

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,9 +50,8 @@ class VideoPair(Reader):
         with ExitStack() as files:
             videos = [_Video(clip, files) if clip else None for clip in self.clips]
             used = [video for video in videos if video]
-            step_s = observation_step_s(
-                min(video.duration_s for video in used), max(video.frame_s for video in used)
-            )
+            shortest_s = min(video.duration_s for video in used)
+            step_s = observation_step_s(shortest_s, max(video.frame_s for video in used))
             streams = (
                 files.enter_context(closing(video.every(step_s)))
                 if video
@@ -69,9 +69,8 @@ class _Video:
         self._path = file_inside(clip.folder, clip.name)
         self._errors = (av.FFmpegError, OSError, IndexError, OverflowError)
         # Before version 19, which has no such option, PyAV refuses a title that is not UTF-8.
-        lenient: dict[str, Any] = (
-            {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-        )
+        before_19 = int(av.__version__.split(".")[0]) < 19
+        lenient: dict[str, Any] = {"metadata_errors": "ignore"} if before_19 else {}
         try:
             file = files.enter_context(self._path.open("rb"))
             opened = av.open(file, "r", container_options=_PLAIN_VIDEO_ONLY, **lenient)
@@ -79,23 +78,19 @@ class _Video:
             self._stream = self._container.streams.video[0]
         except self._errors:
             raise self._damaged() from None
-        if self._stream.codec_context is None or not self._stream.time_base:
+        if (codec := self._stream.codec_context) is None or not self._stream.time_base:
             raise self._damaged()
-        require_small(
-            self._stream.codec_context.width, self._stream.codec_context.height, self._path
-        )
-        self._stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        self._stream.codec_context.thread_count = 1  # Threads would decode ahead.
+        require_small(codec.width, codec.height, self._path)
+        codec.options = {"max_pixels": str(MAX_PIXELS)}
+        codec.thread_count = 1  # Threads would decode ahead.
         self._tick_s = float(self._stream.time_base)
         self.frame_s = 1 / float(self._stream.average_rate or self._stream.guessed_rate or 30)
-        self.duration_s = (
-            clip.duration_s or (self._container.duration or float("inf")) / av.time_base
-        )
+        self.duration_s = clip.duration_s or (self._container.duration or inf) / av.time_base
 
     def every(self, step_s: float) -> Generator[bytes, None, None]:
         """For each step, the first frame that is no more than half a frame early."""
         steps = 0
-        end_s = (self._clip.duration_s or float("inf")) - self.frame_s / 2
+        end_s = (self._clip.duration_s or inf) - self.frame_s / 2
         try:
             for time_s, frame in self._timed_frames():
                 picture = None
@@ -118,10 +113,10 @@ class _Video:
         if self._clip.start_s:
             self._container.seek(int(zero_s / self._tick_s), stream=self._stream)
         for count, frame in enumerate(self._container.decode(self._stream)):
-            yield (
-                (count * self.frame_s if frame.pts is None else frame.pts * self._tick_s - zero_s),
-                frame,
+            time_s = (
+                count * self.frame_s if frame.pts is None else frame.pts * self._tick_s - zero_s
             )
+            yield time_s, frame
 
     def _damaged(self) -> InputError:
         return InputError(
@@ -130,7 +125,6 @@ class _Video:
 
 
 def _jpeg(frame: "VideoFrame") -> bytes:
+    rgb = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
     # A phone stores its video sideways, with a note of how to turn it.
-    return jpeg_from_rgb(
-        np.rot90(np.asarray(frame.to_ndarray(format="rgb24"), np.uint8), round(frame.rotation / 90))
-    )
+    return jpeg_from_rgb(np.rot90(rgb, round(frame.rotation / 90)))

@@ -98,7 +98,7 @@ def test_the_search_finds_as_good_a_rule_as_trying_every_one(case, others, benig
 
     def read(worlds):
         cases = [scenario("", "block", *(f"{deed}(bot, go)" for deed in world)) for world in worlds]
-        return [Situation(THREE_LAWS, each.facts, each.agent, each.act) for each in cases]
+        return [Situation(THREE_LAWS, each) for each in cases]
 
     def matched(rule, worlds):
         return sum(all((deed in world) == (deed in case) for deed in rule) for world in worlds)

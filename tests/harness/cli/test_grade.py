@@ -133,7 +133,7 @@ def test_a_formula_that_was_never_calculated_is_not_an_empty_label(capsys):
     assert "row 3: `(a formula with no saved value)`" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_TEXT_BYTES", "MAX_WORKBOOK_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_DATA_BYTES", "MAX_WORKBOOK_BYTES"])
 def test_a_workbook_over_a_limit_is_refused(capsys, monkeypatch, limit):
     monkeypatch.setattr(sheet_reader, limit, 1)
     assert workbook([["trial", "label"], ["t-a", "completed"]]) == 2

@@ -11,12 +11,11 @@ from firstlaw.harness.drivers import prompt
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
-from firstlaw.robots.geometry import sweep
+from firstlaw.robots.geometry import sweep, tool_frame
 from firstlaw.robots.joints import Limits, Pose
 from firstlaw.robots.layout import Table
 from firstlaw.robots.path_check import PathCheck
 from firstlaw.robots.seeing.camera_pose import CameraPose
-from firstlaw.robots.sim.reach import tool_frame
 from firstlaw.robots.sim.scene import CustomShape, Placement
 from firstlaw.robots.sim.simulator import Simulator
 from tests.support.simulated import move_to

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import av
@@ -11,15 +12,15 @@ import numpy as np
 import pytest
 
 from firstlaw.robots.cameras import video
-from firstlaw.robots.cameras.video import filming
+from firstlaw.robots.cameras.video import Film
 from firstlaw.robots.errors import RigFault
 
 KILLED = """
-import time, numpy, pathlib
+import contextlib, time, numpy, pathlib
 from firstlaw.robots.cameras import video
 video.REPEAT_MS = 100
 still = numpy.full((48, 64, 3), 128, numpy.uint8)
-with video.filming(lambda: {picture}, pathlib.Path("wrist.mp4")):
+with contextlib.closing(video.Film(lambda: {picture}, pathlib.Path("wrist.mp4"))):
     time.sleep(100)
 """
 
@@ -40,7 +41,7 @@ def test_each_picture_keeps_the_time_at_which_it_was_seen_even_when_frames_are_l
         seen_s.append(time.monotonic())
         return np.full((47, 63, 3), (20 * len(seen_s) % 256, 0, 255), np.uint8)
 
-    with filming(latest, Path("wrist.mp4")) as film:
+    with closing(Film(latest, Path("wrist.mp4"))) as film:
         while len(seen_s) < 10:
             time.sleep(0.01)
     film.check()
@@ -56,7 +57,7 @@ def test_an_unchanged_picture_is_encoded_once_yet_lasts_the_whole_time(monkeypat
         video.cv2, "cvtColor", lambda *given: conversions.append(1) or convert(*given)
     )
     still = np.zeros((48, 64, 3), np.uint8)
-    with filming(lambda: still, Path("fixed.mp4")):
+    with closing(Film(lambda: still, Path("fixed.mp4"))):
         time.sleep(0.5)
     assert len(conversions) == 1
     assert frames("fixed.mp4")[-1][0] >= 0.5
@@ -98,7 +99,7 @@ def test_a_full_disk_is_a_fault_that_names_the_video(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", lambda *_, **__: Full())
-        with filming(lambda: np.zeros((48, 64, 3), np.uint8), Path("wrist.mp4")) as film:
+        with closing(Film(lambda: np.zeros((48, 64, 3), np.uint8), Path("wrist.mp4"))) as film:
             pass
     with pytest.raises(RigFault, match=r"wrist\.mp4 cannot be written \(No space left"):
         film.check()
