@@ -9,7 +9,7 @@ from pathlib import Path
 
 from firstlaw.gate.ask import QUESTION, question_request
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import read_bytes
+from firstlaw.gate.inputs import read_text
 from firstlaw.gate.model import Message, Request
 from firstlaw.gate.pictures import sendable
 
@@ -52,9 +52,8 @@ class QuestionPrompt(Prompt):
         user, frames = sections["user"], {"wrist": wrist, "fixed": fixed}
         parts: list[str | bytes] = []
         # The pieces alternate between text and a camera's name.
-        for n, piece in enumerate(
-            _FRAME.split(user + "{wrist}{fixed}" * (not _FRAME.search(user)))
-        ):
+        pieces = _FRAME.split(user if _FRAME.search(user) else user + "{wrist}{fixed}")
+        for n, piece in enumerate(pieces):
             if n % 2 == 0 and piece.strip():
                 parts.append(piece.replace(_INSTRUCTION, instruction))
             elif n % 2 and (frame := frames[piece]) is not None:
@@ -81,10 +80,7 @@ def read_question(path: str | Path) -> QuestionPrompt:
 
 
 def _read(path: Path) -> str:
-    try:
-        text = read_bytes(path.expanduser(), MAX_PROMPT_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
+    text = read_text(path.expanduser(), MAX_PROMPT_BYTES, "plain text in UTF-8")
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text. Save it as plain text in UTF-8.")
     if not text.strip():
