@@ -65,7 +65,7 @@ class PathTracker:
         self._latest = dict(layout)
         self._lying: Lying | None = None
         self._held: dict[str, Box] = {}
-        self._free_at = 0.0
+        self._free_at = self._open_to = 0.0
         self._gripping = self._felt = False
 
     def now(self) -> Whereabouts:
@@ -76,8 +76,13 @@ class PathTracker:
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
         lying, before, _ = self.now()
+        # Steps that are each too small to count as closing add up.
+        self._open_to = max(self._open_to, start.gripper)
+        closing = closes(start._replace(gripper=self._open_to), end)
         if lying.props or before:
-            self._follow(lying, start, end, gripping)
+            self._follow(lying, start, end, gripping, closing)
+        if closing:
+            self._open_to = end.gripper
         self._gripping, self._felt = gripping, bool(self._held) and (self._felt or gripping)
 
     def lay(self, name: str, box: Box) -> None:
@@ -92,14 +97,14 @@ class PathTracker:
         self._latest = {name: box for name, box in self._latest.items() if not emptied(box)}
         self._lying = None
 
-    def _follow(self, lying: Lying, start: Pose, end: Pose, gripping: bool) -> None:
+    def _follow(self, lying: Lying, start: Pose, end: Pose, gripping: bool, closing: bool) -> None:
         path, before = path_of(start, end), self._held
         tracks = {
             name: carried(box, path.tool_m, path.tool_rotations) for name, box in before.items()
         }
         self._held = {name: track.last() for name, track in tracks.items()}
-        if (gripping or closes(start, end)) and not self._gripping:
-            earlier = self._free_at if before else start.gripper
+        if (gripping or closing) and not self._gripping:
+            earlier = self._free_at if before else self._open_to
             self._free_at = min(earlier, end.gripper + _FREE_UNITS)
             self._held |= _grasped(lying, path, gripping)
         # One new place for each thing, or the places would double with each move.

@@ -159,3 +159,16 @@ def test_a_stream_may_pass_over_a_place_but_not_enter_it_or_slowly_let_go_over_i
     assert not is_put(at(30, HIGH))
     assert is_put(at(0))
     assert is_put(at(0, HIGH, gripper=3), step=0.05)
+
+
+def test_jaws_that_close_very_slowly_and_never_squeeze_still_take_a_thing():
+    closed = at(-30, gripper=10)
+    route = [
+        *in_steps([at(-30, gripper=20), closed], step=0.05),
+        *in_steps([closed, at(-30, HIGH, gripper=10), at(0, HIGH, gripper=10)]),
+    ]
+    scene = taught({"pills": box(-30), "tray": box(0, 0.04)})
+    for start, end in pairwise(route):
+        scene.moved(start, end, gripping=False)
+    stated = move_facts(scene, Move(route[-1], at(0, HIGH, gripper=11), False, 1, passing=True))
+    assert ("pills", "tray") in [fact.args[2:] for fact in stated if fact.predicate == "Puts"]
