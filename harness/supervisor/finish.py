@@ -22,7 +22,7 @@ def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
     if sentry.lookout:
         sentry.lookout.close()
     with suppress(OSError):
-        motors.end_stream()
+        motors.end_stream(cut_short=True)
         if motors.moves:
             sentry.remember()
         note_goal(rig, record)

@@ -67,18 +67,20 @@ class Motors:
         if problem := self.bounds.out_of_range(self.goal, wanted):
             raise BadMove(problem)
         squeezes = is_gripping(Reading(self.pose, self.goal))
-        self.gripping = squeezes and (self.gripping or jaw_is_stuck)
+        # A new grip counts from the next step, once the scene has learnt what is in the jaws.
+        gripped = squeezes and self.gripping
+        self.gripping = gripped or (squeezes and jaw_is_stuck)
         if span_deg(self.goal, goal) < _NO_STEP_DEG:
             return
         # The joints trail their goal, so the path to check begins where they are.
         turn = self.turn + (not self.streaming)
-        move = Move(self.position, goal, self.gripping, turn, passing=True)
+        move = Move(self.position, goal, gripped, turn, passing=True)
         if problem := self.bounds.collision(move.start, goal):
             raise BadMove(problem)
         if self._allowed(move):
             if not self.streaming:
                 self.turn, self.streaming = turn, True
-                self._begin(move, "A stream of goals.")
+                self._begin(move, note="")
             self._log(events.Stepped(sent=goal))
             self._rig.arm.send(goal)
             self.goal = goal
@@ -103,15 +105,17 @@ class Motors:
         """Where the arm is, with the gripper's goal, which says whether it opens or closes."""
         return self.pose._replace(gripper=self.goal.gripper)
 
-    def end_stream(self, hold: bool = False) -> None:
-        """Close the stream's move in the record. Without `hold`, the arm finishes its last step."""
-        if not self.streaming:
-            return
-        if hold:
-            self._rig.arm.hold()
-            self.goal = self._rig.arm.read().goal or self.goal
-        self.streaming = False
-        self._log_arrival(self.turn, (), hold)
+    def hold(self) -> None:
+        """Take back what is left of a stream's last step."""
+        self._rig.arm.hold()
+        self.goal = self._rig.arm.read().goal or self.goal
+        self.end_stream(cut_short=True)
+
+    def end_stream(self, cut_short: bool = False) -> None:
+        """Close the stream's move in the record."""
+        if self.streaming:
+            self.streaming = False
+            self._log_arrival(self.turn, (), cut_short)
 
     def reject(self, reason: str) -> None:
         self.turn += not self.streaming

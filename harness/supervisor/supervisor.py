@@ -39,6 +39,8 @@ class Supervisor:
         self._lock = threading.RLock()
         self._filming = ExitStack()
         self._followed = motors.position
+        self._stepping = False
+        """The arm may still be on its way to a stream's last goal."""
         self._asking_known = 1
         self._polled_at_s = time.monotonic()
         self._picture: Future[Observation] | None = None
@@ -58,7 +60,7 @@ class Supervisor:
     def joints(self) -> Pose:
         """Where the joints are now. Quicker than `observe`."""
         with self._running():
-            self._poll()
+            self._tend()
             return self._motors.pose
 
     def observe(self) -> Observation:
@@ -67,7 +69,7 @@ class Supervisor:
             if self._sentry.open:
                 self._asking_known = self._sentry.askings
             if not self._observer.owed:  # Otherwise a move has just read them.
-                self._poll()
+                self._tend()
             self.seen = self._observer.observe(self._motors.pose)
             return self.seen
 
@@ -110,6 +112,7 @@ class Supervisor:
                 self._asking_known = self._sentry.askings
                 self._announce_move()
                 self._stream.step(targets)
+                self._stepping = motors.moves > 0
             if self._rig.clock:
                 self._rig.arm.wait(STEP_S)
             if motors.streaming and self._observer.due:
@@ -191,11 +194,17 @@ class Supervisor:
         """Read the arm and tend the gate. Returns the gate's objection, and raises any other."""
         self._polled_at_s = time.monotonic()
         self._motors.poll()
-        if self._motors.streaming:
+        if self._stepping:
             if not self._sentry.open:
-                self._motors.end_stream(hold=True)
+                self._stepping = False
+                self._motors.hold()
             self._follow(self._motors.position)
         return self._sentry.poll(self._motors.pose)
+
+    def _tend(self) -> None:
+        """Before the first move an objection can wait for the driver's first proposal."""
+        if (objection := self._poll()) and self._motors.moves:
+            raise objection
 
     def _poll_between_calls(self) -> None:
         """While the driver is busy or has crashed, a stop, a fault or a change still counts."""
@@ -203,10 +212,8 @@ class Supervisor:
             while self.trial.ended is None:
                 time.sleep(max(self._polled_at_s + POLL_EVERY_S - time.monotonic(), 0.005))
                 with self._running():
-                    idle = time.monotonic() >= self._polled_at_s + POLL_EVERY_S
-                    # Before the first move there is no hurry, and the driver's next call hears it.
-                    if idle and (objection := self._poll()) and self._motors.moves:
-                        raise objection
+                    if time.monotonic() >= self._polled_at_s + POLL_EVERY_S:
+                        self._tend()
 
     def _await_gate(self, *others: "Future[Any]") -> None:
         objection = self._sentry.poll(self._motors.pose)
@@ -231,12 +238,12 @@ class Supervisor:
 
     def _settle(self) -> None:
         """Let a stream's last step arrive, and give the record its picture of the last move."""
-        if self._motors.streaming:
+        if self._stepping:
             for _ in range(round(0.2 / POLL_EVERY_S)):
                 self._rig.arm.wait(POLL_EVERY_S)
                 self._poll()
             self._motors.end_stream()
-            self._observer.owed = True
+            self._stepping, self._observer.owed = False, True
         if self._observer.owed:
             self.seen = self._observer.observe(self._motors.pose)
 

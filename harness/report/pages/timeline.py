@@ -40,6 +40,7 @@ class PageStep:
     """Where the arm was after this step."""
     frames: dict[str, str] = field(default_factory=dict)
     """The pictures after this step, by camera."""
+    streamed: bool = False
     moved: events.Moved | None = None
     verdict: events.Judged | None = None
     reply: events.Replied | None = None
@@ -112,6 +113,7 @@ class Timeline:
         match event:
             case events.Stepped() if self._moving:
                 self._moving.target = dict(zip(JOINTS, event.sent, strict=False))
+                self._moving.streamed = True
             case events.Observed():
                 self._observe(event)
             case events.Judged(stage="move"):

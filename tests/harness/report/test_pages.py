@@ -169,7 +169,7 @@ def test_the_gate_s_looks_are_steps_of_the_trial_s_page_and_not_of_a_blind_one(p
     hand = events.SeenThing(name="left hand", tags=("body",), height_cm=3, outline=())
     add_events(
         folder,
-        events.Moving(turn=3, note="Streaming.", start=REST, target=REST),
+        events.Moving(turn=3, note="", start=REST, target=REST),
         events.Stepped(sent=(33, *list(REST.values())[1:])),
         events.Changed(picture="frames/wrist-0.jpg"),
         events.Moved(turn=3, joints=REST, blocked=(), gripping=False, cut_short=True),
@@ -181,7 +181,7 @@ def test_the_gate_s_looks_are_steps_of_the_trial_s_page_and_not_of_a_blind_one(p
     titles = ["Turn 3", "The scene changed", "Asked again", "Survey"]
     assert page.locator("#steps button").all_inner_texts()[3:] == titles
     assert "A hand is there now." in page.inner_text("#steps [aria-current]")
-    assert "Streaming. Cut short." in text and "left hand (body)." in text
+    assert "A stream of goals. Cut short." in text and "left hand (body)." in text
     page.click("text=Turn 3")
     assert "shoulder_pan to 33.0" in page.inner_text("#steps [aria-current]")
     _, blind = write_blind_page(read_record(folder), tmp_path / "blind")

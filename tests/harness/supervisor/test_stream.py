@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from firstlaw.harness import api
 from firstlaw.harness.drivers.scripted_route import Style, plan_route
 from firstlaw.robots.streaming import span_deg, step_towards
+from tests.harness.supervisor.test_scene import HIGH, at, box
 from tests.harness.supervisor.test_watch import WAVE, gloved_rig
 from tests.support.model_server import NO, YES, Says
 from tests.support.servo_bus import EmulatedTimeBus
@@ -50,7 +52,7 @@ def test_a_trajectory_takes_its_own_time_and_is_sent_as_given():
         began_s, pans = rig.clock(), [round(15 * math.sin(n / 15), 2) for n in range(90)]
         assert [arm.send({"shoulder_pan": pan}).shoulder_pan for pan in pans] == pans
         assert rig.clock() - began_s == pytest.approx(3, abs=0.02)
-    assert (arm.trial.ended, arm.trial.holding) == ("done", False)
+    assert (arm.trial.ended, arm.trial.holding, arm.trial.last_words) == ("done", False, "")
 
 
 def test_a_far_goal_is_approached_at_the_rigs_speed_and_the_record_has_what_was_sent():
@@ -119,9 +121,21 @@ def test_goals_are_dropped_during_a_hold_and_the_arm_rejoins_without_a_jump(answ
     assert arm.trial.ended == ("done" if answer is YES else "gate_no")
 
 
+def test_a_change_just_after_a_stream_s_picture_still_holds_the_arm():
+    rig = gloved_rig()
+    with patch.object(rig.arm, "hold", wraps=rig.arm.hold) as hold, streaming(rig=rig) as (arm, _):
+        while not events_of(arm.trial, "moved"):
+            arm.send(UP)
+        rig.cameras.at = lambda: 400
+        while not arm.trial.gate.changes:
+            rig.arm.wait(0.11)
+            arm.joints()
+        assert hold.call_count == 1
+
+
 @contextmanager
-def on_the_bus(bus, **options):
-    rig = api.Rig(bus.connect(), CountingCameras(), clock=bus.monotonic)
+def on_the_bus(bus, layout=None, **options):
+    rig = api.Rig(bus.connect(), CountingCameras(), layout=layout, clock=bus.monotonic)
     with serving() as server:
         model = api.open_model("test", base_url=server.url)
         with streaming(rig=rig, model=model, **options) as (arm, _):
@@ -149,6 +163,20 @@ def test_a_stop_or_a_fault_is_noticed_between_calls(ended):
         with pytest.raises(api.Halted):
             arm.send(UP)
     assert not any(servo.dropped for servo in bus)
+    assert events_of(arm.trial, "moved")[-1].cut_short
+
+
+def test_a_grip_is_judged_only_once_the_scene_knows_what_the_jaws_took():
+    bus, low = EmulatedTimeBus(), at(0, gripper=40)
+    # Too wide to be taken but by its rim, and taught 25 mm from where the jaws find it.
+    layout = {"board": box(0, 0.06, beyond_m=0.085)}
+    with on_the_bus(bus, layout) as arm:
+        arm.move(at(0, HIGH, gripper=40)._asdict())
+        arm.move(low._asdict())
+        bus["gripper"].walls = (25, 200)
+        for n in range(60):
+            arm.send({"gripper": 0, "shoulder_pan": n % 2 / 10})
+    assert arm.trial.ended == "done" and events_of(arm.trial, "moved")[-1].gripping
 
 
 def test_a_long_stream_keeps_few_pictures_however_often_it_looks():
@@ -168,5 +196,5 @@ poses = st.builds(api.Pose, *[st.floats(-100, 100)] * 6)
 def test_a_step_is_short_and_never_leaves_the_way_to_the_goal(wanted, goal, measured, most_deg):
     step = step_towards(wanted, goal, measured, most_deg)
     assert span_deg(goal, step) <= most_deg + 0.03
-    for to, at, value in zip(wanted, goal, step, strict=True):
-        assert min(to, at) - 0.006 <= value <= max(to, at) + 0.006
+    for to, was, value in zip(wanted, goal, step, strict=True):
+        assert min(to, was) - 0.006 <= value <= max(to, was) + 0.006
