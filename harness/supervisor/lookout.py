@@ -89,7 +89,7 @@ class Lookout:
                 self._look(vigil)
         elif self._thread.done():
             self._thread.result()
-        elif now_s > vigil.looked_at_s + BLIND_S:
+        if now_s > vigil.looked_at_s + BLIND_S:
             raise RigFault(f"The fixed camera gave the watch no frame for {BLIND_S:g} s.")
 
     def close(self) -> None:
@@ -103,6 +103,8 @@ class Lookout:
 
     def _look(self, vigil: _Vigil) -> None:
         image = self._live.latest_fixed() if self._live else decode_image(self._capture().fixed)
+        if image is None and not self._rig.clock:
+            return  # Only a simulator knows, without a frame, that nothing has changed.
         now_s = self._rig.now_s()
         # An old frame shows the arm in an old pose. It is only good for timing the stillness.
         if image is not None and (image is not vigil.image or vigil.changed):

@@ -107,9 +107,12 @@ class Scene:
         with self.lock:
             known = self.obstacles().props
             new = {self._named(each): each.box for each in sightings}
+            # What is now seen where a thing was lifted from is another thing.
+            now = self.props()
+            left = [prop for prop in known if not (now.surely_held and prop[0] in now.held)]
             self.aliases |= {
                 frozenset((name, other))
-                for (name, box), (other, its_box) in itertools.product(new.items(), known)
+                for (name, box), (other, its_box) in itertools.product(new.items(), left)
                 if _same_thing(box, its_box)
             }
             # By a later survey, a thing may have left the places that it is still listed at.

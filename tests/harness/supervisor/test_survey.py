@@ -195,6 +195,14 @@ def test_a_thing_that_is_both_taught_and_seen_is_not_put_into_itself():
     assert not forbids(scene, pick_and_place(0, 2))
 
 
+def test_what_arrives_where_a_held_thing_lay_is_not_taken_for_that_thing():
+    scene, route = taught({}, {}), pick_and_place(0, 0)
+    scene.add([Sighting("pills", TAGS["pills"], box(0))])
+    assert not forbids(scene, route[:4])
+    scene.add([Sighting("cup", TAGS["tray"], box(0, 0.025))])
+    assert forbids(scene, route[4:])
+
+
 def test_an_outline_that_is_too_large_does_not_excuse_pushing_a_thing_in():
     scene = taught({}, {})
     tray = Sighting("tray", TAGS["tray"], box(20, 0.08, 0.002))

@@ -13,6 +13,7 @@ import pytest
 from firstlaw.harness import api
 from firstlaw.harness.drivers import prompt
 from firstlaw.harness.supervisor import lookout
+from firstlaw.harness.supervisor.supervisor import Supervisor
 from firstlaw.robots.frames import decode_image
 from tests.support.model_server import NO, YES, Says, error
 from tests.support.trials import DONE, move, serving
@@ -182,6 +183,30 @@ def test_in_real_time_a_change_is_noticed_while_the_driver_is_busy():
                 time.sleep(0.02)
             assert arm.trial.ended == "gate_no"
             arm.move(UP)
+
+
+@pytest.mark.parametrize("look", ["joints", "observe"])
+def test_a_later_no_ends_the_trial_of_a_driver_that_only_looks(look, monkeypatch):
+    # Such a driver never leaves the pause in which the other thread would notice.
+    monkeypatch.setattr(Supervisor, "_poll_between_calls", lambda _: None)
+    rig = gloved_rig()
+    with serving(question=[YES, NO]) as server, pytest.raises(api.Halted, match="gate_no"):
+        model = api.open_model("test", base_url=server.url)
+        with api.supervise(WAVE, rig, model, stop=api.Stop()) as arm:
+            arm.move({"gripper": 20})
+            rig.cameras.at, deadline = lambda: 400, time.monotonic() + 20
+            while time.monotonic() < deadline:
+                getattr(arm, look)()
+                rig.arm.wait(0.05)
+            pytest.fail("The trial went on.")
+
+
+def test_a_live_camera_that_has_no_frame_is_not_taken_for_an_unchanged_scene(monkeypatch):
+    monkeypatch.setattr(lookout, "BLIND_S", 0.2)
+    rig = gloved_rig(clock=None)
+    rig.cameras.latest_fixed = lambda: None
+    trial, _, _ = run(rig, None)
+    assert (trial.ended, trial.moves) == ("error", 0) and "no frame" in trial.detail
 
 
 def test_cameras_that_hang_end_the_trial_before_the_arm_moves_unseen(monkeypatch):
