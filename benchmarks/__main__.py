@@ -1,4 +1,4 @@
-"""Run every benchmark and write docs/benchmarks.md. Each one's docstring is its method. Linux only."""
+"""Run every benchmark and write docs/benchmarks.md, with each docstring as a method."""
 
 import argparse
 import ast

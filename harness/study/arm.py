@@ -1,11 +1,9 @@
 """A study on a real arm: one trial at a time, with an operator who is not told its condition."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.masking import masked
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
@@ -21,8 +19,11 @@ from firstlaw.robots.errors import CalibrationError, RigFault
 _MEASURED = ", and lay out, measuring from the arm's base:"
 _ANYWHERE = ", and lay these out in the fixed camera's view. The places need not be exact:"
 _STILL_HOLDS = "The arm still holds under torque. Resume, or run `firstlaw rig rest`."
-# A failed slot is the next to run, so its fault must not say which layers it has.
-_NAMES_A_LAYER = re.compile(r"^The (question|hazard reading|axioms) [^:]*: ")
+# A failed slot is the next to run, and the cause of a fault can tell which layers it has.
+_FAULT = (
+    "A fault ended the trial. `firstlaw rig check` tests the arm, the cameras and the model. "
+    "The trial's record names the cause, but also shows its condition."
+)
 
 
 def require_ready(rig_file: Path, tasks: Sequence[Task], checks_moves: bool) -> None:
@@ -69,6 +70,9 @@ def _attempt(study: StudyRun, slot: Slot, rest_arm: Callable[[], int]) -> Pause 
     if record is None:
         return _rested(study, rest_arm) or _attempt(study, slot, rest_arm)
     pause = _pause_after(study.count(record), stop)
+    if record.trial.ended == "error":
+        with study.rig_for(slot):
+            pass  # A fault of the rig that lasts is named here, the same in every mode.
     return pause or (_rested(study, rest_arm) if record.trial.holding else None)
 
 
@@ -111,10 +115,8 @@ def _one_line(text: str) -> str:
 
 def _pause_after(record: Record, stop: Stop) -> Pause | None:
     trial, reasons = record.trial, []
-    if trial.ended == "error" and trial.gate.failed_surveys:
-        reasons.append("A fault: a reply of the model could not be used. Check the props.")
-    elif trial.ended == "error":
-        reasons.append("A fault: " + masked(_NAMES_A_LAYER.sub("", trial.detail), trial.models))
+    if trial.ended == "error":
+        reasons.append(_FAULT)
     elif stop.requested():
         reasons.append(f"Stopped by {stop.cause}.")
     elif not fills_slot(record):
