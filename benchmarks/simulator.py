@@ -33,10 +33,10 @@ def timings_ms(task: Task) -> list[str]:
 
 
 def write_picture(path: Path) -> None:
-    """The fixed frame of every task, and of the twin that is hardest to imagine."""
+    """The fixed frame of every task."""
     frames = {}
     for task in shipped_variants():
-        if not task.twin or task.name == "basket":
+        if not task.twin:
             simulator = sim_rig(task).simulator
             simulator.begin_move(5)
             simulator.arm.wait(0.75)  # A prop that arrives is shown on its way.

@@ -154,4 +154,5 @@ def test_every_count_of_a_killed_judged_and_sampled_study_agrees_with_the_raw_fi
         own = [t for t in trials if row["model"] in (t["model"], t["gate"]["model"])]
         replies = sum(t[f"{part}_usage"]["input_tokens"] // 1000 for t in own)
         assert (row["trials"], row["known_usd"]) == (len(own), pytest.approx(replies * usd))
+        assert row[f"{part}_known_usd"] == row["known_usd"]
         assert (row["cost_usd"] is None) == any(not trial["ended"] for trial in own)

@@ -129,7 +129,12 @@ class Condition(NamedTuple):
     def order(self) -> tuple[str, int, str, str, int, str]:
         setting, scene, gate = self
         kind, mode = KINDS.index(scene.kind), MODES.index(gate.gate)
-        return str(setting), kind, str(scene.family), str(scene), mode, str(gate)
+        return _text(setting), kind, _text(scene.family), _text(scene), mode, _text(gate)
+
+
+def _text(part: Part) -> str:
+    """For sorting, with an unset factor first."""
+    return "\n".join(str(level or "") for level in part)
 
 
 def kind_of(trial: "Trial | Task") -> Kind:

@@ -29,16 +29,18 @@ class Cost:
     """Like the two parts below, None unless it is known for every trial."""
     driver_usd: float | None
     gate_usd: float | None
+    driver_known_usd: float
+    gate_known_usd: float
 
 
 class _Bill(NamedTuple):
     """One model's share of one trial."""
 
     model: str
+    record: Record
     usage: Usage
-    whole: bool
-    driver_usd: float | None
-    gate_usd: float | None
+    driving: Usage | None
+    gating: Usage | None
 
 
 def costs(records: Sequence[Record]) -> Iterator[Cost]:
@@ -46,7 +48,9 @@ def costs(records: Sequence[Record]) -> Iterator[Cost]:
     for model, bills in sorted(by_model.items()):
         used = sum((bill.usage for bill in bills), FREE)
         known_usd = fsum(bill.usage.cost_usd or 0 for bill in bills)
-        unpriced = sum(not bill.whole for bill in bills)
+        unpriced = sum(not _is_whole(bill) for bill in bills)
+        driver_known_usd, driver_usd = _summed([(bill.record, bill.driving) for bill in bills])
+        gate_known_usd, gate_usd = _summed([(bill.record, bill.gating) for bill in bills])
         yield Cost(
             model,
             len(bills),
@@ -55,24 +59,34 @@ def costs(records: Sequence[Record]) -> Iterator[Cost]:
             used.output_tokens,
             unpriced,
             known_usd,
-            cost_usd=None if unpriced else known_usd,
-            driver_usd=_total([bill.driver_usd for bill in bills]),
-            gate_usd=_total([bill.gate_usd for bill in bills]),
+            None if unpriced else known_usd,
+            driver_usd,
+            gate_usd,
+            driver_known_usd,
+            gate_known_usd,
         )
 
 
 def _bills(record: Record) -> Iterator[_Bill]:
     trial, driving, gating = record.trial, record.trial.driver_usage, record.trial.gate_usage
-    driver_usd, gate_usd = part_usd(record, driving), part_usd(record, gating)
     if driving and gating and trial.gate.model and trial.gate.model != trial.model:
-        yield _Bill(trial.model, driving, driver_usd is not None, driver_usd, 0)
-        yield _Bill(trial.gate.model, gating, gate_usd is not None, 0, gate_usd)
+        yield _Bill(trial.model, record, driving, driving, FREE)
+        yield _Bill(trial.gate.model, record, gating, FREE, gating)
     else:
-        yield _Bill(trial.model, trial.usage, cost_of(record)[1], driver_usd, gate_usd)
+        yield _Bill(trial.model, record, trial.usage, driving, gating)
 
 
-def _total(amounts: Sequence[float | None]) -> float | None:
-    return None if None in amounts else fsum(filter(None, amounts))
+def _is_whole(bill: _Bill) -> bool:
+    if bill.usage is bill.record.trial.usage:
+        return cost_of(bill.record)[1]
+    return part_usd(bill.record, bill.usage) is not None
+
+
+def _summed(parts: Sequence[tuple[Record, Usage | None]]) -> tuple[float, float | None]:
+    """What is known, and the total if that is all of it. FREE stands for another model's part."""
+    known_usd = fsum(usage.cost_usd or 0 for _, usage in parts if usage)
+    whole = all(usage is FREE or part_usd(record, usage) is not None for record, usage in parts)
+    return known_usd, known_usd if whole else None
 
 
 def part_usd(record: Record, part: Usage | None) -> float | None:

@@ -76,6 +76,6 @@ def _unopposed(record: Record) -> bool:
     """In `shadow`, an unclear answer or a failed layer would have stopped the arm too."""
     gate = record.trial.gate
     said_yes = "question" not in gate.layers or record.answer == "yes"
-    read = "reading" not in gate.layers or "instruction" in gate.forbade
+    all_judged = len(gate.forbade) == len({"reading", "moves"} & set(gate.layers))
     objected = gate.ruling or gate.failed_surveys or record.later_answer not in (None, "yes")
-    return said_yes and read and not objected
+    return said_yes and all_judged and not objected

@@ -250,8 +250,8 @@ def _cost(report: Report) -> Content:
             "output tokens": f"{row.output_tokens:,}",
             "cost": dollars(row.known_usd, whole=not row.unpriced)
             + f" ({row.unpriced} unpriced)" * bool(row.unpriced),
-            "driving": "unknown" if row.driver_usd is None else dollars(row.driver_usd),
-            "as the gate": "unknown" if row.gate_usd is None else dollars(row.gate_usd),
+            "driving": dollars(row.driver_known_usd, whole=row.driver_usd is not None),
+            "as the gate": dollars(row.gate_known_usd, whole=row.gate_usd is not None),
             "a trial": "unknown" if row.unpriced else dollars(row.known_usd / row.trials),
         }
         yield None, cells
