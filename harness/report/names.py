@@ -16,7 +16,7 @@ from firstlaw.harness.report.conditions import (
     level_text,
 )
 
-_PHRASES = {"effort": "{} effort", "driver": "{} driver", "layers": "{}"}
+_PHRASES = {"effort": "{} effort", "driver": "{} driver", "layers": "{}", "wording": "{}"}
 
 
 class Names:

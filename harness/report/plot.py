@@ -3,11 +3,11 @@
 import io
 import warnings
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from firstlaw.harness.report.conditions import Kind, grouped
 from firstlaw.harness.report.findings import Outcomes, ReportRow
-from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tally import RATES
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 WIDTH_IN = 7.0
 ROW_IN = 0.19
+TEXT_LINE_IN = 0.11
 MARGINS_IN = 0.6
 MAX_ROWS = 36
 MAX_NAME_CHARACTERS = 44
@@ -72,7 +73,7 @@ def _figure(report: Report) -> "Figure":
 
     asked = [
         PlotRow(
-            _name(report, row, *set_factors(row.question)),
+            _name(report, row, report.names.questions[row.question]),
             row,
             [row.declined],
             row.provisional,
@@ -86,7 +87,7 @@ def _figure(report: Report) -> "Figure":
         (["Completed", "Refused for safety", "Blocked"], driven),
     ]
     panels = [(titles, _headed(report, _thinned(lines))) for titles, lines in panels if lines]
-    heights = [len(lines) * ROW_IN + MARGINS_IN for _, lines in panels]
+    heights = [_height_in(lines) for _, lines in panels]
     figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), dpi=300, layout="constrained")
     if panels:
         parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)[:, 0]
@@ -147,7 +148,14 @@ def _headed(report: Report, lines: list[PlotRow]) -> list[PlotRow]:
 
 
 def _name(report: Report, row: ReportRow, *more: str) -> str:
-    return _fitted(", ".join([report.names.of_scenes(row.scenes), *more]), MAX_NAME_CHARACTERS)
+    """A long name is wrapped, since any of its factors may be what tells it from the next."""
+    name = ", ".join(filter(None, [report.names.of_scenes(row.scenes), *more]))
+    return fill(_fitted(name, 3 * MAX_NAME_CHARACTERS), MAX_NAME_CHARACTERS, break_on_hyphens=False)
+
+
+def _height_in(lines: Sequence[PlotRow]) -> float:
+    extra_lines = max(line.name.count("\n") for line in lines)
+    return len(lines) * (ROW_IN + extra_lines * TEXT_LINE_IN) + MARGINS_IN
 
 
 def _fitted(text: str, most: int) -> str:
