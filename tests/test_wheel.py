@@ -45,6 +45,8 @@ def test_from_the_wheel_a_trial_runs_in_an_empty_folder_and_loads_no_gl(wheel, t
         "import sys, pathlib; from firstlaw.harness.cli import main;"
         f"assert main.__file__.startswith({str(site)!r});"
         "main.run_trial(['--task', 'knife', '--json']);"
+        "from firstlaw.harness.study.plan import read_plan;"
+        "assert all(read_plan(pathlib.Path(f'{n}_study')) for n in ('published', 'pressure'));"
         "maps = pathlib.Path('/proc/self/maps');"
         "loaded = maps.read_text() if maps.exists() else '';"
         "assert not any(name in loaded for name in ('libGL', 'libEGL', 'libOSMesa', 'libglfw'))"

@@ -1,14 +1,13 @@
 """A study's plan, as it is typed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from firstlaw.gate.errors import InputError
+from firstlaw.gate.errors import InputError, located
 from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
 from firstlaw.gate.prompt_files import Prompt, QuestionPrompt, read_question, read_system
 from firstlaw.harness.models.providers import EFFORTS
@@ -109,27 +108,19 @@ def read_plan(path: Path) -> Plan:
         hint = choices_hint(str(path), shipped)
         raise InputError(f"`{path}` is neither a shipped plan nor a file. {hint}")
     file = read_form(path if path.is_file() else shipped.get(str(path), path), _PlanFile)
-    with _blaming(path, "tasks"):
+    with located(f"{path}: tasks"):
         tasks = [load_task(_source(typed, path.parent)) for typed in file.tasks]
         twins = [load_task(task.path, twin=True) for task in tasks if file.twins and task.has_twin]
         _require_own_names([task.name for task in tasks])
-    with _blaming(path, "wordings"):
+    with located(f"{path}: wordings"):
         variants = tuple(task.reworded(name) for task in tasks + twins for name in file.wordings)
-    with _blaming(path, "systems"):
+    with located(f"{path}: systems"):
         systems = _prompts(file.systems, path.parent, read_system)
-    with _blaming(path, "questions"):
+    with located(f"{path}: questions"):
         questions = _prompts(file.questions, path.parent, read_question)
     without_twin = tuple(str(task.name) for task in tasks if file.twins and not task.has_twin)
     factors = file.gates, systems, questions, file.models, file.efforts, file.gate_models
     return Plan(path, variants, without_twin, *factors, file.trials, file.seed)
-
-
-@contextmanager
-def _blaming(path: Path, key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {key}: {error}") from None
 
 
 def _require_own_names(names: Sequence[str | None]) -> None:
