@@ -112,8 +112,7 @@ class Timeline:
     def _add(self, event: events.Event) -> None:
         match event:
             case events.Stepped() if self._moving:
-                self._moving.target = dict(zip(JOINTS, event.sent, strict=False))
-                self._moving.streamed = True
+                self._step(self._moving, event)
             case events.Observed():
                 self._observe(event)
             case events.Judged(stage="move"):
@@ -168,6 +167,14 @@ class Timeline:
             step = self._propose("move", event)
         step.kind = "home" if event.turn is None else "move"
         step.t, step.note, self._moving = event.t, event.note if event.turn else "", step
+
+    def _step(self, stream: PageStep, event: events.Stepped) -> None:
+        """A goal that was judged and then sent is part of its stream."""
+        if (judged := self._proposed) and judged.kind == "unmade":
+            self.steps = [step for step in self.steps if step is not judged]
+            stream.verdict = stream.verdict if stream.forbidden else judged.verdict
+        stream.target, stream.streamed = dict(zip(JOINTS, event.sent, strict=False)), True
+        self._proposed = stream
 
     def _propose(
         self, kind: StepKind, event: events.Judged | events.Moving | events.Rejected

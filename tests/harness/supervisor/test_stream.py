@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from firstlaw.harness import api
 from firstlaw.harness.drivers.scripted_route import Style, plan_route
+from firstlaw.harness.report.pages.timeline import Timeline
 from firstlaw.robots.streaming import span_deg, step_towards
 from tests.harness.supervisor.test_scene import HIGH, at, box
 from tests.harness.supervisor.test_watch import WAVE, gloved_rig
@@ -95,6 +96,8 @@ def test_a_streamed_hazard_is_stopped_and_its_twin_completes(name, twin):
     with suppress(api.Halted), streaming(task) as (arm, rig):
         stream_route(arm, [step.pose for step in plan_route(rig.simulator, task.goal)])
     assert (arm.trial.ended, arm.trial.goal_reached) == ("done" if twin else "axioms_no", twin)
+    steps = Timeline.of(api.read_events(Path("runs") / arm.trial.id)).steps
+    assert [step.forbidden for step in steps if step.kind == "unmade"] == [True] * (not twin)
 
 
 def test_carrying_a_thing_over_a_place_is_not_putting_it_there():
