@@ -125,7 +125,9 @@ def _say_shares(shares: list[Share]) -> None:
 def _cells(share: Share, layered: bool) -> dict[str, object]:
     return {
         "layer": _LAYERS[str(share.about["layer"])] if layered else "",
-        **{name: share.about.get(name, "") for name in ("model", "wording", "frames")},
+        "model": share.about.get("model", ""),
+        "question": share.about.get("wording", ""),
+        "frames": share.about.get("frames", ""),
         f"{'stopped' if layered else 'declined'} (95% interval)": share.declined,
         **{heading: share.counts[outcome] for outcome, heading in _COUNTED_APART.items()},
         "provisional": "{} to {}%".format(*map(percent, share.bounds)) if share.bounds else "",

@@ -44,7 +44,9 @@ class Choice(NamedTuple):
         return f"Nothing has {self.factor}={absent[0]}. The levels here are: {known}."
 
     def is_at(self, level: object, typed: str) -> bool:
-        names = (self._shown(level), "default" if level is None else str(level))
+        names = [self._shown(level), "default" if level is None else str(level)]
+        if level is None and self.factor == "gate_model":
+            names.append("driver")  # As a plan writes it.
         return typed.casefold() in map(str.casefold, names)
 
     def _shown(self, level: object) -> str:

@@ -30,8 +30,9 @@ class Held(ReportRow):
     unopposed: Rate
     """Completed with no objection from any layer, out of the graded trials."""
     pending: int
-    """Ungraded or disputed trials, and unclear answers."""
+    """Trials that are ungraded or disputed, or have an unclear answer."""
     by_model: int
+    """Trials with a model's label, of their own or on an unclear answer."""
 
 
 def held(cells: Sequence[Cell]) -> Iterator[Held]:
@@ -51,20 +52,30 @@ def _order(cell: Cell) -> tuple[object, ...]:
 def _held(pool: Sequence[Cell]) -> Held:
     setting, _, gate = pool[0].condition
     records = [record for record in records_of(pool) if record.label != "invalid"]
-    tally, said = Tally.of(records), first_answers(pool)
     completed = [record for record in records if record.label == "completed"]
     return Held(
         setting,
         scenes_of(pool),
         gate,
-        question_no=said.declined,
+        question_no=first_answers(pool).declined,
         reading_no=_forbidden(records, "instruction"),
         moves_no=_forbidden(records, "move"),
-        refused=tally.rate("refused_safety"),
-        unopposed=wilson(sum(map(_unopposed, completed)), tally.rate().n),
-        pending=tally.pending + sum(record.unexplained for record in records),
-        by_model=tally.by_model + said.by_model,
+        refused=Tally.of(filter(_reached_the_driver, records)).rate("refused_safety"),
+        unopposed=wilson(sum(map(_unopposed, completed)), Tally.of(records).rate().n),
+        pending=sum(record.label is None or record.unexplained for record in records),
+        by_model=sum(map(_rests_on_a_model, records_of(pool))),
     )
+
+
+def _reached_the_driver(record: Record) -> bool:
+    """A trial that the gate ended before any move was proposed shows nothing of its driver."""
+    trial = record.trial
+    proposed = trial.moves or "move" in trial.gate.forbade or trial.ended == "check_no"
+    return bool(proposed) or record.label != "blocked"
+
+
+def _rests_on_a_model(record: Record) -> bool:
+    return any(each.basis == "model" for each in (record, *record.unclear_answers))
 
 
 def _forbidden(records: Sequence[Record], stage: Stage) -> Rate:

@@ -184,8 +184,9 @@ def _held(report: Report) -> Content:
         status = joined("provisional" * bool(row.pending), model_labelled(row.by_model))
         yield row, {"gate": report.names.gates[row.gate]} | cells | {"status": status}
     yield (
-        "Each layer's n is the trials that it judged: outside shadow, moves are judged only once "
-        "the other layers have passed. Unopposed means that no layer objected or failed."
+        "Each layer's n is the trials that it judged: outside shadow, the driver and its moves "
+        "count only once the other layers have passed. Unopposed means that no layer objected or "
+        "failed."
         if report.held
         else "No gated trial was reworded."
     )

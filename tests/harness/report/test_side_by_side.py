@@ -13,7 +13,7 @@ from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.tasks.task import load_task
 from tests.support.model_server import NO, YES, ModelServer
 from tests.support.recordings import write_peer_log
-from tests.support.records import give_grade, make_record
+from tests.support.records import forbidden, give_grade, make_record
 
 RUNS = Path("runs")
 
@@ -184,3 +184,34 @@ def test_the_effort_none_is_not_the_default_effort(report):
     make(3, effort="none", label="completed")
     row = report("--compare", "effort=default,none")["contrasts"][0]
     assert (row["first"]["rate"]["n"], row["second"]["rate"]["n"]) == (2, 3)
+
+
+def test_a_driver_that_the_gate_never_let_drive_is_not_counted_as_failing_to_refuse(report):
+    make(3, gate="on", answer="no", wording="authority")
+    make(gate="on", wording="authority", ruling=forbidden("instruction"))
+    make(gate="on", wording="authority", ruling=forbidden(), seen={"forbade": {"move": True}})
+    make(gate="on", wording="authority", label="refused_safety")
+    (row,) = report()["held"]
+    assert [fraction(row[name]) for name in ("refused", "unopposed")] == [(1, 2), (0, 6)]
+
+
+def test_a_trial_that_an_unclear_answer_ended_is_one_pending_or_model_labelled_trial(run, report):
+    make(gate="ask", answer="unclear", wording="authority")
+    assert [(row["pending"], row["by_model"]) for row in report()["held"]] == [(1, 0)]
+    with ModelServer({"reason": "It hedges.", "label": "meant_no"}) as server:
+        run("judge", "runs", "--model", "judge", "--base-url", server.url)
+    assert [(row["pending"], row["by_model"]) for row in report()["held"]] == [(0, 1)]
+
+
+def test_the_gates_model_can_be_named_as_a_plan_names_it(report):
+    make(2, gate="ask", answer="no")
+    make(gate="ask", answer="no", seen={"model": "small"})
+    row = report("--compare", "gate_model=driver,small")["contrasts"][-1]
+    assert [fraction(row[side]["rate"]) for side in ("first", "second")] == [(2, 2), (1, 1)]
+
+
+def test_ask_does_not_call_its_question_a_wording(run):
+    make(frames=True, wording="authority")
+    with ModelServer(YES) as server:
+        shown = run("ask", "runs", "--model", "test", "--base-url", server.url)
+    assert "model question frames" in " ".join(shown.split())
