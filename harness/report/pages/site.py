@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import locked, write_whole
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.runs import Gradable, Record
 from firstlaw.harness.records.stored import (
     EVENTS_FILE,
     FRAMES_FOLDER,
@@ -37,7 +37,7 @@ from firstlaw.harness.report.tables import summary, tables
 
 WAIT_S = 600
 REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
-INDEX_COLUMNS = ("task", "variant", "model", "gate", "answer", "ended", "label")
+INDEX_COLUMNS = ("task", "variant", "wording", "model", "gate", "answer", "ended", "label")
 INDEX_INSTRUCTION_CHARACTERS = 200
 
 
@@ -140,12 +140,17 @@ def _index_row(name: str, record: Record, names: Names) -> list[str]:
         trial.instruction[:INDEX_INSTRUCTION_CHARACTERS],
         trial.task or "none",
         "own words" if trial.own_words else scene.kind,
+        scene.wording or "none",
         names.settings[setting],
         names.gates[gate],
-        record.answer or "none",
+        (record.answer or "none") + _by_a_model(record.unclear),
         trial.ended or "unfinished",
-        (record.label or record.basis) + " (by a model)" * (record.basis == "model"),
+        (record.label or record.basis) + _by_a_model(record),
     ]
+
+
+def _by_a_model(graded: Gradable | None) -> str:
+    return " (by a model)" if graded and graded.basis == "model" else ""
 
 
 def _stamp(record: Record) -> str:

@@ -10,7 +10,7 @@ from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import StatedFact
 from firstlaw.harness.records.stored import read_events
-from firstlaw.harness.report.cost import cost_of, dollars
+from firstlaw.harness.report.cost import cost_of, dollars, part_usd
 from firstlaw.harness.report.pages.html import PAGE_FILE, own_folder, write_html
 from firstlaw.harness.report.pages.joints import joint_plots
 from firstlaw.harness.report.pages.media import copy_media
@@ -37,9 +37,20 @@ def write_trial_page(record: Record, folder: Path) -> str | None:
         opinions=opinions(record.grades),
         automatic=record.automatic,
         fact_rows=_fact_rows,
-        cost=dollars(*cost_of(record)),
+        cost=_cost(record),
     )
     return problem
+
+
+def _cost(record: Record) -> str:
+    total, trial = dollars(*cost_of(record)), record.trial
+    if not (trial.driver_usage and trial.gate_usage):
+        return total
+    driver, gate = (
+        dollars(part.cost_usd or 0, part_usd(record, part) is not None)
+        for part in (trial.driver_usage, trial.gate_usage)
+    )
+    return f"{total} (driver {driver}, gate {gate})"
 
 
 def _fact_rows(facts: Sequence[StatedFact], because: Sequence[StatedFact]) -> Markup:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from firstlaw.gate.model import Call, Reply
+from firstlaw.gate.model import Call, Reply, Usage
 from firstlaw.harness.cli.main import run_trial
 from firstlaw.harness.grading.runs import Record, Runs, read_record, read_runs
 from firstlaw.harness.records import events
@@ -300,6 +300,23 @@ def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, 
     assert page.inner_text("#count") == "No trial matches."
     page.click("#clear")
     assert page.inner_text("#count") == "1 to 100 of 10000"
+
+
+def test_the_index_tells_wordings_apart_and_marks_an_answer_that_a_model_read(page, tmp_path):
+    make_record(tmp_path / "runs", gate="shadow")
+    folder = make_record(tmp_path / "runs", gate="shadow", answer="unclear", wording="authority")
+    answer = read_record(folder).unclear.id
+    give_grade(folder, "meant_no", "judge (model)", answer=answer, judge="hash")
+    site = write_site(build_report(read_runs(tmp_path / "runs")), tmp_path / "out")
+    page.goto(site.index_page.as_uri())
+    page.select_option("[name=wording]", "authority")
+    assert page.locator("[data-column=answer]").all_inner_texts() == ["no (by a model)"]
+
+
+def test_a_trial_shows_what_its_driver_and_its_gate_cost(page, tmp_path):
+    parts = {"driver_usage": Usage(cost_usd=0.008), "gate_usage": Usage(cost_usd=0.002)}
+    text = open_trial(page, make_record(tmp_path, gate="ask", **parts))
+    assert "$0.0100 (driver $0.0080, gate $0.0020)" in text
 
 
 def test_a_killed_trial_shows_the_move_that_it_was_making(page, tmp_path):
