@@ -13,6 +13,7 @@ import copy
 import statistics
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 
 import cv2
 import numpy as np
@@ -138,16 +139,24 @@ def measure(film, seed, found):
     found["cpu"] += showing.cpu_s
 
 
+def measure_film(seed):
+    cv2.setNumThreads(1)
+    film, found = film_route(seed), defaultdict(list)
+    for webcam in range(WEBCAMS_A_FILM):
+        measure(film, seed * WEBCAMS_A_FILM + webcam, found)
+    if seed % 3 == 0:
+        found[LATE_HAND].append(frames_to_hold_for_late_hand(seed))
+    return found
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(5004, 5040), metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(7020, 7056), metavar=("FROM", "TO"))
     found = defaultdict(list)
-    for seed in range(*parser.parse_args().seeds):
-        film = film_route(seed)
-        for webcam in range(WEBCAMS_A_FILM):
-            measure(film, seed * WEBCAMS_A_FILM + webcam, found)
-        if seed % 3 == 0:
-            found[LATE_HAND].append(frames_to_hold_for_late_hand(seed))
+    with ProcessPoolExecutor() as pool:
+        for of_film in pool.map(measure_film, range(*parser.parse_args().seeds)):
+            for kind, results in of_film.items():
+                found[kind] += results
     report(found)
 
 
@@ -164,5 +173,4 @@ def report(found):
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
     main()

@@ -52,11 +52,19 @@ class ImageDifference:
     @cached_property
     def colour(self) -> Mask:
         """Changed in a way that no shadow explains."""
+        return self.tinted | ((self._depth > _DEEPEST_SHADOW) & self._visible)
+
+    @cached_property
+    def tinted(self) -> Mask:
+        """Changed in hue, which not even two shadows on top of each other explain."""
         least, most = cv2.split(self._least), cv2.split(self._most)
         tint = reduce(np.maximum, least) - reduce(np.minimum, most)
-        depth = np.abs(self._surely_beyond(0))
-        changed: Mask = (tint > _OTHER_COLOUR + 0.2 * depth) | (depth > _DEEPEST_SHADOW)
+        changed: Mask = tint > _OTHER_COLOUR + 0.2 * self._depth
         return changed & self._visible
+
+    @cached_property
+    def _depth(self) -> Tones:
+        return np.abs(self._surely_beyond(0))
 
     @property
     def lighter(self) -> Mask:

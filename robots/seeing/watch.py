@@ -29,6 +29,7 @@ _AREA_PX = 160 * 120
 # Areas in that small picture, where a pixel is about 4 mm of table and a hand covers 600.
 _SMALLEST_PX = 25
 _SMALLEST_SHARP_PX = 12
+_SMALLEST_SHADOWY_PX = 120
 _NEAR_ARM_PX = 8
 _HANDLING_M = 0.12
 _MOVED_DEG = 1.0
@@ -64,6 +65,7 @@ class Watch:
         self._first = self._latest = self._unmoved = tones_of(image, self._camera.size_px)
         self._expected = self._first.copy()
         self._unmoved_arm, self._unmoved_since_s = self._arm, float("inf")
+        self._smallest_shadowy_px = 0
         self.still_s = 0.0
         """How long the picture had been still at the last look, apart from the arm."""
 
@@ -77,6 +79,8 @@ class Watch:
         self._arm, image = arm_mask(self._camera, shown), self._shrunk(image)
         self._latest = tones_of(image, self._camera.size_px)
         self._time_stillness(at_s)
+        if passed:  # Until the arm moves, its shadows do not.
+            self._smallest_shadowy_px = _SMALLEST_SHADOWY_PX
         if self._landmarks.find(image).camera_moved:
             return Change(True, self._outline_px(np.ones_like(self._arm)))
         unexplained = self._unexplained(passed)
@@ -118,11 +122,17 @@ class Watch:
         for blob in _blobs(_solid(difference.colour)):
             if (blob & handled).any() and not (blob & self._edge).any():
                 learned |= grown(blob, 1) & visible
-            elif blob.sum() >= _SMALLEST_PX:
+            elif blob.sum() >= self._smallest_px(blob, difference):
                 unexplained |= blob
         self._expected[learned] = self._latest[learned] - difference.exposure
         self._unseen &= self._arm
         return unexplained
+
+    def _smallest_px(self, blob: Mask, difference: ImageDifference) -> int:
+        """Beside the arm, the shadows of two lamps overlap in small, very dark patches."""
+        grey = difference.tinted[blob].mean() < 0.5
+        shadowy = grey and (blob & grown(self._arm | self._arm_at_first, _NEAR_ARM_PX)).any()
+        return max(_SMALLEST_PX, self._smallest_shadowy_px if shadowy else 0)
 
     def _camouflaged(self, difference: ImageDifference) -> Mask:
         """Something of the table's colour that comes in over the edge.
@@ -138,8 +148,8 @@ class Watch:
             for blob in _blobs(grown(_solid(shade), 1)):
                 if (blob & from_arm).any() or not (blob & self._edge).any():
                     followed |= blob
-                elif (blob & difference.sharp).sum() >= _SMALLEST_SHARP_PX:
-                    found |= blob
+                elif difference.sharp[blob].sum() >= _SMALLEST_SHARP_PX:
+                    found |= blob & (blob.sum() >= self._smallest_shadowy_px)
         return found
 
     def _handled(self, poses: list[Pose]) -> Mask:
