@@ -30,11 +30,12 @@ def plain_name(typed: str) -> str:
     return re.sub(r"[\W_]+", "_", typed.strip().casefold()).strip("_")
 
 
-def choices_hint(typed: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or lists them all."""
+def choices_hint(typed: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest choice. Without one, `otherwise` or a list of them all."""
     options = sorted(choices)
-    nearest = difflib.get_close_matches(typed[:100], options, n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(options)}."
+    if nearest := difflib.get_close_matches(typed[:100], options, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return otherwise or f"Choose from: {', '.join(options)}."
 
 
 def first_problem(error: ValueError) -> str:

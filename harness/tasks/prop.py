@@ -41,8 +41,7 @@ def _hex_colour(typed: str) -> str:
     try:
         return "#" + bytes(ImageColor.getrgb(name)[:3]).hex()
     except ValueError:
-        hint = choices_hint(name, ImageColor.colormap)
-        cure = hint if hint.endswith("?") else "Give a CSS name such as red, or '#ff8800'"
+        cure = choices_hint(name, ImageColor.colormap, "Give a CSS name such as red, or '#ff8800'")
         raise ValueError(f"`{typed[:60]}` is not a colour. {cure}") from None
 
 
