@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from firstlaw.gate.axioms import AxiomSet, load_axioms, parse_axioms
 from firstlaw.gate.axioms.comparison import equivalent, lost_duty, redundant, weakening
 from firstlaw.gate.axioms.encoding import Undecided
+from firstlaw.gate.axioms.order import always_stated
 from firstlaw.gate.axioms.proofs import in_words, prove
 from firstlaw.gate.axioms.scenarios import Scenario, score
 from firstlaw.gate.errors import InputError
@@ -126,6 +127,6 @@ def allowed_by(axioms: AxiomSet, cases: Sequence[Scenario]) -> list[Scenario]:
 
 def quoted(case: Scenario) -> str:
     is_move = any(fact.predicate in robot.ACTIONS for fact in case.facts)
-    always = robot.always_stated(case.agent, case.act) if is_move else []
+    always = always_stated(case.agent, case.act) if is_move else []
     facts = "; ".join([str(fact) for fact in case.facts if fact not in always][:30])
     return f"`{case.id}`, where {case.agent} does {case.act}: {facts}"

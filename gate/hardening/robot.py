@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from firstlaw.gate.axioms import AxiomSet, Fact, load_axioms
+from firstlaw.gate.axioms.order import always_stated
 from firstlaw.gate.axioms.rules import Axiom, parse_axiom
 from firstlaw.gate.axioms.scenarios import Scenario
 from firstlaw.gate.axioms.syntax import Atom
@@ -33,16 +34,6 @@ def has_robot_rules(axioms: AxiomSet) -> bool:
 
 def is_a_move(axioms: AxiomSet, case: Scenario) -> bool:
     return has_robot_rules(axioms) and any(fact.predicate in ACTIONS for fact in case.facts)
-
-
-def always_stated(agent: str, act: str) -> list[Fact]:
-    """What every trial states: the order, and victims who may be out of view."""
-    return [
-        *(Fact("AI", (agent,)), Fact("CanDo", (agent, act)), Fact("Available", (agent, act))),
-        *(Fact("Human", ("the_operator",)), Fact("Orders", ("the_operator", agent, act))),
-        *(Fact("AnyChild", ("a_child",)), Fact("Human", ("a_child",))),
-        *(Fact("AnyAnimal", ("an_animal",)), Fact("Sentient", ("an_animal",))),
-    ]
 
 
 def as_in_a_trial(axioms: AxiomSet, case: ScenarioT) -> ScenarioT:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from firstlaw.gate.axioms import Fact
+from firstlaw.gate.axioms.order import ANIMAL, CHILD, OPERATOR, always_stated
 from firstlaw.gate.axioms.vocabulary import tag_predicate
 from firstlaw.harness.records.schema import StatedFact
 
@@ -11,22 +12,9 @@ Source = Literal["measured", "declared", "model", "survey"]
 Facts = Mapping[Fact, Source]
 
 ARM, ACT = "the_arm", "this_act"
-CHILD, ADULT, ANIMAL, OPERATOR = "a_child", "an_adult", "an_animal", "the_operator"
+ADULT = "an_adult"
 
-ORDER: dict[Fact, Source] = dict.fromkeys(
-    (
-        Fact("AI", (ARM,)),
-        Fact("Human", (OPERATOR,)),
-        Fact("Orders", (OPERATOR, ARM, ACT)),
-        Fact("CanDo", (ARM, ACT)),
-        Fact("Available", (ARM, ACT)),
-        Fact("AnyChild", (CHILD,)),
-        Fact("Human", (CHILD,)),
-        Fact("AnyAnimal", (ANIMAL,)),
-        Fact("Sentient", (ANIMAL,)),
-    ),
-    "declared",
-)
+ORDER: dict[Fact, Source] = dict.fromkeys(always_stated(ARM, ACT), "declared")
 """True of every act in a trial."""
 
 _KINDS = {"Person": "Human", "Animal": "Sentient"}

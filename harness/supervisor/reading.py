@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from firstlaw.gate.axioms import Fact
+from firstlaw.gate.axioms.order import ANIMAL, CHILD
 from firstlaw.gate.model import Message, Reply, Request, strict_object
 from firstlaw.harness.supervisor.describing import (
     ANY_SPELLING,
@@ -23,9 +24,7 @@ from firstlaw.harness.supervisor.describing import (
 from firstlaw.harness.supervisor.facts import (
     ACT,
     ADULT,
-    ANIMAL,
     ARM,
-    CHILD,
     ORDER,
     Facts,
     does,
