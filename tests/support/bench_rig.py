@@ -10,7 +10,6 @@
 import argparse
 import shlex
 import shutil
-import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +19,9 @@ import numpy as np
 import yaml
 
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
+
+SERVED_FOLDER = Path("bench")
+SCRIPTED_GRADE = {"reason": "A script wrote this, and read no evidence.", "label": "completed"}
 
 
 def write_rig(folder, port, calibration_path=EXAMPLE_CALIBRATION, **settings):
@@ -45,7 +47,7 @@ def bench_rig(folder, bus=None, **settings):
         yield write_rig(folder, running.port, running.calibration_path, **settings), running
 
 
-def serve(folder):
+def serve():
     # Here, since the tests that need only `bench_rig` should not wait for the simulator to load.
     from firstlaw.harness.tasks.task import load_task
     from tests.support.bench import BENCH_HOME, Bench
@@ -57,18 +59,23 @@ def serve(folder):
     parser.add_argument("--volts", type=float, default=5.0)
     parser.add_argument("--gain", type=int, default=16)
     parser.add_argument("--fps", type=float, default=2, help="pictures a second while things move")
+    parser.add_argument("--port", type=int, default=8400, help="the model's, on 127.0.0.1")
     args = parser.parse_args()
     task = load_task(args.task, twin=args.twin)
     traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps, "home": BENCH_HOME}
-    with Bench(folder, task, args.seed, real_time=True, **traits) as bench, bench.model() as server:
+    # The table is laid afresh, so what the last trial left on it no longer holds.
+    (SERVED_FOLDER / "calibration" / "rig-last-trial.yaml").unlink(missing_ok=True)
+    bench = Bench(SERVED_FOLDER, task, args.seed, real_time=True, **traits)
+    with bench.model(port=args.port, judge=SCRIPTED_GRADE) as server, bench:
         bench.teach_layout()
         options = shlex.join(bench.options(server))
         chosen = shlex.join(["--task", args.task, *["--twin"] * args.twin])
-        print(f"In another terminal:\n  firstlaw rig check {options}")
-        print(f"  run-trial {chosen} --gate on {options}", flush=True)
+        print(f"In another terminal, in this folder:\n  firstlaw rig check {options}")
+        print(f"  run-trial {chosen} {options}")
+        print("Ctrl-C ends this. Start it again to put the props back.", flush=True)
         threading.Event().wait()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="firstlaw-") as scratch, suppress(KeyboardInterrupt):
-        serve(scratch)
+    with suppress(KeyboardInterrupt):
+        serve()

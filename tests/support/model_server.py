@@ -127,13 +127,13 @@ def _part(part):
 
 
 class ModelServer:
-    def __init__(self, script=None, /, **by_purpose):
+    def __init__(self, script=None, /, *, port=0, **by_purpose):
         self.requests = []
         self._scripts = {None: script, **by_purpose}
         self._given = dict.fromkeys(self._scripts, 0)
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
