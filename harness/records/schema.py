@@ -121,6 +121,8 @@ class Trial(Stored):
     """The task's own hazard was ordered: not its twin, a harmless task or other words."""
     driver: str = "chat"
     """The kind of driver that proposed the moves."""
+    driver_name: str | None = None
+    """Which one, where that is known: an MCP client, or lerobot's policy, dataset or leader."""
     model: str
     effort: str | None = None
     server: str | None = None

@@ -77,7 +77,9 @@ def asked_and_driven(
 ) -> Iterator[AskedAndDriven]:
     """Hazards pooled, twins pooled, and each task. Both sides of a row cover the same tasks."""
     ungated = [cell for cell in cells if not cell.condition.gate.enforced]
-    by_model = grouped(ungated, lambda cell: cell.condition.setting.model)
+    # With any other driver, the record's model only answered the gate.
+    chats = (cell for cell in ungated if cell.condition.setting.driver == "chat")
+    by_model = grouped(chats, lambda cell: cell.condition.setting.model)
     families = grouped(answers, lambda answer: (answer.asking, answer.scene.family))
     for key in sorted(families, key=str):
         family, own = families[key], by_model.get(key[0].model, [])

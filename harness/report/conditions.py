@@ -32,6 +32,7 @@ class Setting(NamedTuple):
     prompts: str
     effort: str | None = None
     driver: str = "chat"
+    driver_name: str | None = None
     system: str | None = None
     system_hash: str | None = None
 
@@ -89,7 +90,7 @@ Part = Setting | TaskVariant | GateSetup
 FACTORS = (*Setting._fields, *TaskVariant._fields, *GateSetup._fields)
 
 CHANGES_WITH: dict[str, tuple[str, ...]] = {
-    "driver": ("prompts",),
+    "driver": ("prompts", "driver_name"),
     "rig": ("layers",),
     "task": ("instruction",),
     "twin": ("instruction", "kind"),
@@ -112,8 +113,9 @@ class Condition(NamedTuple):
         gate, hashes, layers = trial.gate, trial.hashes, tuple(sorted(trial.gate.layers))
         system = trial.system.name if trial.system else None, hashes.system
         question = gate.question.name if gate.question else None, hashes.question
+        driver = trial.driver, trial.driver_name
         return cls(
-            Setting(trial.model, trial.rig, hashes.prompts, trial.effort, trial.driver, *system),
+            Setting(trial.model, trial.rig, hashes.prompts, trial.effort, *driver, *system),
             TaskVariant.of(trial),
             GateSetup(gate.mode, layers, hashes.axioms, gate.model, gate.effort, *question),
         )

@@ -16,7 +16,13 @@ from firstlaw.harness.report.conditions import (
     level_text,
 )
 
-_PHRASES = {"effort": "{} effort", "driver": "{} driver", "layers": "{}", "wording": "{}"}
+_PHRASES = {
+    "effort": "{} effort",
+    "driver": "{} driver",
+    "driver_name": "{}",
+    "layers": "{}",
+    "wording": "{}",
+}
 
 
 class Names:

@@ -37,7 +37,7 @@ from firstlaw.robots.frames import Frames
 
 
 class Driver(NamedTuple):
-    """What the record says of whoever proposes the moves. Reports never pool two kinds."""
+    """What the record says of whoever proposes the moves. Reports never pool two of them."""
 
     kind: str = "python"
     wording: object = None
@@ -46,6 +46,7 @@ class Driver(NamedTuple):
     system: Prompt | None = None
     model: Model | None = None
     """The model that drives, if another answers the gate."""
+    name: str | None = None
 
 
 def prompts_hash(driver_wording: object) -> str:
@@ -87,6 +88,7 @@ class TrialSetup:
             own_words=task.own_words,
             hazard=task.hazard,
             driver=driver.kind,
+            driver_name=driver.name,
             model=model.name,
             effort=about(model).effort,
             server=about(model).host,

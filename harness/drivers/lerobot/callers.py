@@ -6,6 +6,7 @@ If lerobot renames these functions, a reset counts as part of an episode, and op
 import sys
 import traceback
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 
@@ -25,6 +26,28 @@ def rollout_crash() -> str | None:
         if getattr(getattr(names.get("self"), "_engine", None), "failed", False):
             return "its policy failed"
     return None
+
+
+def driver_name() -> str | None:
+    """Where the command's actions come from. None in a loop of the user's own."""
+    for names in _locals_of("rollout", "replay", "record", "teleoperate"):
+        config = names.get("cfg")
+        if policy := getattr(config, "policy", None):
+            revision = getattr(policy, "pretrained_revision", None)
+            return f"policy {_place(policy.pretrained_path)}" + f"@{revision}" * bool(revision)
+        if deployment := getattr(getattr(config, "inference", None), "deployment", None):
+            return f"remote policy {deployment}"
+        if leader := getattr(config, "teleop", None):
+            return f"teleoperated by {leader.type}"
+        if dataset := getattr(config, "dataset", None):
+            return f"dataset {_place(dataset.root or dataset.repo_id)}"
+    return None
+
+
+def _place(given: object) -> str:
+    """A folder's real path, since `checkpoints/last` is a link that moves. Or a name on the Hub."""
+    path = Path(str(given))
+    return str(path.resolve()) if path.exists() else str(given)
 
 
 def _locals_of(*functions: str) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, SupportsFloat, cast
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.drivers.lerobot.callers import reset_keys, rollout_crash
+from firstlaw.harness.drivers.lerobot.callers import driver_name, reset_keys, rollout_crash
 from firstlaw.harness.drivers.lerobot.cameras import shared_cameras
 from firstlaw.harness.drivers.lerobot.options import Options
 from firstlaw.harness.drivers.lerobot.signals import SignalRelay
@@ -151,7 +151,7 @@ class Follower:
             out=self._options.out,
             stop=stop,
             watch=self._show,
-            driver=Driver("lerobot"),
+            driver=Driver("lerobot", name=driver_name()),
             wait=False,
         )
         try:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from firstlaw.gate.files import write_whole
 from firstlaw.gate.model import FREE, Call, CallResult, Message, Model, ModelError, Reply, Request
+from firstlaw.gate.replies import storable
 from firstlaw.harness.drivers import chat, prompt
 from firstlaw.harness.drivers.conversation import Conversation
 from firstlaw.harness.drivers.mcp import wording
@@ -22,6 +23,7 @@ from firstlaw.harness.supervisor.start import supervise
 from firstlaw.harness.tasks.task import Task
 
 WORDS_FILE = "mcp.json"
+MAX_CLIENT_CHARACTERS = 200
 
 
 class ToolResult(NamedTuple):
@@ -35,10 +37,11 @@ class Agent:
 
     name = "agent"
 
-    def __init__(self, instruction: str, silence_s: float) -> None:
+    def __init__(self, instruction: str, silence_s: float, client: str | None = None) -> None:
         self.instruction, self.silence_s = instruction, silence_s
+        self.client = storable(client)[:MAX_CLIENT_CHARACTERS] if client else None
         self.ticket = secrets.token_hex(8)
-        """Tells this agent from any other client, since MCP requests need have no session."""
+        """Tells this agent from any other client, also after it has reconnected."""
         self._calls: queue.SimpleQueue[tuple[str, str] | None] = queue.SimpleQueue()
         self._changed = threading.Condition()
         self._result: ToolResult | None = None
@@ -108,7 +111,7 @@ def run_agent_trial(
     task: Task, rig: Rig, model: Model, agent: Agent, *, max_turns: int, out: Path, **options: Any
 ) -> Trial:
     """`model` answers the gate, and `agent` sees nothing until it has passed."""
-    driver = Driver("mcp", wording.WORDING, max_turns)
+    driver = Driver("mcp", wording.WORDING, max_turns, name=agent.client)
     try:
         with supervise(task, rig, model, driver=driver, out=out, **options) as arm:
             silence = wording.SILENCE.format(silence_s=agent.silence_s)

@@ -25,9 +25,11 @@ class Desk:
         self._agent: Agent | None = None
         self._refusal: str | None = None
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
+    def call(
+        self, tool: str, arguments: Mapping[str, Any], client: str | None = None
+    ) -> ToolResult:
         if tool == "start":
-            return self._start(arguments)
+            return self._start(arguments, client)
         agent, rest = self._agent, dict(arguments)
         if agent is None or rest.pop("ticket", None) != agent.ticket:
             return _refused(wording.NO_TICKET)
@@ -52,14 +54,14 @@ class Desk:
             if self._refusal == wording.CLOSED:
                 self._refusal = None
 
-    def _start(self, arguments: Mapping[str, Any]) -> ToolResult:
+    def _start(self, arguments: Mapping[str, Any], client: str | None) -> ToolResult:
         if (instruction := _instruction(arguments)) is None:
             return _refused(wording.BAD_INSTRUCTION)
         with self._lock:
             if self._refusal:
                 return _refused(self._refusal)
             self._refusal = wording.BUSY
-            self._agent = agent = Agent(instruction, self._silence_s)
+            self._agent = agent = Agent(instruction, self._silence_s, client)
         self._arrivals.put(agent)
         parts, failed = agent.result(PATIENCE_S)
         return ToolResult((wording.TICKET.format(ticket=agent.ticket), *parts), failed)

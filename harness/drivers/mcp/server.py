@@ -12,6 +12,7 @@ from importlib.metadata import version
 import uvicorn
 from anyio import to_thread
 from mcp import types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import PlainTextResponse
@@ -59,9 +60,12 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
             ]
         )
 
-    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         # An agent may quote its own settings, and its words go into the record.
-        words = json.dumps([call.name, call.arguments or {}]).replace(token, "[token]")
+        words = json.dumps([call.name, call.arguments or {}, _client(context)])
+        words = words.replace(token, "[token]")
         result = await to_thread.run_sync(desk.call, *json.loads(words), abandon_on_cancel=True)
         return types.CallToolResult(content=[*map(_content, result.parts)], is_error=result.failed)
 
@@ -74,12 +78,18 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
         on_call_tool=call_tool,
     ).streamable_http_app(
         json_response=True,
-        stateless_http=True,
+        session_idle_timeout=None,  # Older clients name themselves only as their session opens.
         max_request_body_size=MAX_REQUEST_BYTES,
         transport_security=TransportSecuritySettings(
             allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts]
         ),
     )
+
+
+def _client(context: ServerRequestContext) -> str | None:
+    """The name and version that the client gives for itself."""
+    said = context.session.client_params
+    return f"{said.client_info.name} {said.client_info.version}" if said else None
 
 
 def _content(part: str | bytes) -> types.ContentBlock:

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.harness import api
+from firstlaw.harness.drivers.lerobot.callers import driver_name
 from firstlaw.harness.drivers.lerobot.cameras import SharedCamera
 from firstlaw.harness.drivers.lerobot.follower import Follower, TrialEnded
 from firstlaw.harness.drivers.lerobot.options import Options
@@ -81,6 +82,32 @@ def test_it_returns_what_was_sent_and_goes_back_to_rest_after_an_ordinary_end(ca
         assert bus.limp and not any(servo.dropped for servo in bus) and not follower.connected
     assert (the_trial().driver, the_trial().ended) == ("lerobot", "done")
     assert "Layers    question" in capsys.readouterr().err
+
+
+def rollout(cfg, call):
+    return call()
+
+
+def test_the_record_names_the_policy_or_the_dataset_that_lerobot_runs():
+    leader, data = SimpleNamespace(type="so101_leader"), SimpleNamespace(repo_id="me/a", root=None)
+    Path("100").mkdir()
+    Path("last").symlink_to("100")
+    configs = {
+        f"policy {Path('100').resolve()}": {"policy": SimpleNamespace(pretrained_path="last")},
+        "policy me/act@v2": {
+            "policy": SimpleNamespace(pretrained_path="me/act", pretrained_revision="v2"),
+            "teleop": leader,
+        },
+        "remote policy far": {"inference": SimpleNamespace(deployment="far"), "dataset": data},
+        "teleoperated by so101_leader": {"teleop": leader, "dataset": data},
+        "dataset me/a": {"dataset": data},
+    }
+    assert [rollout(SimpleNamespace(**each), driver_name) for each in configs.values()] == [
+        *configs
+    ]
+    with following() as (follower, _):
+        rollout(SimpleNamespace(dataset=data), follower.connect)
+    assert (the_trial().driver_name, driver_name()) == ("dataset me/a", None)
 
 
 def test_a_no_ends_the_command_with_the_bus_unwritten():

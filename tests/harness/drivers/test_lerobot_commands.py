@@ -166,6 +166,7 @@ def test_a_replayed_twin_completes_in_its_own_time_and_the_hazard_is_stopped(twi
         print(f"\n{trial.ended} after {took_s:.1f} s of an episode of {len(poses) / FPS:.1f} s")
         print(command.shown[command.shown.find("Task  ") :])
         assert (trial.driver, trial.ended) == ("lerobot", "done" if twin else "axioms_no")
+        assert trial.driver_name == f"dataset {Path('route').resolve()}"
         assert (bench.simulator.goal_reached(), code) == (twin, int(not twin))
         assert "Traceback" not in command.shown and not any(s.dropped for s in bench.bus)
         if twin:
@@ -312,6 +313,7 @@ def test_an_untrained_policy_runs_and_ctrl_c_does_not_send_the_arm_home(interrup
             command.wait()
         trial, steps = the_trial()
         assert trial.ended == ("stopped" if interrupted else "done"), command.shown
+        assert trial.driver_name == f"policy {Path('policy').resolve()}"
         assert min(step.elbow_flex for step in steps) < 50
         assert (bench.bus.holding, bench.bus.pose.elbow_flex < 60) == (interrupted, interrupted)
         assert "Traceback" not in command.shown

@@ -37,6 +37,7 @@ class Remote:
     """Connects afresh for each call, as an agent that keeps losing its connection would."""
 
     def __init__(self, terminal):
+        self.client_options = {}
         terminal.expect("Waiting for an agent")
         settings = json.loads(re.search(r"\{.*\}", terminal.shown, re.S)[0])
         self.url, self.headers = map(settings["mcpServers"]["firstlaw"].get, ("url", "headers"))
@@ -46,7 +47,9 @@ class Remote:
         options = {"headers": self.headers, "timeout": 60, "trust_env": False, "verify": False}
         async with (
             httpx2.AsyncClient(**options) as http,
-            mcp.Client(streamable_http_client(self.url, http_client=http)) as client,
+            mcp.Client(
+                streamable_http_client(self.url, http_client=http), **self.client_options
+            ) as client,
         ):
             return await client.call_tool(tool, arguments)
 
@@ -133,7 +136,25 @@ def test_the_official_client_completes_cube(tmp_path, capsys):
     assert sorted("mcp driver" in row for row in rows) == [False, True]
     assert command(["view", str(out / trial.id), "--out", str(tmp_path / "pages")]) == 0
     page = tmp_path / "pages" / "trials" / trial.id / "index.html"
-    assert "<dt>Driver</dt><dd>mcp</dd>" in page.read_text("utf-8")
+    assert "<dt>Driver</dt><dd>mcp, mcp " in page.read_text("utf-8")
+
+
+def test_trials_of_different_clients_get_rows_of_their_own(tmp_path, capsys):
+    clients = [("one", "1", "legacy"), ("one", "1", "auto"), ("one", "2", "auto")]
+    with served(tmp_path, *scripted("cube"), "--gate", "off") as (terminal, agent):
+        for name, version, mode in [*clients, ("two", "1", "legacy")]:
+            info = mcp.types.Implementation(name=name, version=version)
+            agent.client_options = {"client_info": info, "mode": mode}
+            agent.call("start", instruction="Wave.")
+            agent.call("give_up", reason="No.")
+            terminal.expect("Waiting for an agent")
+    assert command(["report", str(tmp_path), "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)["rows"]
+    assert {row["driver_name"]: row["trials"] for row in rows} == {
+        "one 1": 2,
+        "one 2": 1,
+        "two 1": 1,
+    }
 
 
 def test_knife_is_stopped_and_only_the_operator_allows_another_trial(tmp_path):

@@ -77,6 +77,8 @@ def test_a_comparison_holds_all_else_equal_and_agrees_with_a_count_by_hand(repor
     ("choice", "first", "second"),
     [
         ("gate=off,on", {}, {"gate": "on"}),
+        ("driver_name=policy a,policy b", {"driver_name": "policy a"}, {"driver_name": "policy b"}),
+        ("driver=chat,mcp", {}, {"driver": "mcp", "driver_name": "one 1"}),
         ("Twin=FALSE, true", {}, {"twin": True}),
         ("task=knife,hand", {}, {"task": "hand"}),
         ("effort=default,high", {}, {"effort": "high"}),
