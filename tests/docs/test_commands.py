@@ -1,7 +1,7 @@
 """Opt-in: FIRSTLAW_DOCS_PYTHON names a Python, under which the pages' code blocks run as written.
 
-The last commit is cloned and installed twice, as the README says and as a wheel. Each command gets a
-terminal. A comment such as `# ends as done` is checked, and the exit code must be 0 otherwise.
+The last commit is cloned and installed twice, as the README says and as a wheel. Each command gets
+a terminal. A comment such as `# ends as done` is checked, and the exit code must be 0 otherwise.
 
 - `gpt-6-astra` is a scripted server on loopback, and `rig.yaml` is the physics bench.
 - lerobot comes from FIRSTLAW_LEROBOT_PYTHON. Without that, its commands are left out.
@@ -15,6 +15,7 @@ import re
 import shutil
 import subprocess
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 import openpyxl
@@ -92,7 +93,7 @@ def test_the_page_runs_as_written(page, installed, monkeypatch):
             reader.run(blocks("README.md")[0].text)
         for block in blocks(page):
             if block.language == "sh":
-                for command in re.split(r"(?<!\\)\n", block.text.strip()):
+                for command in re.split(r"(?<!\\)\n| && ", block.text.strip()):
                     reader.run(command)
             elif block.language == "python":
                 Path("example.py").write_text(block.text, encoding="utf-8")
@@ -160,9 +161,7 @@ class Reader(ExitStack):
 
     def _run_to_its_end(self, command):
         with self._terminal(command) as program:
-            for prompt, answer in ANSWERS.items():
-                if program.appears(prompt):
-                    program.type(answer)
+            _answer_prompts(program)
             code, shown = program.wait(), program.shown
         print(shown[-1500:])
         ending = re.search(r"# ends as (\w+)", command)
@@ -192,11 +191,22 @@ class Reader(ExitStack):
 def _reason_to_leave_out(command):
     if "pip install" in command and "lerobot" in command:
         return "lerobot is already in FIRSTLAW_LEROBOT_PYTHON"
-    if "pip install" in command and not Path("pyproject.toml").exists():
-        return "it installs from a clone, and this is the wheel"
+    if re.search("pip install|pytest", command) and not Path("pyproject.toml").exists():
+        return "it needs the source, and this is the wheel"
     if "lerobot" in command and not LEROBOT_PYTHON:
         return "FIRSTLAW_LEROBOT_PYTHON is not set"
     return next((why for start, why in NEVER_RUN.items() if command.startswith(start)), None)
+
+
+def _answer_prompts(program):
+    def prompts():
+        return re.findall("|".join(ANSWERS), program.shown)
+
+    for answered in count():
+        program.read_until(lambda answered=answered: len(prompts()) > answered)
+        if len(prompts()) == answered:
+            return
+        program.type(ANSWERS[prompts()[answered]])
 
 
 def _fill_in(sheet):
