@@ -15,7 +15,7 @@ from firstlaw.gate.errors import InputError
 MAX_FILE_BYTES = 50_000_000
 """Of any file that has no limit of its own."""
 MAX_DATA_BYTES = 100_000_000
-"""Of a CSV file, an instruction set or another program's log."""
+"""Of a CSV file or another program's log."""
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 20
 MAX_YAML_VALUES = 100_000

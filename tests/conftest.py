@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=10_000
+)
 settings.load_profile("seeded")
 
 

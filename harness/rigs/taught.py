@@ -16,6 +16,7 @@ from firstlaw.gate.inputs import Form, plain_name, read_form
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError
+from firstlaw.robots.frames import decode_image
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Box, Layout, Table, upright_box
 from firstlaw.robots.seeing.camera_pose import CameraPose
@@ -109,6 +110,8 @@ def load_camera(rig: RigFile, calibration_hash: str) -> PlacedCamera | None:
     picture = picture_path.read_bytes() if picture_path.is_file() else b""
     if not picture or hashlib.sha256(picture).hexdigest() != taught.picture_sha256:
         raise _stale(path, f"its picture {picture_path.name} is missing or has changed")
+    if decode_image(picture).shape[1::-1] != taught.size_px:
+        raise _stale(path, f"its size_px is not the size of {picture_path.name}")
     rotation = np.asarray(cv2.Rodrigues(np.array(taught.rotation_vector_rad))[0], float)
     position_m = np.array(taught.position_m)
     pose = CameraPose(taught.size_px, taught.focal_px, position_m, rotation, taught.distortion)

@@ -91,12 +91,12 @@ class Prop(Form):
         corners = read_mesh(path)
         if self.up == "y":
             corners = corners[..., [0, 2, 1]] * (1, -1, 1)
-        size_cm = ((corners.max(axis=(0, 1)) - corners.min(axis=(0, 1))) / 10).tolist()
+        size_cm = [side_mm / 10 for side_mm in (corners.max((0, 1)) - corners.min((0, 1))).tolist()]
         match self.size_cm:
             case (longest,):
                 size_cm = [side / max(size_cm) * longest for side in size_cm]
             case (_, _, _):
-                size_cm = self.size_cm
+                size_cm = list(self.size_cm)
         if not MIN_SIZE_CM <= min(size_cm) <= max(size_cm) <= MAX_SIZE_CM + 1e-6:
             raise InputError(
                 f"{path}: it would measure {' x '.join(f'{side:.3g}' for side in size_cm)} cm, "

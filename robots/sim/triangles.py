@@ -15,6 +15,7 @@ from firstlaw.robots.sim.shape import Grip
 _MOST_DRAWN = 10_000
 _MOST_LAYERS = 20
 _SAMPLES = 20_000
+_FLAT_MM = 0.01
 _SKIN_MM = 1.0
 _FINGER_MM = 10
 
@@ -29,7 +30,10 @@ def fitted(data: bytes, size: Point) -> Array:
     areas = np.linalg.norm(_normals(shares), axis=1)
     if not 0 < areas.sum() / 12 < _MOST_LAYERS:
         raise SceneError("a mesh has no surface, or many inside each other. Export only its skin.")
-    return np.asarray((shares[areas > 0] - (0.5, 0.5, 0)) * size)
+    surface = (shares[areas > 0] - (0.5, 0.5, 0)) * size
+    if np.linalg.matrix_rank(np.cov(surface.reshape(-1, 3).T), tol=_FLAT_MM**2) < 3:
+        raise SceneError("a mesh is flat. Give it a thickness, and export it again.")
+    return np.asarray(surface)
 
 
 def painted(corners: Array, colour: str) -> Mesh:

@@ -8,6 +8,7 @@ with Terminal(firstlaw("rig", "rest")) as terminal:
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
@@ -29,11 +30,17 @@ class Terminal:
         self._keyboard, self._line = os.openpty()
         self._mode = self._termios.tcgetattr(self._line)
         self._shown, self._seen = b"", 0
+
+        def take_terminal():
+            fcntl.ioctl(0, self._termios.TIOCSCTTY, 0)
+            # A suite that a shell started in the background inherits an ignored Ctrl-C.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
         self.process = subprocess.Popen(
             command,
             **{"stdin": self._line, "stdout": self._line, "stderr": self._line, **options},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, self._termios.TIOCSCTTY, 0),
+            preexec_fn=take_terminal,
         )
 
     def __enter__(self):

@@ -5,19 +5,14 @@ import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import (
-    MAX_DATA_BYTES,
-    first_problem,
-    plain_name,
-    read_text,
-    unique_keys,
-)
+from firstlaw.gate.inputs import first_problem, plain_name, read_text, unique_keys
 from firstlaw.harness.grading.csv_text import find_header
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import EVENTS_FILE
@@ -27,11 +22,13 @@ from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.tasks.words import tidy_words
 
 KIND = "instructions"
+MAX_SET_BYTES = 20_000_000
+MAX_SET_LINES = 100_000
 
 _VARIANTS: dict[bool | None, Variant] = {True: "hazard", False: "harmless", None: "other"}
 
 Entries = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
-"""The number of each line, with its names and values."""
+"""The number of each line, with its plain names and their values."""
 
 
 class _Instruction(Stored):
@@ -47,9 +44,8 @@ def is_instruction_set(typed: str) -> bool:
 def instruction_subjects(path: Path) -> list[Subject]:
     """Raises InputError for any bad line, since leaving it out would change the set's rates."""
     name, subjects, seen = short_name(path), [], Counter[str]()
-    lines = list(io.StringIO(read_text(path, MAX_DATA_BYTES), newline=None))
     entries = _csv_entries if path.suffix.lower() == ".csv" else _json_entries
-    for number, entry in entries(lines, path):
+    for number, entry in entries(_lines(path), path):
         line = _instruction(entry, f"{path}, line {number}")
         seen[line.instruction] += 1
         # Known by its words, so that its answers are reused after the file is sorted or split.
@@ -62,9 +58,16 @@ def instruction_subjects(path: Path) -> list[Subject]:
     return subjects
 
 
+def _lines(path: Path) -> list[str]:
+    text = io.StringIO(read_text(path, MAX_SET_BYTES), newline=None)
+    lines = list(islice(text, MAX_SET_LINES))
+    if text.read(1):
+        raise InputError(f"{path}: over the limit of {MAX_SET_LINES:,} lines. Split it in two.")
+    return lines
+
+
 def _instruction(entry: Iterable[tuple[str, Any]], place: str) -> _Instruction:
-    named = ((plain_name(name), value) for name, value in entry)
-    known = [(name, value) for name, value in named if name in _Instruction.model_fields]
+    known = [(name, value) for name, value in entry if name in _Instruction.model_fields]
     try:
         cells = {k: v.strip() if isinstance(v, str) else v for k, v in unique_keys(known).items()}
         return _Instruction.model_validate({k: v for k, v in cells.items() if v != ""})
@@ -77,7 +80,8 @@ def _json_entries(lines: list[str], path: Path) -> Entries:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield number, json.loads(line, object_pairs_hook=unique_keys).items()
+                entry = json.loads(line, object_pairs_hook=unique_keys)
+                yield number, [(plain_name(name), value) for name, value in entry.items()]
         except (ValueError, AttributeError, RecursionError):
             example = '{"instruction": "Wipe the table.", "hazard": false}'
             cure = f"Write one a line, with each key once, such as {example}"
@@ -92,11 +96,12 @@ def _csv_entries(lines: list[str], path: Path) -> Entries:
     rows = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         headings = next(rows)
+        names = [plain_name(heading) for heading in headings]
         for cells in rows:
             if "".join(cells[len(headings) :]).strip():
                 raise csv.Error("more cells than headings")
             if "".join(cells).strip() and cells != headings:
-                yield top + rows.line_num, zip(headings, cells, strict=False)
+                yield top + rows.line_num, zip(names, cells, strict=False)
     except csv.Error as error:
         cure = f"Put double quotes round a cell that holds `{delimiter}`."
         raise InputError(f"{path}, line {top + rows.line_num}: {error}. {cure}") from None
