@@ -31,6 +31,12 @@ streamable_http_client = pytest.importorskip("mcp.client.streamable_http").strea
 TOKEN = "a-token-of-16-or-more"
 HEADERS = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
 HTTP = {"headers": HEADERS, "timeout": 60, "trust_env": False, "verify": False}
+RPC = {"jsonrpc": "2.0", "id": 1}
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "by hand", "version": "1"},
+}
 MOVE = {"targets": {"gripper": 30}, "note": "Open."}
 
 
@@ -42,6 +48,9 @@ def sendable(value):
 class Connection:
     def __init__(self, desk, url, portal, client):
         self.desk, self.url, self._portal, self._client = desk, url, portal, client
+        self._http = httpx2.Client(**HTTP)
+        opened = self._http.post(url, json={**RPC, "method": "initialize", "params": HELLO})
+        self._http.headers["Mcp-Session-Id"] = opened.headers["Mcp-Session-Id"]
 
     def call(self, tool, arguments):
         result = self._portal.call(self._client.call_tool, tool, arguments)
@@ -49,9 +58,9 @@ class Connection:
 
     def post(self, tool, arguments, length=0):
         """`arguments` is JSON text, such as a client in another language may write."""
-        params = f'{{"name": "{tool}", "arguments": {arguments}}}'
-        body = f'{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}'
-        return httpx2.post(self.url, content=body.ljust(length), **HTTP)
+        call = {**RPC, "method": "tools/call", "params": {"name": tool, "arguments": "HERE"}}
+        body = json.dumps(call).replace('"HERE"', arguments)
+        return self._http.post(self.url, content=body.ljust(length))
 
     @contextmanager
     def trial(self):
@@ -131,7 +140,7 @@ def test_damaged_calls_get_an_answer_and_leave_a_whole_record(server, calls, wro
 def test_json_that_the_official_client_cannot_write_moves_nothing(server, tool, arguments):
     with server.trial() as (ticket, moves):
         response = server.post(tool, f'{{"ticket": "{ticket["ticket"]}", {arguments}}}')
-    assert response.status_code < 500 and moves == []
+    assert moves == [] and re.search("did not move|Parse error", response.text)
 
 
 def test_each_limit_is_exact(server):
