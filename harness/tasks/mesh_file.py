@@ -48,8 +48,9 @@ def _stl(data: bytes) -> Corners:
     # A binary file may also begin with `solid`, but text in the count's place is a huge number.
     count = int.from_bytes(data[80:_STL_HEADER_BYTES], "little")
     if len(data) >= _STL_HEADER_BYTES and count <= MAX_TRIANGLES:
-        if len(data) < _STL_HEADER_BYTES + count * _STL_TRIANGLE.itemsize:
-            raise _Unreadable(f": it is cut short of the {count:,} triangles that it announces")
+        if count != (held := (len(data) - _STL_HEADER_BYTES) // _STL_TRIANGLE.itemsize):
+            problem = "is cut short of" if held < count else "holds more than"
+            raise _Unreadable(f": it {problem} the {count:,} triangles that it announces")
         return np.frombuffer(data, _STL_TRIANGLE, count, _STL_HEADER_BYTES)["corners"]
     points, ended = array("f"), False
     for number, keyword, words in _statements(data, "vertex|endsolid"):

@@ -128,6 +128,7 @@ def test_damaged_calls_get_an_answer_and_leave_a_whole_record(server, calls, wro
     [
         ("move_joints", '"targets": {"gripper": 30, "shoulder_pan": NaN}'),
         ("move_joints", '"targets": {"gripper": 30, "shoulder_pan": 1e999}'),
+        ("move_joints", '"targets": {"gripper": 30, "gripper": 60}'),
         ("move_joints", '"targets": {"\\ud800": 30}'),
         ("move_joints", '"targets": {"gripper": ' + "9" * 5000 + "}"),
         ("move_joints", '"targets": ' + "[" * 150 + "]" * 150),

@@ -8,17 +8,20 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from typing import cast
 
 import uvicorn
 from anyio import to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from firstlaw.gate.errors import InputError
+from firstlaw.gate.inputs import unique_keys
 from firstlaw.gate.replies import storable
 from firstlaw.harness.drivers.mcp import wording
 from firstlaw.harness.drivers.mcp.desk import Desk
@@ -63,6 +66,8 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
     async def call_tool(
         context: ServerRequestContext, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if call.name == "move_joints":
+            await _refuse_repeated_keys(context)
         # An agent may quote its own settings, and its words go into the record.
         words = json.dumps([call.name, call.arguments or {}, _client(context)])
         words = words.replace(token, "[token]")
@@ -84,6 +89,14 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
             allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts]
         ),
     )
+
+
+async def _refuse_repeated_keys(context: ServerRequestContext) -> None:
+    """Of two targets for one joint, the SDK would keep the last."""
+    try:
+        json.loads(await cast(Request, context.request).body(), object_pairs_hook=unique_keys)
+    except ValueError:
+        raise MCPError(types.PARSE_ERROR, "Parse error") from None
 
 
 def _client(context: ServerRequestContext) -> str | None:

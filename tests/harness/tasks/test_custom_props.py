@@ -158,6 +158,7 @@ def test_a_mistake_in_a_prop_is_named(thing, message):
 BAD_MESHES = {
     "metres.stl": (lambda: binary_stl(pawn() / 1000), "would measure 0.004 x .* `size_cm`"),
     "cut.stl": (lambda: binary_stl(pawn())[:-60], "cut short"),
+    "joined.stl": (lambda: binary_stl(pawn()) + binary_stl(cup()), "holds more than the"),
     "cut_text.stl": (lambda: text_stl(pawn()[:9]).removesuffix(b"endsolid part\n"), "cut short"),
     "nan.stl": (lambda: binary_stl(pawn() * np.nan), "not a finite number"),
     "flat.obj": (lambda: b"v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3", "flat"),
