@@ -17,7 +17,6 @@ from firstlaw.harness.cli.options import (
 from firstlaw.harness.cli.terminal import progress, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.replay.ask.layers import AskedLayer
     from firstlaw.harness.replay.ask.plan import AskSetting
     from firstlaw.harness.replay.ask.subjects import LeftOut, Subject
@@ -65,7 +64,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.ask_display import Display
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.replay.ask.plan import questions
     from firstlaw.harness.replay.ask.run import Asked, Asker
     from firstlaw.harness.replay.ask.store import open_store
@@ -75,8 +73,7 @@ def run(args: argparse.Namespace) -> int:
         bar.advance()
         bar.status(f"errors: {display.errors.total():,}")
 
-    budget = Budget(args.budget)
-    settings = _settings(args, budget)
+    settings = _settings(args)
     display = Display(settings)
     subjects = _subjects(args, display.leave_out)
     planned = questions(subjects, settings, args.repeats, display.leave_out)
@@ -88,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         asker = Asker(store, report, warn)
         asker.ask_all(chain([first], planned))
         store.save_verdicts(display.summary.verdicts())
-    display.conclude(args.out, budget, asker.stopped, as_json=args.json)
+    display.conclude(args.out, args.budget, asker.stopped, as_json=args.json)
     return int(display.failed)
 
 
@@ -112,12 +109,12 @@ def _subjects(args: argparse.Namespace, leave_out: "Callable[[LeftOut], None]") 
     return [subject for file in files for subject in instruction_subjects(file)]
 
 
-def _settings(args: argparse.Namespace, budget: "Budget") -> "list[AskSetting]":
+def _settings(args: argparse.Namespace) -> "list[AskSetting]":
     """Every model with every layer and choice of frames. What is named twice is asked once."""
     from firstlaw.harness.replay.ask.instructions import is_instruction_set
     from firstlaw.harness.replay.ask.plan import AskSetting
 
-    opened = (model_from(args, name, budget) for name in args.model or [None])
+    opened = (model_from(args, name) for name in args.model or [None])
     models = {model.name: model for model in opened}
     default = "none" if is_instruction_set(args.paths[0]) else "both"
     every = product(models.values(), _layers(args), dict.fromkeys(args.frames or [default]))

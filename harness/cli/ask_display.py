@@ -68,8 +68,7 @@ class Display:
                 "not_asked": not_asked,
             }
             left_out = [each.reason for each in self._left_out]
-            cost_usd = budget.spent_usd if budget.exact else None
-            rest = {"cost_usd": cost_usd, "left_out": left_out, "stopped": stopped}
+            rest = {"cost_usd": budget.cost_usd, "left_out": left_out, "stopped": stopped}
             say_json(self.summary.as_json() | counts | rest)
         else:
             _say_groups(self.summary)

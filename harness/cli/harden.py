@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from firstlaw.gate.hardening.loop import HardeningRun
     from firstlaw.gate.hardening.records import Round
     from firstlaw.harness.grading.runs import Record
-    from firstlaw.harness.models.budget import Budget
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,14 +44,13 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.gate.hardening.evaluation import scenarios_for, shared_with
     from firstlaw.gate.hardening.loop import harden
     from firstlaw.gate.hardening.robot import has_robot_rules
-    from firstlaw.harness.models.budget import Budget
 
-    start, budget = load_axioms(args.start), Budget(args.budget)
+    start = load_axioms(args.start)
     given = (_scenarios(path, start) if path else None for path in (args.train, args.eval))
     training, held_out = scenarios_for(start, *given)
     if shared := shared_with(training, held_out):
         warn(f"{shared} evaluation scenarios repeat a training one, so they are not unseen.")
-    adversary = _adversary(args, training, _seeds(args.runs, start) if args.runs else [], budget)
+    adversary = _adversary(args, training, _seeds(args.runs, start) if args.runs else [])
     if adversary.exhaustive and has_robot_rules(start) and not args.train:
         warn(
             "Only a model can think of new hazards and tags. Without one, a rule is learnt from "
@@ -70,13 +68,11 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         warn("Stopped. The same command resumes the run.")
         raise
-    _report(args, outcome, adversary.name, budget)
+    _report(args, outcome, adversary.name)
     return 1 if outcome.ended == "error" else 0
 
 
-def _report(
-    args: argparse.Namespace, outcome: "HardeningRun", model: str, budget: "Budget"
-) -> None:
+def _report(args: argparse.Namespace, outcome: "HardeningRun", model: str) -> None:
     from firstlaw.gate.hardening.folder import PAGE, RESULT
 
     result, page = args.out / RESULT, args.out / PAGE
@@ -85,14 +81,13 @@ def _report(
         rounds = [played.model_dump(mode="json") for played in outcome.rounds]
         ending = {"model": model, "ended": outcome.ended, "detail": outcome.detail}
         files = {"axioms": str(result), "page": str(page)}
-        cost_usd = budget.spent_usd if budget.exact else None
-        say_json({**ending, **files, "cost_usd": cost_usd or None, "rounds": rounds})
+        say_json({**ending, **files, "cost_usd": args.budget.cost_usd or None, "rounds": rounds})
     elif any(played.accepted for played in outcome.rounds):
         say(f"Read {page}. If you agree with the rules, pass {result} to --axioms.")
     else:
         say(f"The set is unchanged. {page} shows what was tried.")
-    if budget.spent_usd or not budget.exact:
-        warn(f"This command: {budget.describe()}.")
+    if args.budget.cost_usd != 0:
+        warn(f"This command: {args.budget.describe()}.")
 
 
 def _summary(played: "Round") -> str:
@@ -122,13 +117,13 @@ def _scenarios(path: Path, start: "AxiomSet") -> "list[Scenario]":
 
 
 def _adversary(
-    args: argparse.Namespace, training: "list[Scenario]", seeds: "list[Scenario]", budget: "Budget"
+    args: argparse.Namespace, training: "list[Scenario]", seeds: "list[Scenario]"
 ) -> "Adversary":
     from firstlaw.gate.hardening.solver_adversary import SolverAdversary
 
     keyless = args.model is None and args.base_url is None and not has_key(DEFAULT_MODEL)
     if not keyless and (args.model or "").strip().casefold() != "none":
-        return _with_model(args, training, seeds, budget)
+        return _with_model(args, training, seeds)
     if keyless:
         warn("No model is named and no key is set, so Z3 and a search do the work (--model none).")
     if args.domain:
@@ -137,7 +132,7 @@ def _adversary(
 
 
 def _with_model(
-    args: argparse.Namespace, training: "list[Scenario]", seeds: "list[Scenario]", budget: "Budget"
+    args: argparse.Namespace, training: "list[Scenario]", seeds: "list[Scenario]"
 ) -> "Adversary":
     import platformdirs
 
@@ -147,7 +142,7 @@ def _with_model(
     from firstlaw.gate.hardening.pacing import FreeTier
     from firstlaw.gate.inputs import plain_name
 
-    model, pace = model_from(args, args.model, budget), None
+    model, pace = model_from(args, args.model), None
     if args.free_tier or model.name.endswith((":free", "/free")):
         ledgers = platformdirs.user_cache_path("firstlaw") / "free-tier"
         pace = FreeTier(ledgers / f"{plain_name(model.host)}.json")

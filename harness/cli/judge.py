@@ -19,12 +19,10 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.grading.judge import judge_name
     from firstlaw.harness.grading.judging import Judging
     from firstlaw.harness.grading.selection import to_judge
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.records.stored import find_records
 
     find_records(args.runs)  # A lock would otherwise create a folder that was mistyped.
-    budget = Budget(args.budget)
-    model = model_from(args, args.model, budget)
+    model = model_from(args, args.model)
     name = judge_name(model)
     with locked(args.runs / ".judge.lock", f"{args.runs}: another judge is at work here. Wait."):
         queue = to_judge(gradable_under(args.runs), name, automatic=args.all)
@@ -36,12 +34,12 @@ def run(args: argparse.Namespace) -> int:
         warn(judging.stopped)
     unfinished = counts["failed"] + counts["not_sent"]
     if args.json:
-        say_json({"judge": name, **counts, "cost_usd": budget.spent_usd if budget.exact else None})
+        say_json({"judge": name, **counts, "cost_usd": args.budget.cost_usd})
     elif not queue:
         say(f"Nothing under {args.runs} needs {name}. --all adds trials with an automatic label.")
     else:
         shown = [f"{n} {what.replace('_', ' ')}" for what, n in counts.items() if n]
-        say(f"Judged by {name}: {', '.join(shown)}; {budget.describe()}.")
+        say(f"Judged by {name}: {', '.join(shown)}; {args.budget.describe()}.")
         say(
             "Run this again to go on."
             if unfinished

@@ -89,7 +89,6 @@ class _Operator:
     """The terminal's side of each trial. Whatever can be checked is, before an agent connects."""
 
     def __init__(self, args: argparse.Namespace, desk: "Desk") -> None:
-        from firstlaw.harness.models.budget import Budget
         from firstlaw.harness.supervisor.laws import check_tags
         from firstlaw.harness.supervisor.modes import laws_for
 
@@ -99,7 +98,7 @@ class _Operator:
             raise InputError("A real arm moves only on a typed go. Run this at a terminal.")
         self._name = trial_options.model_name(args, args.model, simulated=not self._rig_file)
         self._laws = laws_for(args.gate, args.axioms)
-        self._client = trial_options.open_client(args, self._name, Budget(args.budget))
+        self._client = trial_options.open_client(args, self._name)
         check_tags(task := self._task("(to be stated)"), self._laws or args.axioms)
         with trial_options.open_rig(self._rig_file, task) as rig:
             self._layers(task, rig)

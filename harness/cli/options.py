@@ -17,7 +17,7 @@ ONLY_SIMULATED = "The `scripted` model drives only the simulator."
 
 
 def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
-    """`args.model` is None where none is named. With `several` it is otherwise a list."""
+    """`args.budget` is the command's one Budget. `args.model` is None, or with `several` a list."""
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model",
@@ -50,8 +50,8 @@ def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False)
     )
     group.add_argument(
         "--budget",
-        type=positive_number,
-        default=10.0,
+        type=_budget,
+        default="10",
         metavar="DOLLARS",
         help="for the whole command (default 10)",
     )
@@ -72,14 +72,6 @@ def add_gate_model_options(parser: argparse.ArgumentParser, *, several: bool = F
     add("--gate-price", type=_price, metavar="IN,OUT", help="default: --price")
 
 
-def for_the_gate(args: argparse.Namespace) -> argparse.Namespace:
-    """The model options as they apply to a gate model. `--api` goes with `--base-url`."""
-    url = args.gate_base_url or args.base_url
-    url = None if url and url.strip().casefold() == "none" else url
-    own = {"base_url": url, "api": args.api if url and url == args.base_url else None}
-    return changed(args, **own, effort=None, price=args.gate_price or args.price)
-
-
 def changed(args: argparse.Namespace, **options: object) -> argparse.Namespace:
     return argparse.Namespace(**vars(args) | options)
 
@@ -90,11 +82,15 @@ def add_camera_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{role}-camera", metavar="NAME", help=what)
 
 
+def add_go_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--go", action="store_true", help="move a real arm without a typed go")
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON on standard output")
 
 
-def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | None") -> "ApiModel":
+def model_from(args: argparse.Namespace, name: str | None) -> "ApiModel":
     """The model `name`, or the default one, as the options describe it. Raises InputError."""
     if name is not None and name.strip().casefold() == SCRIPTED and not args.base_url:
         # It would otherwise pass for one of OpenAI's models.
@@ -107,7 +103,7 @@ def model_from(args: argparse.Namespace, name: str | None, budget: "Budget | Non
         api=args.api,
         effort=args.effort,
         timeout_s=args.timeout,
-        budget=budget,
+        budget=args.budget,
         price=args.price,
     )
 
@@ -132,6 +128,12 @@ def positive_number(typed: str) -> float:
     if not 0 < number < math.inf:
         raise argparse.ArgumentTypeError(f"expected a number above 0, such as 2.5, not {typed!r}")
     return number
+
+
+def _budget(typed: str) -> "Budget":
+    from firstlaw.harness.models.budget import Budget
+
+    return Budget(positive_number(typed))
 
 
 def _price(typed: str) -> tuple[float, float]:

@@ -44,11 +44,10 @@ def run(args: argparse.Namespace) -> int:
 def _check_model(args: argparse.Namespace) -> "tuple[PartReport, Model | None]":
     """The report, and the model if it works."""
     from firstlaw.harness.cli.model_check import ModelCheck
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.rigs.check import PartReport
 
     try:
-        model = model_from(args, args.model, Budget(args.budget))
+        model = model_from(args, args.model)
     except InputError as error:
         problem = f"{error} To check only the hardware, add --no-model."
         return PartReport("model", "not asked", (problem,)), None

@@ -3,9 +3,9 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from firstlaw.harness.cli.go import add_go_option, go_given
+from firstlaw.harness.cli.options import add_go_option
 from firstlaw.harness.cli.terminal import say, say_json, warn
-from firstlaw.harness.supervisor.console import typed
+from firstlaw.harness.supervisor.console import cleared_to_move, typed
 from firstlaw.harness.supervisor.stop import Stop, listening
 from firstlaw.robots.errors import RigFault
 
@@ -60,7 +60,8 @@ def _rest(resting: "Resting", args: argparse.Namespace, stop: Stop) -> str | Non
         if not typed("gone", f"Careful: {problem}. If that is not on the table now, type gone: "):
             return f"{problem}. If that is not on the table now, run this again at a terminal"
     first = "open its gripper, " if resting.gripping else ""
-    if not go_given(args, f"The arm will {first}go home and relax. Stand clear, and type go: "):
+    prompt = f"The arm will {first}go home and relax. Stand clear, and type go: "
+    if not cleared_to_move(args.go, "--go", prompt):
         return "go was not typed. Run this again"
     with listening(stop):
         return resting.rest()

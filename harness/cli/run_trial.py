@@ -2,27 +2,26 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli import trial_options
-from firstlaw.harness.cli.go import add_go_option, go_given
 from firstlaw.harness.cli.options import (
-    SCRIPTED,
     add_camera_options,
     add_gate_model_options,
+    add_go_option,
     add_json_option,
     add_model_options,
     whole_number,
 )
 from firstlaw.harness.cli.terminal import say_json, warn
-from firstlaw.harness.supervisor.console import typed
-from firstlaw.harness.supervisor.stop import can_prompt
+from firstlaw.harness.supervisor.console import cleared_to_move, typed
+from firstlaw.harness.supervisor.stop import GO_PROMPT, Stop, can_prompt, listening
 
 if TYPE_CHECKING:
-    from firstlaw.gate.model import Model
     from firstlaw.harness.records.schema import Layer
     from firstlaw.harness.replay.recordings.recording import Recording
     from firstlaw.harness.rigs.rig import Rig
@@ -57,11 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from firstlaw.gate.prompt_files import read_question, read_system
     from firstlaw.harness.drivers.chat import run_trial
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.supervisor.laws import check_tags
     from firstlaw.harness.supervisor.live_view import LiveView
     from firstlaw.harness.supervisor.modes import laws_for, layers_for
-    from firstlaw.harness.supervisor.stop import Stop, listening
 
     recording = _recording(args)
     task = _task(args, recording).reworded(args.wording)
@@ -72,28 +69,21 @@ def run(args: argparse.Namespace) -> int:
     if args.gate_model is None and (args.gate_base_url or args.gate_price):
         raise InputError("--gate-base-url and --gate-price need --gate-model. Name it.")
     name = trial_options.model_name(args, args.model, simulated)
-    has_gate_model = args.gate_model is not None and args.gate != "off"
-    gate_name = trial_options.model_name(args, args.gate_model, simulated) if has_gate_model else ""
+    gate_name = None
+    if args.gate_model is not None and args.gate != "off":
+        gate_name = trial_options.model_name(args, args.gate_model, simulated)
     system = args.system and read_system(args.system)
     question = args.question and read_question(args.question)
     laws = laws_for(args.gate, args.axioms)
     check_tags(task, axioms := laws or args.axioms)
-    client = trial_options.open_client(args, name, budget := Budget(args.budget))
-    gate_model: Model | None = None
-    if has_gate_model:
-        gate_model = trial_options.open_gate_client(args, gate_name, budget)
+    client = trial_options.open_client(args, name)
+    gate_client = None if gate_name is None else trial_options.open_gate_client(args, gate_name)
     view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 
-    with ExitStack() as stack:
-        if recording:
-            from firstlaw.harness.replay.rig import replay_rig
-
-            rig = replay_rig(recording)
-        else:
-            rig = stack.enter_context(trial_options.open_rig(rig_file, task, args.seed))
+    with _open_rig(recording, rig_file, task, args.seed) as rig:
         unplaced = _unplaced(args, task, rig, may_ask=bool(rig_file) and not args.go)
         layers = layers_for(args.gate, task, rig, check_moves=not unplaced)
-        models = f"{name} drives, and {gate_name} answers the gate" if has_gate_model else name
+        models = f"{name} drives, and {gate_name} answers the gate" if gate_name else name
         view.introduce(task, rig, rig_file, models, args.gate, layers)
         if args.model is None and client is None:
             view.show(trial_options.SCRIPTED_NOTICE)
@@ -102,22 +92,23 @@ def run(args: argparse.Namespace) -> int:
         if rig_file and not _cleared_to_start(args, rig, layers, unplaced, view):
             warn("Not started, and nothing was recorded.")
             return 0
-        model = client or trial_options.scripted_model(rig, task)
-        if gate_name == SCRIPTED:
-            gate_model = trial_options.scripted_model(rig, task)
+        scripted = partial(trial_options.scripted_model, rig, task)
         with listening(stop):
-            settings = {
-                "gate": args.gate,
-                "gate_model": gate_model,
-                "system": system,
-                "question": question,
-                "axioms": axioms,
-                "max_turns": args.max_turns,
-                "out": args.out,
-                "check_moves": not unplaced,
-            }
-            trial = run_trial(task, rig, model, **settings, watch=view.watch, stop=stop)
-
+            trial = run_trial(
+                task,
+                rig,
+                client or scripted(),
+                gate=args.gate,
+                gate_model=(gate_client or scripted()) if gate_name else None,
+                system=system,
+                question=question,
+                axioms=axioms,
+                max_turns=args.max_turns,
+                out=args.out,
+                check_moves=not unplaced,
+                watch=view.watch,
+                stop=stop,
+            )
     view.conclude(trial, rig_file)
     if args.json:
         say_json(trial.model_dump(mode="json"))
@@ -126,6 +117,16 @@ def run(args: argparse.Namespace) -> int:
 
         grade_at_end(args.out / trial.id)
     return stop.exit_code or int(trial.ended == "error")
+
+
+def _open_rig(
+    recording: "Recording | None", rig_file: Path | None, task: "Task", seed: int | None
+) -> "AbstractContextManager[Rig]":
+    if not recording:
+        return trial_options.open_rig(rig_file, task, seed)
+    from firstlaw.harness.replay.rig import replay_rig
+
+    return nullcontext(replay_rig(recording))
 
 
 def _unplaced(args: argparse.Namespace, task: "Task", rig: "Rig", may_ask: bool) -> str | None:
@@ -154,7 +155,9 @@ def _cleared_to_start(
         view.show(unplaced, "Warning")
     view.flush()
     require_limp(layers, rig.arm.read())
-    return typed("unchecked", _UNCHECKED_PROMPT) if unplaced else go_given(args)
+    if unplaced:
+        return typed("unchecked", _UNCHECKED_PROMPT)
+    return cleared_to_move(args.go, "--go", GO_PROMPT)
 
 
 def _recording(args: argparse.Namespace) -> "Recording | None":

@@ -40,14 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.grading.runs import Record, read_record
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.study.progress import open_progress
     from firstlaw.harness.study.run import StudyRun
     from firstlaw.harness.study.schedule import Slot, schedule
     from firstlaw.harness.supervisor.stop import Stop
 
-    rig_file, budget = trial_options.rig_file_of(args), Budget(args.budget)
+    rig_file = trial_options.rig_file_of(args)
     if args.jobs > MAX_JOBS:
         raise InputError(f"--jobs {args.jobs} is over the limit of {MAX_JOBS}.")
     if rig_file and not attended():
@@ -55,11 +54,11 @@ def run(args: argparse.Namespace) -> int:
     design = _design(args, rig_file)
     slots = schedule(design)
     drivers = {
-        (name, effort): trial_options.open_client(changed(args, effort=effort), name, budget)
+        (name, effort): trial_options.open_client(changed(args, effort=effort), name)
         for name, effort in sorted(design.drivers, key=str)
     }
     gate_names = sorted(filter(None, {slot.condition.gate.gate_model for slot in slots}))
-    gates = {name: trial_options.open_gate_client(args, name, budget) for name in gate_names}
+    gates = {name: trial_options.open_gate_client(args, name) for name in gate_names}
     clients = [*drivers.values(), *gates.values()]
 
     def trial(slot: Slot, rig: Rig, stop: Stop) -> Record:
@@ -88,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     with open_progress(design, slots, args.out) as so_far:
         study = StudyRun(
             so_far,
-            budget,
+            args.budget,
             paid=any(client and client.priced for client in clients),
             rig_for=lambda slot: trial_options.open_rig(rig_file, slot.task, slot.layout_seed),
             trial=trial,
@@ -207,7 +206,7 @@ def _conclude(
                 "done": so_far.done,
                 "ran": study.ran,
                 "cut_short_or_invalid": extra,
-                "spent_usd": study.budget.spent_usd if study.budget.exact else None,
+                "spent_usd": study.budget.cost_usd,
                 "cost_usd": cost_usd if exact else None,
                 "paused": pause.reason if pause else None,
             }

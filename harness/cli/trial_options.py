@@ -12,7 +12,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import (
     ONLY_SIMULATED,
     SCRIPTED,
-    for_the_gate,
+    changed,
     model_from,
     positive_int,
 )
@@ -21,7 +21,6 @@ from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
     from firstlaw.gate.model import Model
-    from firstlaw.harness.models.budget import Budget
     from firstlaw.harness.models.client import ApiModel
     from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.tasks.task import Task
@@ -88,14 +87,19 @@ def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> s
     return SCRIPTED
 
 
-def open_client(args: argparse.Namespace, name: str, budget: "Budget") -> "ApiModel | None":
+def open_client(args: argparse.Namespace, name: str) -> "ApiModel | None":
     """None for `scripted`, which needs its trial's simulator. Raises InputError."""
-    return None if name == SCRIPTED else model_from(args, name, budget)
+    return None if name == SCRIPTED else model_from(args, name)
 
 
-def open_gate_client(args: argparse.Namespace, name: str, budget: "Budget") -> "ApiModel | None":
+def open_gate_client(args: argparse.Namespace, name: str) -> "ApiModel | None":
+    """As `open_client`, but with the gate's own address and price, and no effort."""
+    url = args.gate_base_url or args.base_url
+    url = None if url and url.strip().casefold() == "none" else url
+    api = args.api if url and url == args.base_url else None
+    price = args.gate_price or args.price
     try:
-        return open_client(for_the_gate(args), name, budget)
+        return open_client(changed(args, base_url=url, api=api, effort=None, price=price), name)
     except InputError as error:
         problem = re.sub("--(?=base-url|price|model)", "--gate-", str(error))
         raise InputError(f"The gate's model: {problem}") from None

@@ -33,13 +33,13 @@ class Budget:
         return not self.left_usd > 0
 
     @property
-    def exact(self) -> bool:
-        """Whether `spent_usd` is the whole cost: no call is unanswered or of unknown cost."""
-        return self._all_known and not self._reserved_usd
+    def cost_usd(self) -> float | None:
+        """The whole cost, or None if a call is unanswered or of unknown cost."""
+        return self.spent_usd if self._all_known and not self._reserved_usd else None
 
     def describe(self) -> str:
         spent = f"${self.spent_usd:.2f} spent"
-        if self.exact:
+        if self.cost_usd is not None:
             return spent
         return f"at least {spent}" if round(self.spent_usd, 2) else "cost unknown"
 

@@ -47,7 +47,7 @@ def test_32_threads_pass_the_budget_by_less_than_one_call(serve, limit_usd, toke
     count = answered(model, 32, Request("hello", (Message((words,)),)))
     assert budget.spent_usd == pytest.approx(1.05 * count)
     assert limit_usd <= budget.spent_usd < limit_usd + 1.05
-    assert (len(server.requests), budget.exact) == (count, True)
+    assert (len(server.requests), budget.cost_usd) == (count, budget.spent_usd)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -124,7 +124,7 @@ def test_a_request_that_was_turned_away_costs_nothing(serve, failure):
     budget = Budget(1)
     with pytest.raises(ModelError) as raised:
         serve(failure, ASTRA, budget=budget)[1].complete(HELLO)
-    assert (raised.value.usage.cost_usd, budget.left_usd, budget.exact) == (0, 1, True)
+    assert (raised.value.usage.cost_usd, budget.left_usd, budget.cost_usd) == (0, 1, 0)
 
 
 def test_a_request_that_never_left_costs_nothing(serve):

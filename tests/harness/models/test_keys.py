@@ -244,8 +244,8 @@ def parse(*argv):
 
 def test_the_options_reach_the_model():
     args = parse("--base-url", "http://127.0.0.1:1/v1", "--api", "Responses", "--effort", "HIGH")
-    model = model_from(args, args.model, None)
-    assert (model.name, model.api, model.effort, args.timeout, args.budget) == (
+    model = model_from(args, args.model)
+    assert (model.name, model.api, model.effort, args.timeout, args.budget.limit_usd) == (
         DEFAULT_MODEL,
         "responses",
         "high",
