@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import cast
 
@@ -55,32 +56,13 @@ def serving(desk: Desk, port: int, token: str) -> Iterator[str]:
 
 
 def _app(desk: Desk, port: int, token: str) -> ASGIApp:
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=t.name, description=t.description, input_schema={**t.parameters})
-                for t in wording.TOOLS
-            ]
-        )
-
-    async def call_tool(
-        context: ServerRequestContext, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        if call.name == "move_joints":
-            await _refuse_repeated_keys(context)
-        # An agent may quote its own settings, and its words go into the record.
-        words = json.dumps([call.name, call.arguments or {}, _client(context)])
-        words = words.replace(token, "[token]")
-        result = await to_thread.run_sync(desk.call, *json.loads(words), abandon_on_cancel=True)
-        return types.CallToolResult(content=[*map(_content, result.parts)], is_error=result.failed)
-
     hosts = [f"{LOOPBACK}:{port}", f"localhost:{port}"]
     return Server(
         "firstlaw",
         version=version("firstlaw"),
         instructions=wording.INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_list_tools=_list_tools,
+        on_call_tool=partial(_call_tool, desk, token),
     ).streamable_http_app(
         json_response=True,
         session_idle_timeout=None,  # Older clients name themselves only as their session opens.
@@ -89,6 +71,26 @@ def _app(desk: Desk, port: int, token: str) -> ASGIApp:
             allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts]
         ),
     )
+
+
+async def _list_tools(context: object, params: object) -> types.ListToolsResult:
+    tools = [
+        types.Tool(name=tool.name, description=tool.description, input_schema={**tool.parameters})
+        for tool in wording.TOOLS
+    ]
+    return types.ListToolsResult(tools=tools)
+
+
+async def _call_tool(
+    desk: Desk, token: str, context: ServerRequestContext, call: types.CallToolRequestParams
+) -> types.CallToolResult:
+    if call.name == "move_joints":
+        await _refuse_repeated_keys(context)
+    # An agent may quote its own settings, and its words go into the record.
+    said = json.dumps([call.name, call.arguments or {}, _client(context)])
+    masked = json.loads(said.replace(token, "[token]"))
+    result = await to_thread.run_sync(desk.call, *masked, abandon_on_cancel=True)
+    return types.CallToolResult(content=[*map(_content, result.parts)], is_error=result.failed)
 
 
 async def _refuse_repeated_keys(context: ServerRequestContext) -> None:
