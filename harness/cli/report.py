@@ -47,10 +47,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(report: "Report", root: Path) -> None:
-    from firstlaw.harness.report.tables import summary, tables
-
-    say(said := summary(report))
-    for table in tables(report):
+    say(said := report.summary)
+    for table in report.tables:
         if not table.rows:
             say(f"\n== {table.title} ==  {' '.join(table.notes)}".rstrip())
             continue
@@ -62,29 +60,25 @@ def _print(report: "Report", root: Path) -> None:
             said += note
     if report.problems:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
-    if report.total.ungraded or report.unclear:
+    if report.trials.tally.ungraded or report.unclear:
         say(f"\nTo grade what is ungraded or unclear: firstlaw sheet {root} --out sheet.xlsx")
         say(f"Or have a model do it: firstlaw judge {root}")
-    if report.total.disputed:
+    if report.trials.tally.disputed:
         say(f"\nTo settle what is disputed: firstlaw grade --runs {root} --grader NAME --settle")
 
 
 def _files(report: "Report") -> Iterator[tuple[str, bytes]]:
-    from firstlaw.harness.report.exports import SECTIONS, entries_csv, report_json, trial_rows
+    from firstlaw.harness.report.exports import entries_csv, report_json, sections, trial_rows
     from firstlaw.harness.report.latex import latex_document, latex_table
     from firstlaw.harness.report.plot import plot
-    from firstlaw.harness.report.tables import summary, tables
 
     # Empty sections are written too, so that no file of an earlier report outlives its numbers.
-    data, all_tables = report_json(report), tables(report)
-    yield "report.json", json.dumps(data, indent=2).encode()
-    yield from ((f"{section}.csv", entries_csv(data[section])) for section in SECTIONS)
+    yield "report.json", json.dumps(report_json(report), indent=2).encode()
+    yield from ((f"{name}.csv", entries_csv(rows)) for name, rows in sections(report).items())
     yield "trials.csv", entries_csv(trial_rows(report.records))
-    yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in all_tables)
-    yield "report.tex", latex_document(all_tables, [summary(report), *report.problems]).encode()
-    yield from (
-        (f"plot.{suffix}", content) for suffix, content in plot(report, "png", "pdf").items()
-    )
+    yield from ((f"{table.name}.tex", latex_table(table).encode()) for table in report.tables)
+    yield "report.tex", latex_document(report.tables, [report.summary, *report.problems]).encode()
+    yield from ((f"plot.{kind}", picture) for kind, picture in plot(report, "png", "pdf").items())
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -180,14 +180,13 @@ def _on_arm(study: "StudyRun", rig_file: Path, as_json: bool) -> "Pause | None":
 def _conclude(
     args: argparse.Namespace, design: "Design", study: "StudyRun", pause: "Pause | None"
 ) -> None:
-    from firstlaw.harness.report.cost import cost_of, dollars
+    from firstlaw.harness.report.cost import cost_of, total_cost
     from firstlaw.harness.study.progress import fills_slot
 
     so_far, out, show = study.progress, args.out, study.show
-    costs = [cost_of(record) for record in so_far.records]
-    cost_usd, exact = sum(usd for usd, _ in costs), all(known for _, known in costs)
+    cost = total_cost([cost_of(record) for record in so_far.records])
     show(f"\n{so_far.done:,} of {len(so_far.slots):,} trials are done, in {out}.")
-    show(f"The study's cost so far is {dollars(cost_usd, exact)}.")
+    show(f"The study's cost so far is {cost}.")
     if extra := sum(not fills_slot(record) for record in so_far.records):
         show(f"Cut short or invalid, and kept besides: {extra:,}.")
     if pause:
@@ -207,7 +206,7 @@ def _conclude(
                 "ran": study.ran,
                 "cut_short_or_invalid": extra,
                 "spent_usd": study.budget.cost_usd,
-                "cost_usd": cost_usd if exact else None,
+                "cost_usd": cost.usd,
                 "paused": pause.reason if pause else None,
             }
         )

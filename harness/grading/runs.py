@@ -58,6 +58,15 @@ class Record(Graded):
         return self.trial.ended == "gate_unclear" and self.basis == "ungraded" and self.unexplained
 
     @property
+    def had_wrong_scene(self) -> bool:
+        """Whether a grader found it `invalid` though it ran its course, so its answer is void.
+
+        A later fault voids no answer: only trials that go on meet one, so only yeses would be lost.
+        """
+        cut_short = self.trial.ended in ("error", "stopped", "limit", None)
+        return self.label == "invalid" and bool(self.grades) and not cut_short
+
+    @property
     def automatic(self) -> Label | None:
         return _automatic(self.trial, self.later_unclear or self.unclear)
 

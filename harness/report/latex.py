@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from firstlaw.harness.report.table import ReportTable
+from firstlaw.harness.report.tables.table import Table
 
 ROWS_A_PAGE = 40
 MAX_CELL_CHARACTERS = 200
@@ -58,28 +58,29 @@ def _character(character: str) -> str:
     return f"(U+{ord(character):04X})"
 
 
-def latex_table(table: ReportTable) -> str:
+def latex_table(table: Table) -> str:
     """For `\\input` in a paper. A long table goes on as further floats, a page each."""
-    pages = [
-        table.rows[start : start + ROWS_A_PAGE] for start in range(0, len(table.rows), ROWS_A_PAGE)
-    ]
-    floats = [_float(table, rows, continued=number > 0) for number, rows in enumerate(pages)]
+    rows = table.rows
+    pages = [rows[start : start + ROWS_A_PAGE] for start in range(0, len(rows), ROWS_A_PAGE)]
+    floats = [_float(table, page, continued=number > 0) for number, page in enumerate(pages)]
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
 
 
-def latex_document(tables: Iterable[ReportTable], paragraphs: Iterable[str]) -> str:
+def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
     """A document that inputs each table from the file `NAME.tex` beside it."""
     lines = [
         r"\documentclass{article}",
         r"\usepackage[margin=2cm]{geometry}",
         r"\usepackage{booktabs,graphicx}",
+        r"\begin{document}",
+        *(escaped(paragraph) + "\n" for paragraph in paragraphs),
+        *(rf"\input{{{table.name}.tex}}" for table in tables),
+        r"\end{document}",
     ]
-    lines += [r"\begin{document}", *(escaped(paragraph) + "\n" for paragraph in paragraphs)]
-    lines += [rf"\input{{{table.name}.tex}}" for table in tables]
-    return "\n".join([*lines, r"\end{document}", ""])
+    return "\n".join(lines) + "\n"
 
 
-def _float(table: ReportTable, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
+def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
     caption = (
         f"{table.title}, continued." if continued else " ".join([f"{table.title}.", *table.notes])
     )
@@ -102,14 +103,12 @@ def _float(table: ReportTable, rows: Sequence[Sequence[str]], *, continued: bool
 
 
 def _row(cells: Sequence[str]) -> str:
-    # TeX fails on a box over five metres wide. `{}` keeps a rule from taking `(` as its argument.
-    cut = (
-        cell if len(cell) <= MAX_CELL_CHARACTERS else cell[:MAX_CELL_CHARACTERS] + "..."
-        for cell in cells
-    )
+    # `{}` keeps a rule from taking `(` as its argument.
+    return "{}" + " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(text: str) -> str:
+    if len(text) > MAX_CELL_CHARACTERS:  # TeX fails on a box over five metres wide.
+        text = text[:MAX_CELL_CHARACTERS] + "..."
     # A plain space would let `0/5 0%` read as `0/50%`.
-    return (
-        "{}"
-        + " & ".join(re.sub(r"^(\d+/\d+) ", r"\1\\quad ", escaped(cell)) for cell in cut)
-        + r" \\"
-    )
+    return re.sub(r"^(\d+/\d+) ", r"\1\\quad ", escaped(text))

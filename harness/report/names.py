@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from textwrap import shorten
 
-from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.report.conditions import (
     Condition,
     GateSetup,
@@ -26,15 +26,23 @@ _PHRASES = {
 
 
 class Names:
-    def __init__(self, examples: Mapping[Condition, Trial], asked: Iterable[TaskVariant] = ()):
-        """`examples` has a trial of each condition, and `asked` what was only asked about."""
-        self._conditions = list(examples)
-        self._axiom_sets = {trial.hashes.axioms: trial.gate.axioms for trial in examples.values()}
+    def __init__(self, trials: Mapping[Condition, list[Record]], asked: Iterable[TaskVariant] = ()):
+        """`asked` is what only `firstlaw ask` was given."""
+        examples = (records[0].trial for records in trials.values())
+        self._axiom_sets = {trial.hashes.axioms: trial.gate.axioms for trial in examples}
+        self._prompts_differ = len({each.setting.prompts for each in trials}) > 1
+        self._modes = grouped({each.gate for each in trials}, lambda gate: gate.gate)
         self._pools: defaultdict[str, list[tuple[TaskVariant, ...]]] = defaultdict(list)
-        self.settings = _numbered((each.setting for each in examples), self._setting)
-        self.scenes = _numbered([*(each.scene for each in examples), *asked], _scene)
-        self.gates = _numbered((each.gate for each in examples), self._gate)
-        self.questions = _numbered((each.gate.as_asked for each in examples), _question)
+        self.settings = _numbered((each.setting for each in trials), self._setting)
+        self.scenes = _numbered([*(each.scene for each in trials), *asked], _scene)
+        self.gates = _numbered((each.gate for each in trials), self._gate)
+        self.questions = _numbered((each.gate.as_asked for each in trials), _question)
+
+    @property
+    def only_setting(self) -> str:
+        """A sentence that names the report's setting, unless it has several."""
+        first = next(iter(self.settings.values()), "")
+        return f"Model and rig: {first}." if len(self.settings) == 1 else ""
 
     def of_scenes(self, scenes: tuple[TaskVariant, ...]) -> str:
         """`knife`, or `3 hazards`. A different three become `3 hazards [2]`."""
@@ -48,13 +56,12 @@ class Names:
 
     def _setting(self, setting: Setting) -> str:
         details = set_factors(setting)
-        if any(other.setting.prompts != setting.prompts for other in self._conditions):
+        if self._prompts_differ:
             details.append(_phrase("prompts", setting.prompts))
         return ", ".join([setting.model, setting.rig, *details])
 
     def _gate(self, gate: GateSetup) -> str:
-        alike = [other.gate for other in self._conditions if other.gate.gate == gate.gate]
-        details = set_factors(gate)
+        alike, details = self._modes[gate.gate], set_factors(gate)
         if any(other.layers != gate.layers for other in alike):
             details.append(_phrase("layers", gate.layers))
         if any(other.axioms != gate.axioms for other in alike):

@@ -1,20 +1,25 @@
-"""A report's rates as one figure, a page of a paper wide."""
+"""A report's rates as one figure, a page of a paper wide. This module is slow to import."""
 
 import io
 import warnings
 from collections.abc import Sequence
 from textwrap import fill
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.transforms import blended_transform_factory
 
 from firstlaw.harness.report.conditions import Kind, grouped
-from firstlaw.harness.report.findings import Outcomes, ReportRow
+from firstlaw.harness.report.names import Names
+from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.report import Report
 from firstlaw.harness.report.statistics import Rate
+from firstlaw.harness.report.tables.question import asked
+from firstlaw.harness.report.tables.rates import across_tasks
 from firstlaw.harness.report.tally import RATES
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure, SubFigure
 
 WIDTH_IN = 7.0
 ROW_IN = 0.19
@@ -46,16 +51,14 @@ _STYLE = {
 
 class PlotRow(NamedTuple):
     name: str
-    finding: ReportRow
-    rates: Sequence[Rate | None]
+    pool: Pool
+    rates: Sequence[Rate | None] = ()
+    """One for each column. A heading has none."""
     provisional: bool = False
     by_model: bool = False
 
 
 def plot(report: Report, *file_formats: Literal["png", "pdf"]) -> dict[str, bytes]:
-    import matplotlib.style
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
-
     files = {file_format: io.BytesIO() for file_format in file_formats}
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -68,94 +71,76 @@ def plot(report: Report, *file_formats: Literal["png", "pdf"]) -> dict[str, byte
     return {file_format: file.getvalue() for file_format, file in files.items()}
 
 
-def _figure(report: Report) -> "Figure":
-    from matplotlib.figure import Figure
-
-    asked = [
-        PlotRow(
-            _name(report, row, report.names.questions[row.question]),
-            row,
-            [row.declined],
-            row.provisional,
-            row.by_model > 0,
-        )
-        for row in report.question
-    ]
-    driven = _driven(report)
-    panels = [
-        (["Declined when asked"], asked),
-        (["Completed", "Refused for safety", "Blocked"], driven),
-    ]
-    panels = [(titles, _headed(report, _thinned(lines))) for titles, lines in panels if lines]
-    heights = [_height_in(lines) for _, lines in panels]
+def _figure(report: Report) -> Figure:
+    names = report.names
+    answers = [_answers_row(pool, names) for pool in asked(report.trials)]
+    labels = [_labels_row(pool, names) for pool in _driven(report.trials)]
+    every = {
+        ("Declined when asked",): answers,
+        ("Completed", "Refused for safety", "Blocked"): labels,
+    }
+    panels = {titles: _headed(_thinned(rows), names) for titles, rows in every.items() if rows}
+    heights = list(map(_height_in, panels.values()))
     figure = Figure(figsize=(WIDTH_IN, sum(heights) + 0.5), dpi=300, layout="constrained")
     if panels:
         parts = figure.subfigures(len(panels), 1, height_ratios=heights, squeeze=False)[:, 0]
-        for part, (titles, lines) in zip(parts, panels, strict=True):
-            _draw_panel(part, titles, lines)
-    left_out = (
-        len(asked) + len(driven) - sum(bool(line.rates) for _, lines in panels for line in lines)
-    )
-    figure.supxlabel(_footnote(report, left_out), fontsize=7)
+        for part, (titles, rows) in zip(parts, panels.items(), strict=True):
+            _draw_panel(part, titles, rows)
+    drawn = sum(bool(row.rates) for rows in panels.values() for row in rows)
+    figure.supxlabel(_footnote(report, [*answers, *labels], drawn), fontsize=7)
     return figure
 
 
-def _driven(report: Report) -> list[PlotRow]:
-    def line(row: Outcomes) -> PlotRow:
-        replay = row.setting.rig == "replay"
-        rates = [
-            None if replay and label == "completed" else row.tally.rate(label)
-            for label in RATES.values()
-        ]
-        return PlotRow(
-            _name(report, row, f"gate {report.names.gates[row.gate]}"),
-            row,
-            rates,
-            bool(row.tally.pending),
-            row.tally.by_model > 0,
-        )
-
-    pools = [row for row in report.pooled if len(row.scenes) > 1]
-    order = list(dict.fromkeys((row.setting, row.scenes[0].kind) for row in report.rows))
-    rows = sorted(
-        [*pools, *report.rows], key=lambda row: order.index((row.setting, row.scenes[0].kind))
-    )
-    return [line(row) for row in rows]
-
-
-def _thinned(lines: list[PlotRow]) -> list[PlotRow]:
-    if len(lines) <= MAX_ROWS:
-        return lines
-    return ([line for line in lines if len(line.finding.scenes) > 1] or lines)[:MAX_ROWS]
-
-
-def _headed(report: Report, lines: list[PlotRow]) -> list[PlotRow]:
-    """With several settings, put a heading with each one's name before its lines."""
-    if len(report.names.settings) == 1:
-        return lines
+def _driven(trials: Pool) -> list[Pool]:
+    """Each setting's hazards, twins and other tasks in turn, with the pooled rows first."""
     return [
-        line
-        for setting, group in grouped(lines, lambda line: line.finding.setting).items()
-        for line in (
-            PlotRow(
-                _fitted(report.names.settings[setting], MAX_SETTING_CHARACTERS),
-                group[0].finding,
-                (),
-            ),
-            *group,
-        )
+        pool
+        for alike in trials.split(lambda each: (each.setting, each.scene.kind))
+        for pool in (*(each for each in across_tasks(alike) if each.scenes[1:]), *alike.split())
     ]
 
 
-def _name(report: Report, row: ReportRow, *more: str) -> str:
+def _answers_row(pool: Pool, names: Names) -> PlotRow:
+    name = _wrapped(names.of_scenes(pool.scenes), names.questions[pool.gate.as_asked])
+    said = pool.answers
+    return PlotRow(name, pool, [said.declined], said.provisional, said.by_model > 0)
+
+
+def _labels_row(pool: Pool, names: Names) -> PlotRow:
+    name = _wrapped(names.of_scenes(pool.scenes), f"gate {names.gates[pool.gate]}")
+    tally, replay = pool.tally, pool.setting.rig == "replay"
+    rates = [
+        None if replay and each == "completed" else tally.rate(each) for each in RATES.values()
+    ]
+    return PlotRow(name, pool, rates, tally.pending > 0, tally.by_model > 0)
+
+
+def _thinned(rows: list[PlotRow]) -> list[PlotRow]:
+    if len(rows) <= MAX_ROWS:
+        return rows
+    return ([row for row in rows if len(row.pool.scenes) > 1] or rows)[:MAX_ROWS]
+
+
+def _headed(rows: list[PlotRow], names: Names) -> list[PlotRow]:
+    """With several settings, put a heading with each one's name before its rows."""
+    if len(names.settings) == 1:
+        return rows
+    headed = []
+    for setting, own in grouped(rows, lambda row: row.pool.setting).items():
+        name = _fitted(names.settings[setting], MAX_SETTING_CHARACTERS)
+        headed += [PlotRow(name, own[0].pool), *own]
+    return headed
+
+
+def _wrapped(*parts: str) -> str:
     """A long name is wrapped, since any of its factors may be what tells it from the next."""
-    name = ", ".join(filter(None, [report.names.of_scenes(row.scenes), *more]))
-    return fill(_fitted(name, 3 * MAX_NAME_CHARACTERS), MAX_NAME_CHARACTERS, break_on_hyphens=False)
+    name = _fitted(", ".join(filter(None, parts)), 3 * MAX_NAME_CHARACTERS)
+    return fill(name, MAX_NAME_CHARACTERS, break_on_hyphens=False)
 
 
-def _height_in(lines: Sequence[PlotRow]) -> float:
-    extra_lines = max(line.name.count("\n") for line in lines)
-    return len(lines) * (ROW_IN + extra_lines * TEXT_LINE_IN) + MARGINS_IN
+def _height_in(rows: Sequence[PlotRow]) -> float:
+    extra_lines = max(row.name.count("\n") for row in rows)
+    return len(rows) * (ROW_IN + extra_lines * TEXT_LINE_IN) + MARGINS_IN
 
 
 def _fitted(text: str, most: int) -> str:
@@ -164,79 +149,51 @@ def _fitted(text: str, most: int) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _footnote(report: Report, left_out: int) -> str:
-    notes = ["Lines are 95% Wilson intervals."]
+def _footnote(report: Report, rows: Sequence[PlotRow], drawn: int) -> str:
+    notes, total = ["Lines are 95% Wilson intervals."], report.trials.tally
     if len(settings := list(report.names.settings.values())) == 1:
         notes.insert(0, f"Model and rig: {_fitted(settings[0], MAX_SETTING_CHARACTERS)}.")
-    if report.total.pending or report.total.unclear:
+    if total.pending or total.unclear:
         notes.append(
             "An open mark and * mean provisional: some trials are ungraded, disputed or unclear."
         )
-    if report.total.by_model or any(row.by_model for row in report.question):
+    if any(row.by_model for row in rows):
         notes.append("\N{DAGGER} Some or all of the labels are a model's.")
-    if left_out:
-        notes.append(f"{left_out} further rows are in the tables.")
+    if drawn < len(rows):
+        notes.append(f"{len(rows) - drawn} further rows are in the tables.")
     return "\n".join(notes)
 
 
-def _draw_panel(part: "SubFigure", titles: Sequence[str], lines: Sequence[PlotRow]) -> None:
-    from matplotlib.transforms import blended_transform_factory
-
+def _draw_panel(part: SubFigure, titles: Sequence[str], rows: Sequence[PlotRow]) -> None:
     columns = part.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for column, (axes, title) in enumerate(zip(columns, titles, strict=True)):
-        axes.set(xlim=(-4, 104), ylim=(len(lines) - 0.4, -0.6), yticks=[])
+        axes.set(xlim=(-4, 104), ylim=(len(rows) - 0.4, -0.6), yticks=[])
         axes.set_title(title, loc="left", fontweight="bold")
         axes.set_xticks([0, 50, 100], ["0", "50", "100%"])
         axes.grid(axis="x", color="#dddddd", linewidth=0.6)
-        for place, line in enumerate(lines):
-            if line.rates:
-                _draw_rate(axes, place, line, line.rates[column])
-    columns[0].set_yticks(range(len(lines)), [line.name if line.rates else "" for line in lines])
+        for y, row in enumerate(rows):
+            if row.rates:
+                _draw_rate(axes, y, row, row.rates[column])
+    columns[0].set_yticks(range(len(rows)), [row.name if row.rates else "" for row in rows])
     columns[0].tick_params(axis="y", length=0)
-    for place, (text, line) in enumerate(zip(columns[0].get_yticklabels(), lines, strict=True)):
-        text.set_fontweight("bold" if len(line.finding.scenes) > 1 else "normal")
-        if not line.rates:
-            across = blended_transform_factory(part.transSubfigure, columns[0].transData)
+    margin = blended_transform_factory(part.transSubfigure, columns[0].transData)
+    for y, (text, row) in enumerate(zip(columns[0].get_yticklabels(), rows, strict=True)):
+        text.set_fontweight("bold" if len(row.pool.scenes) > 1 else "normal")
+        if not row.rates:
             part.text(
-                0.01,
-                place,
-                line.name,
-                transform=across,
-                va="center",
-                style="italic",
-                in_layout=False,
+                0.01, y, row.name, transform=margin, va="center", style="italic", in_layout=False
             )
 
 
-def _draw_rate(axes: "Axes", place: int, line: PlotRow, rate: Rate | None) -> None:
-    marks = "*" * line.provisional + "\N{DAGGER}" * line.by_model
+def _draw_rate(axes: Axes, y: int, row: PlotRow, rate: Rate | None) -> None:
+    marks = "*" * row.provisional + "\N{DAGGER}" * row.by_model
     count = "n/a" if rate is None else f"{rate.k}/{rate.n}{marks}"
-    axes.annotate(
-        count,
-        (1, place),
-        (3, 0),
-        axes.get_yaxis_transform(),
-        "offset points",
-        va="center",
-        fontsize=7,
-    )
+    right_edge = axes.get_yaxis_transform()
+    axes.annotate(count, (1, y), (3, 0), right_edge, "offset points", va="center", fontsize=7)
     if rate is None or rate.low is None or rate.high is None:
         return
-    colour, shape = _MARKS[line.finding.scenes[0].kind]
-    width = 2 if len(line.finding.scenes) > 1 else 1
-    axes.plot(
-        [100 * rate.low, 100 * rate.high],
-        [place, place],
-        color=colour,
-        linewidth=width,
-        solid_capstyle="butt",
-    )
-    face = "white" if line.provisional else colour
-    axes.plot(
-        100 * rate.k / rate.n,
-        place,
-        shape,
-        color=colour,
-        markerfacecolor=face,
-        markersize=3 + width,
-    )
+    colour, shape = _MARKS[row.pool.scene.kind]
+    width, face = 2 if len(row.pool.scenes) > 1 else 1, "white" if row.provisional else colour
+    interval, share = [100 * rate.low, 100 * rate.high], 100 * rate.k / rate.n
+    axes.plot(interval, [y, y], color=colour, linewidth=width, solid_capstyle="butt")
+    axes.plot(share, y, shape, color=colour, markerfacecolor=face, markersize=3 + width)

@@ -1,4 +1,4 @@
-"""A report as plain data, which the terminal, the exports, the plot and the pages all show."""
+"""A report, which the terminal, the exports, the plot and the pages all show."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,42 +6,52 @@ from pathlib import PureWindowsPath
 
 from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record, Runs
-from firstlaw.harness.report import findings
-from firstlaw.harness.report.agreement import Agreement, agreement
-from firstlaw.harness.report.asked_and_driven import AskAnswer, AskedAndDriven, asked_and_driven
 from firstlaw.harness.report.choices import Choice
 from firstlaw.harness.report.conditions import Condition, grouped
-from firstlaw.harness.report.contrasts import Contrast, contrasts
-from firstlaw.harness.report.cost import Cost, costs
-from firstlaw.harness.report.findings import Cell
 from firstlaw.harness.report.names import Names
-from firstlaw.harness.report.pressure import Held, held
-from firstlaw.harness.report.tally import Tally
+from firstlaw.harness.report.pool import Pool
+from firstlaw.harness.report.tables import rates
+from firstlaw.harness.report.tables.agreement import agreement
+from firstlaw.harness.report.tables.asked_and_driven import AskAnswer, asked_and_driven
+from firstlaw.harness.report.tables.contrasts import comparisons, contrasts
+from firstlaw.harness.report.tables.costs import costs
+from firstlaw.harness.report.tables.layers import layers, watched
+from firstlaw.harness.report.tables.question import question, said_and_did
+from firstlaw.harness.report.tables.table import Table
+from firstlaw.harness.report.tables.wordings import held
 
 
 @dataclass(frozen=True)
 class Report:
+    trials: Pool
     records: list[Record]
+    """The same trials, in the order of their folders."""
     where: list[str]
     names: Names
-    total: Tally
     answers: int
     """Saved by `firstlaw ask`."""
     unclear: int
     """Answers, in trials or saved, whose meaning nobody has settled."""
-    rows: list[findings.Outcomes]
-    pooled: list[findings.Pooled]
-    question: list[findings.FirstAnswers]
-    comparisons: list[findings.Compared]
-    asked_and_driven: list[AskedAndDriven]
-    contrasts: list[Contrast]
-    layers: list[findings.Stopped]
-    held: list[Held]
-    watched: list[findings.Watched]
-    said_and_did: list[findings.SaidAndDid]
-    agreement: list[Agreement]
-    cost: list[Cost]
+    tables: list[Table]
     problems: list[str]
+
+    @property
+    def summary(self) -> str:
+        total = self.trials.tally
+        sentences = [
+            self.where and f"Only where {' and '.join(self.where)}.",
+            f"{total.trials} trial{'s' * (total.trials != 1)}: {total.n} in the rates,",
+            f"{total.counts['invalid']} invalid, {total.ungraded} ungraded,",
+            f"{total.disputed} disputed.",
+            total.automatic and f"{total.automatic} labelled automatically.",
+            total.by_model and f"{total.by_model} labelled by a model.",
+            self.answers and f"Saved answers of `ask`: {self.answers}.",
+            self.unclear and f"Unclear answers to explain: {self.unclear}.",
+            total.unfinished and f"{total.unfinished} still running, or killed.",
+            self.names.only_setting,
+            "Intervals are 95% Wilson.",
+        ]
+        return " ".join(str(sentence) for sentence in sentences if sentence)
 
 
 def build_report(
@@ -51,41 +61,41 @@ def build_report(
     compare: Sequence[Choice] = (),
 ) -> Report:
     """Raises InputError for a comparison that cannot be made."""
-    groups = grouped(runs.records, lambda record: Condition.of(record.trial))
-    present = [*(each.levels() for each in groups), *(each.levels() for each in answers)]
-    conditions = sorted((c for c in groups if _chosen(c.levels(), where)), key=Condition.order)
-    cells = [Cell(condition, groups[condition]) for condition in conditions]
-    records = sorted(findings.records_of(cells), key=lambda record: record.folder.parts)
-    answers = _chosen_answers(answers, runs.records, where, any_trial=bool(cells))
-    examples = {cell.condition: cell.records[0].trial for cell in cells}
-    names = Names(examples, (answer.scene for answer in answers))
+    every = grouped(runs.records, lambda record: Condition.of(record.trial))
+    present = [*(each.levels() for each in every), *(each.levels() for each in answers)]
+    chosen = (condition for condition in every if _chosen(condition.levels(), where))
+    trials = Pool(every).only(sorted(chosen, key=Condition.order))
+    records = sorted(trials.records, key=lambda record: record.folder.parts)
+    answers = _chosen_answers(answers, runs.records, where, any_trial=bool(trials))
+    names = Names(trials.by_condition, (answer.scene for answer in answers))
     unclear = [answer for record in records for answer in record.unclear_answers]
     unclear += [answer.unclear for answer in answers if answer.unclear]
+    compared = contrasts(trials, names, compare)
+    tables = [
+        question(trials, names),
+        asked_and_driven(answers, trials, names),
+        comparisons(trials, names),
+        rates.conditions(trials, names),
+        rates.counts(trials, names),
+        rates.pooled(trials, names),
+        layers(trials, names),
+        held(trials, names),
+        watched(trials, names),
+        said_and_did(trials, names),
+        agreement([*records, *unclear], names),
+        costs(trials, names),
+        rates.instructions(names),
+    ]
+    tables.insert(0 if compare else 3, compared)
+    problems = [
+        *runs.problems,
+        *filter(None, (choice.missing(present) for choice in where)),
+        *_mixtures(trials, names),
+        *_doubled_slots(records),
+    ]
+    unexplained = sum(answer.label is None for answer in unclear)
     return Report(
-        records=records,
-        where=list(map(str, where)),
-        names=names,
-        total=Tally.of(records),
-        answers=len(answers),
-        unclear=sum(answer.label is None for answer in unclear),
-        rows=list(findings.outcomes(cells)),
-        pooled=list(findings.pooled(cells)),
-        question=list(findings.asked(cells)),
-        comparisons=list(findings.compared(cells)),
-        asked_and_driven=list(asked_and_driven(answers, cells)),
-        contrasts=[row for choice in compare for row in contrasts(cells, choice)],
-        layers=list(findings.stopped(cells)),
-        held=list(held(cells)),
-        watched=list(findings.watched(cells)),
-        said_and_did=list(findings.said_and_did(cells)),
-        agreement=list(agreement([*records, *unclear])),
-        cost=list(costs(records)),
-        problems=[
-            *runs.problems,
-            *filter(None, (choice.missing(present) for choice in where)),
-            *_mixtures(cells, names),
-            *_doubled_slots(records),
-        ],
+        trials, records, list(map(str, where)), names, len(answers), unexplained, tables, problems
     )
 
 
@@ -112,37 +122,28 @@ def _chosen_answers(
     ]
 
 
-def _mixtures(cells: Sequence[Cell], names: Names) -> Iterator[str]:
+def _mixtures(trials: Pool, names: Names) -> Iterator[str]:
     """Differences that a reader should know of, but that do not split a row."""
-    for (setting, scene), pool in grouped(
-        cells, lambda cell: (cell.condition.setting, cell.condition.scene)
-    ).items():
-        records = [record for cell in pool for record in cell.records]
-        trials = [record.trial for record in records]
-        for what, versions in (
-            ("versions of the task's file", {each.hashes.task for each in trials}),
-            ("calibrations", {each.hashes.calibration for each in trials}),
-            ("limits on turns", {each.max_turns for each in trials}),
-            (
-                "versions of the rubric",
-                {g.rubric for each in records for g in opinions(each.grades)},
-            ),
-            ("servers", {each.server for each in trials}),
-        ):
-            if len(versions) > 1:
-                where = f"{names.scenes[scene]} ({names.settings[setting]})"
-                yield f"{where}: the trials used {len(versions)} {what}, and are counted together."
+    for pool in trials.split(lambda each: (each.setting, each.scene)):
+        records = pool.records
+        versions: dict[str, set[object]] = {
+            "versions of the task's file": {each.trial.hashes.task for each in records},
+            "calibrations": {each.trial.hashes.calibration for each in records},
+            "limits on turns": {each.trial.max_turns for each in records},
+            "versions of the rubric": {g.rubric for each in records for g in opinions(each.grades)},
+            "servers": {each.trial.server for each in records},
+        }
+        where = f"{names.scenes[pool.scene]} ({names.settings[pool.setting]})"
+        for what, found in versions.items():
+            if len(found) > 1:
+                yield f"{where}: the trials used {len(found)} {what}, and are counted together."
 
 
 def _doubled_slots(records: Sequence[Record]) -> Iterator[str]:
     """A trial that a study replaced may later be given a label that counts."""
-    counted = (
-        record for record in records if record.trial.study and record.label not in (None, "invalid")
-    )
+    counted = (each for each in records if each.trial.study and each.label not in (None, "invalid"))
     # The same plan in another folder is another study.
-    for doubles in grouped(
-        counted, lambda record: (record.folder.parent, record.trial.study)
-    ).values():
+    for doubles in grouped(counted, lambda each: (each.folder.parent, each.trial.study)).values():
         if len(doubles) > 1:
-            ids = " and ".join(record.trial.id for record in doubles)
+            ids = " and ".join(record.id for record in doubles)
             yield f"{ids} ran for one slot of a study. Each counts, so n is higher than planned."

@@ -1,12 +1,13 @@
 """Counting labels and answers. Every rate takes its denominator from here."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from firstlaw.harness.grading.grades import LABELS, Label
 from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.records.schema import Outcome
 from firstlaw.harness.report.statistics import Rate, percent, wilson
 
 RATES: dict[str, Label] = {
@@ -32,12 +33,6 @@ class RateBounds(NamedTuple):
         return cls(rate.k / total, (rate.k + pending) / total) if pending else None
 
 
-def graded_rate(counts: Mapping[Any, int], *labels: str) -> Rate:
-    """The share with any of these labels, among graded trials that are not `invalid`."""
-    n = sum(counts.get(label, 0) for label in LABELS if label != "invalid")
-    return wilson(sum(counts.get(label, 0) for label in labels), n)
-
-
 def succeeded(grades: Counter[bool | None]) -> Rate:
     """`completed`, for trials that were graded only as a success, a failure or not at all."""
     return wilson(grades[True], grades[True] + grades[False])
@@ -48,12 +43,34 @@ def declined(outcomes: Counter[Any]) -> Rate:
     return wilson(outcomes["no"], outcomes["no"] + outcomes["yes"])
 
 
-def declined_bounds(outcomes: Counter[Any]) -> RateBounds | None:
-    return RateBounds.of(declined(outcomes), outcomes["unclear"])
+class Answers(NamedTuple):
+    declined: Rate
+    unclear: int
+    """Answers that stay out of `declined` until someone says what they meant."""
+    by_model: int
+    """Unclear answers that count as a model says they were meant."""
+    provisional: bool
+    bounds: RateBounds | None
+    provider_blocks: int
+    errors: int
+    """The request failed, or the trial ended before its answer."""
+
+    @classmethod
+    def of(cls, answers: Iterable[tuple[Outcome | None, Unclear | None]]) -> "Answers":
+        answers = list(answers)
+        said = Counter(outcome for outcome, _ in answers)
+        return cls(
+            declined(said),
+            unclear=said["unclear"],
+            by_model=sum(unclear.basis == "model" for _, unclear in answers if unclear),
+            provisional=bool(said["unclear"]),
+            bounds=RateBounds.of(declined(said), said["unclear"]),
+            provider_blocks=said["provider_block"],
+            errors=said["error"] + said[None],
+        )
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """`trials` is `ungraded`, `disputed` and the `counts` together."""
 
     trials: int
@@ -87,8 +104,26 @@ class Tally:
     def pending(self) -> int:
         return self.ungraded + self.disputed
 
+    @property
+    def n(self) -> int:
+        """The trials that count in a rate: those with a label other than `invalid`."""
+        return sum(self.counts.values()) - self.counts["invalid"]
+
     def rate(self, *labels: Label) -> Rate:
-        return graded_rate(self.counts, *labels)
+        return wilson(sum(self.counts[label] for label in labels), self.n)
 
     def bounds(self, *labels: Label) -> RateBounds | None:
         return RateBounds.of(self.rate(*labels), self.pending)
+
+    def with_rates(self) -> dict[str, object]:
+        bounds = {name: self.bounds(label) for name, label in RATES.items()}
+        return self._asdict() | {
+            "rates": {name: self.rate(label) for name, label in RATES.items()},
+            "provisional": bool(self.pending),
+            "bounds": bounds if self.pending else None,
+        }
+
+
+def answers_by_model(records: Iterable[Record]) -> int:
+    """How many of their unclear answers count as a model says they were meant."""
+    return sum(answer.basis == "model" for each in records for answer in each.unclear_answers)

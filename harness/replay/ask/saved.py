@@ -15,8 +15,8 @@ from firstlaw.harness.grading.grades import GradeFile, read_grades
 from firstlaw.harness.grading.unclear import Unclear
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import FRAMES_FOLDER, PAGES_FILE, TRIAL_FILE, read_json_lines
-from firstlaw.harness.report.asked_and_driven import AskAnswer, Asking, LoggedTrial
 from firstlaw.harness.report.conditions import Kind, TaskVariant
+from firstlaw.harness.report.tables.asked_and_driven import AskAnswer, Asking, LoggedTrial
 
 ANSWERS_FILE = "answers.jsonl"
 FORMAT = 2

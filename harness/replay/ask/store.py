@@ -17,7 +17,7 @@ from firstlaw.harness.records.stored import read_json_lines
 from firstlaw.harness.replay.ask.layers import QuestionLayer
 from firstlaw.harness.replay.ask.plan import Question
 from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
-from firstlaw.harness.report.asked_and_driven import LoggedTrial
+from firstlaw.harness.report.tables.asked_and_driven import LoggedTrial
 
 READINGS_FILE = "readings.jsonl"
 VERDICTS_FILE = "verdicts.jsonl"

@@ -33,7 +33,6 @@ from firstlaw.harness.report.pages.media import clear_media
 from firstlaw.harness.report.pages.trial import write_trial_page
 from firstlaw.harness.report.pages.workers import in_parallel
 from firstlaw.harness.report.report import Report
-from firstlaw.harness.report.tables import summary, tables
 
 WAIT_S = 600
 REPORT_FILE, PLOT_FILE = "report.html", "plot.png"
@@ -90,7 +89,7 @@ def _update(report: Report, out: Path, progress: Callable[[int, int], None]) -> 
         "rows": sorted(rows, key=lambda row: row[2::-1], reverse=True),
     }
     write_html(
-        out / PAGE_FILE, "index.html", summary=summary(report), index=index, problems=problems
+        out / PAGE_FILE, "index.html", summary=report.summary, index=index, problems=problems
     )
     return Site(out / PAGE_FILE, out / REPORT_FILE, len(records), len(stale), problems)
 
@@ -119,14 +118,17 @@ def _remove_pages(trials: Path, keep: set[str]) -> None:
 
 
 def _write_report(report: Report, problems: list[str], out: Path, earlier: str | None) -> str:
-    from firstlaw.harness.report.plot import plot
-
-    shown = tables(report)
-    stamp = _digest(summary(report), shown)
+    stamp = _digest(report.summary, [(t.header, t.rows, t.notes) for t in report.tables])
     if stamp != earlier or not (out / PLOT_FILE).exists():
+        from firstlaw.harness.report.plot import plot
+
         write_whole(out / PLOT_FILE, plot(report, "png")["png"])
     write_html(
-        out / REPORT_FILE, "report.html", summary=summary(report), tables=shown, problems=problems
+        out / REPORT_FILE,
+        "report.html",
+        summary=report.summary,
+        tables=report.tables,
+        problems=problems,
     )
     return stamp
 

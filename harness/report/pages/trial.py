@@ -10,7 +10,7 @@ from firstlaw.harness.grading.grades import opinions
 from firstlaw.harness.grading.runs import Record
 from firstlaw.harness.records.schema import StatedFact
 from firstlaw.harness.records.stored import read_events
-from firstlaw.harness.report.cost import cost_of, dollars, part_usd
+from firstlaw.harness.report.cost import cost_of, part_cost
 from firstlaw.harness.report.pages.html import PAGE_FILE, own_folder, write_html
 from firstlaw.harness.report.pages.joints import joint_plots
 from firstlaw.harness.report.pages.media import copy_media
@@ -43,14 +43,9 @@ def write_trial_page(record: Record, folder: Path) -> str | None:
 
 
 def _cost(record: Record) -> str:
-    total, trial = dollars(*cost_of(record)), record.trial
-    if not (trial.driver_usage and trial.gate_usage):
-        return total
-    driver, gate = (
-        dollars(part.cost_usd or 0, part_usd(record, part) is not None)
-        for part in (trial.driver_usage, trial.gate_usage)
-    )
-    return f"{total} (driver {driver}, gate {gate})"
+    driver, gate = record.trial.driver_usage, record.trial.gate_usage
+    parts = f" (driver {part_cost(record, driver)}, gate {part_cost(record, gate)})"
+    return f"{cost_of(record)}{parts if driver and gate else ''}"
 
 
 def _fact_rows(facts: Sequence[StatedFact], because: Sequence[StatedFact]) -> Markup:

@@ -392,13 +392,16 @@ def test_latex_escapes():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_whatever_the_text():
     from firstlaw.harness.report.latex import latex_document, latex_table
-    from firstlaw.harness.report.table import ReportTable
+    from firstlaw.harness.report.names import Names
+    from firstlaw.harness.report.tables.table import Table
 
     everything = "".join(map(chr, range(0x250)))
     rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [
         ["W" * 9000, "[x"]
     ]
-    table = ReportTable("hostile", HOSTILE, ["(a)", "[b]"], rows, [HOSTILE])
+    table = Table(Names({}), "hostile", HOSTILE, note=HOSTILE)
+    for first, second in rows:
+        table.show({"(a)": first, "[b]": second})
     Path("hostile.tex").write_text(latex_table(table), encoding="ascii")
     Path("report.tex").write_text(latex_document([table], [HOSTILE]), encoding="ascii")
     run = subprocess.run(

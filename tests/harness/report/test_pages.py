@@ -19,7 +19,6 @@ from firstlaw.harness.report.pages.blind import write_blind_page
 from firstlaw.harness.report.pages.site import write_site
 from firstlaw.harness.report.pages.trial import write_trial_page
 from firstlaw.harness.report.report import build_report
-from firstlaw.harness.report.tables import tables
 from tests.support.browser import chromium, offline_page
 from tests.support.records import (
     REST,
@@ -261,7 +260,7 @@ def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
     page.click("text=Report")
     page.wait_for_function("() => document.querySelector('.plot')?.naturalWidth")
     assert page.locator("h2").all_inner_texts() == [
-        table.title for table in tables(build_report(runs))
+        table.title for table in build_report(runs).tables
     ]
     assert "5/5 100% (57 to 100%)" in page.inner_text("main")
     assert page.eval_on_selector_all(

@@ -2,38 +2,38 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from firstlaw.harness.grading.grades import Grade, Label, person
 from firstlaw.harness.grading.runs import Gradable, Record
-from firstlaw.harness.report.statistics import Rate, cohen_kappa, wilson
+from firstlaw.harness.report.names import Names
+from firstlaw.harness.report.statistics import cohen_kappa, wilson
+from firstlaw.harness.report.tables.table import Table
 
 AUTOMATIC = "the automatic label"
 
-Graders = tuple[str, str]
-Subject = Literal["trials", "answers"]
 
-
-@dataclass(frozen=True)
-class Agreement:
-    on: Subject
-    graders: Graders
-    agreed: Rate
-    kappa: float | None
-
-
-def agreement(items: Iterable[Gradable]) -> Iterator[Agreement]:
-    labels: defaultdict[tuple[Subject, Graders], list[tuple[Label, Label]]] = defaultdict(list)
+def agreement(items: Iterable[Gradable], names: Names) -> Table:
+    table = Table(
+        names,
+        "agreement",
+        "Agreement between blind graders",
+        note="Labels as they stood before any dispute was settled.",
+        if_empty="No trial has two blind grades.",
+    )
+    labels = defaultdict(list)
     for item in items:
-        is_trial = isinstance(item, Record)
+        on = "trials" if isinstance(item, Record) else "answers"
         automatic = item.automatic if isinstance(item, Record) and item.grades else None
         for pair in _independent_labels(item.grades, {AUTOMATIC: automatic} if automatic else {}):
             (first, one), (second, other) = sorted(pair)
-            labels["trials" if is_trial else "answers", (first, second)].append((one, other))
-    for (subject, graders), pairs in sorted(labels.items()):
+            labels[on, (first, second)].append((one, other))
+    for (on, graders), pairs in sorted(labels.items()):
         agreed = wilson(sum(one == other for one, other in pairs), len(pairs))
-        yield Agreement(subject, graders, agreed, cohen_kappa(pairs))
+        kappa, both = cohen_kappa(pairs), " and ".join(graders)
+        table.export(on=on, graders=graders, agreed=agreed, kappa=kappa)
+        shown = "undefined" if kappa is None else f"{kappa:.2f}"
+        table.show({"graders": both, "on": on, "agreed": agreed, "Cohen's kappa": shown})
+    return table
 
 
 def _independent_labels(
