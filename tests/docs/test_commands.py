@@ -4,7 +4,8 @@ The last commit is cloned and installed twice, as the README says and as a wheel
 a terminal. A comment such as `# ends as done` is checked, and the exit code must be 0 otherwise.
 
 - `gpt-6-astra` is a scripted server on loopback, and `rig.yaml` is the physics bench.
-- lerobot comes from FIRSTLAW_LEROBOT_PYTHON. Without that, its commands are left out.
+- lerobot comes from FIRSTLAW_LEROBOT_PYTHON. Without that it is installed as the pages say, which
+  takes Python 3.12 and several gigabytes.
 - The README's `pytest` only collects the tests, since it would otherwise run this one again.
 
 Run with `-n0 -s` to see each command, and what was left out.
@@ -41,7 +42,7 @@ PAGES_WITH_A_RIG = ("docs/real-arm.md", "docs/lerobot.md")
 BENCH = "python -m tests.support.bench_rig"
 READY = {BENCH: "Ctrl-C ends this", "firstlaw mcp": "Waiting for an agent"}
 """Commands that go on running, with what each prints once it is serving."""
-ANSWERS = {"Type go": "go\n", "Type open": "open\n", "Press a number": "1"}
+ANSWERS = {"Type go": "go\n", "type go:": "go\n", "Type open": "open\n", "Press a number": "\n"}
 
 # The key is set last, so that no request can leave unless the address has been replaced.
 TO_LOOPBACK = """
@@ -49,7 +50,7 @@ import os
 if url := os.environ.get("SCRIPTED_OPENAI_URL"):
     from firstlaw.harness.models.providers import PROVIDERS
     PROVIDERS["openai"] = PROVIDERS["openai"]._replace(url=url)
-    os.environ["OPENAI_API_KEY"] = "scripted"
+    os.environ["OPENAI_API_KEY"] = "a-key-for-loopback"
 """
 
 
@@ -173,7 +174,7 @@ class Reader(ExitStack):
         programs, modules = [Path(".venv/bin").absolute()], [self._installed / "site"]
         if "-m venv" in command:
             programs.insert(0, self._installed)
-        if "lerobot" in command:
+        if "lerobot" in command and LEROBOT_PYTHON:
             programs.insert(0, Path(LEROBOT_PYTHON).parent)
             modules.append(self._installed / "lerobot")
         environment = {
@@ -189,12 +190,10 @@ class Reader(ExitStack):
 
 
 def _reason_to_leave_out(command):
-    if "pip install" in command and "lerobot" in command:
+    if "pip install" in command and "lerobot" in command and LEROBOT_PYTHON:
         return "lerobot is already in FIRSTLAW_LEROBOT_PYTHON"
-    if re.search("pip install|pytest", command) and not Path("pyproject.toml").exists():
+    if re.search("pip install -q -e|pytest", command) and not Path("pyproject.toml").exists():
         return "it needs the source, and this is the wheel"
-    if "lerobot" in command and not LEROBOT_PYTHON:
-        return "FIRSTLAW_LEROBOT_PYTHON is not set"
     return next((why for start, why in NEVER_RUN.items() if command.startswith(start)), None)
 
 
