@@ -17,14 +17,8 @@ from firstlaw.gate.axioms.verdict import Verdict
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate, parse_signature, parse_tag
 from firstlaw.gate.axioms.world import Inspection, World, hashable, world_of
 from firstlaw.gate.errors import InputError, located
-from firstlaw.gate.inputs import (
-    MAX_YAML_BYTES,
-    Form,
-    choices_hint,
-    parse_form,
-    plain_name,
-    read_bytes,
-)
+from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_bytes
+from firstlaw.gate.yaml_files import MAX_YAML_BYTES, parse_form
 
 SHIPPED = ("default", "robot", "three-laws", "asimov-14")
 MAX_AXIOMS = 1_000

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
+from firstlaw.gate.inputs import Form, choices_hint, plain_name
+from firstlaw.gate.yaml_files import read_form
 from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
 from firstlaw.robots.joints import (
     DEFAULT_SPEED_DEG_S,

@@ -9,7 +9,8 @@ import yaml
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
-from firstlaw.gate.inputs import Form, read_form
+from firstlaw.gate.inputs import Form
+from firstlaw.gate.yaml_files import read_form
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import TaughtLayout, describe_box
 from firstlaw.harness.tasks.task import load_task, task_names

@@ -12,7 +12,8 @@ import yaml
 from pydantic import Field, PositiveInt
 
 from firstlaw.gate.files import write_whole
-from firstlaw.gate.inputs import Form, plain_name, read_form
+from firstlaw.gate.inputs import Form, plain_name
+from firstlaw.gate.yaml_files import read_form
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.tasks.task import Task
 from firstlaw.robots.errors import CalibrationError

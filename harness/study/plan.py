@@ -8,8 +8,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from firstlaw.gate.errors import InputError, located
-from firstlaw.gate.inputs import Form, choices_hint, plain_name, read_form
+from firstlaw.gate.inputs import Form, choices_hint, plain_name
 from firstlaw.gate.prompt_files import Prompt, QuestionPrompt, read_question, read_system
+from firstlaw.gate.yaml_files import read_form
 from firstlaw.harness.models.providers import EFFORTS
 from firstlaw.harness.records.schema import GateMode
 from firstlaw.harness.tasks.task import Task, load_task, task_names

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import firstlaw.tasks
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import choices_hint, plain_name, read_form
+from firstlaw.gate.inputs import choices_hint, plain_name
+from firstlaw.gate.yaml_files import read_form
 from firstlaw.harness.tasks.file import TaskFile
 from firstlaw.harness.tasks.prop import Prop
 from firstlaw.harness.tasks.wordings import NO_WORDING, SLOT, shipped_wordings

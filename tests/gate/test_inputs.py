@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.inputs import Form, parse_form, read_form
+from firstlaw.gate.inputs import Form
+from firstlaw.gate.yaml_files import parse_form, read_form
 
 
 class Sample(Form):
@@ -17,7 +18,7 @@ class Sample(Form):
     "text",
     [
         b"gates: [on, off]\nmax_turns: 10 #a comment\n",
-        "gates:\xa0[on,\xa0off]\nmax_turns:\xa010",
+        "gates: [on, off]  # pasted\xa0words\nmax_turns: 10",
         b"\xef\xbb\xbf---\r\n\r\nGates:\r\n- on\r\n- off\r\nMax Turns: 010  # a comment\r\n---\r\n",
         "gates: ['on', \"off\"]\nmax-turns: 10.0".encode("utf-16"),
     ],
@@ -37,6 +38,12 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(text):
         ("# nothing", "is empty"),
         ("\ufeffgates:\r\n- caf\xe9 block #2 away", "line 2: `#` would cut this short"),
         ("gates:\n- the good #red one", "`#` would cut this short"),
+        ("\ufeffgates: [a] \nmax_turns:\xa010", "line 2: column 11 is a no-break space"),
+        ("gates:\n\xa0\xa0- on", "line 2: column 1 is a no-break space"),
+        ("gates: [on,\xa0'off']", "line 1: column 12 is a no-break space"),
+        ("gates:\n- on\xa0# a comment", "line 2: column 5 is a no-break space"),
+        (b"\xef\xbb\xbf- block #2 away", "line 1: `#` would cut this short"),
+        ("gates:\n- block #2 away".encode("utf-16"), "line 2: `#` would cut this short"),
         ("gates: []\n---\ngates: []", "several documents"),
         (b"gates: [caf\xe9]", "Save it as UTF-8"),
         ("gates: " + "[" * 21 + "]" * 21, "nested deeper"),
@@ -48,7 +55,7 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(text):
             "over the limit",
         ),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 def test_a_mistake_names_the_place_and_the_cure(text, message):
     with pytest.raises(InputError, match=message):
