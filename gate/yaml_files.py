@@ -17,8 +17,8 @@ MAX_YAML_VALUES = 100_000
 
 Place = tuple[str, ...]
 
-# To YAML it is a letter. That is harmless only between words.
-_MISPLACED_NO_BREAK_SPACE = re.compile(r"(?<![\w.#])\xa0|\xa0#")
+# To YAML it is a letter: harmless between words, but not in an indent or beside punctuation.
+_MISPLACED_NO_BREAK_SPACE = re.compile(r"""(?<![^\s\ufeff:,\[\]{}'"-])\xa0|\xa0#""")
 
 
 def read_form(path: Path, form: type[FormT]) -> FormT:
