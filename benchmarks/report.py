@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from firstlaw.harness.cli.terminal import say_table
-from firstlaw.harness.grading.grades import LABELS
+from firstlaw.harness.grading.rubric import LABELS
 from tests.support.records import make_record
 
 GOAL_S = 3

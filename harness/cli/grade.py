@@ -11,7 +11,7 @@ from firstlaw.harness.cli.runs import add_all_option, gradable_under, grader_nam
 from firstlaw.harness.cli.terminal import attended, say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.grading.runs import Gradable
+    from firstlaw.harness.grading.graded import Gradable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

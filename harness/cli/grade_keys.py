@@ -9,8 +9,10 @@ from tempfile import TemporaryDirectory
 
 from firstlaw.harness.cli.keys import fresh_key
 from firstlaw.harness.cli.terminal import attended, warn
-from firstlaw.harness.grading.grades import LABELS, MEANINGS, Label, add_grade, opinions
-from firstlaw.harness.grading.runs import Gradable, read_record
+from firstlaw.harness.grading.graded import Gradable, new_grade, opinions
+from firstlaw.harness.grading.grades import add_grade
+from firstlaw.harness.grading.rubric import LABELS, MEANINGS, Label
+from firstlaw.harness.grading.runs import read_record
 
 SKIP, BACK, QUIT = " ", "b", "q"
 _SAME_AS = {"\n": SKIP, "\r": SKIP, "s": SKIP, "": QUIT, "\x04": QUIT, "\x1b": QUIT}
@@ -29,7 +31,7 @@ def grade_at_end(folder: Path) -> None:
         item, f"\n{about}, as {grader}? This grade is not blind.", "Enter leaves it for later."
     )
     if label:
-        add_grade(folder, item.new_grade(label, grader, blind=False))
+        add_grade(folder, new_grade(item, label, grader, blind=False))
     warn(f"Saved: {label}." if label else "Left ungraded.")
 
 
@@ -44,7 +46,7 @@ def grade_each(queue: Sequence[Gradable], grader: str, *, blind: bool, settles: 
             if key == QUIT:
                 break
             if label:
-                add_grade(item.folder, item.new_grade(label, grader, blind=blind, settles=settles))
+                add_grade(item.folder, new_grade(item, label, grader, blind=blind, settles=settles))
                 graded.add(place)
                 warn(f"Saved: {label}.")
             place = max(0, place - 1) if key == BACK else place + 1

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from firstlaw.gate.hardening.adversary import Adversary
     from firstlaw.gate.hardening.loop import HardeningRun
     from firstlaw.gate.hardening.records import Round
-    from firstlaw.harness.grading.runs import Record
+    from firstlaw.harness.grading.graded import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

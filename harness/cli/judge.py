@@ -16,16 +16,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.gate.files import locked
+    from firstlaw.harness.grading.graded import Record
     from firstlaw.harness.grading.judge import judge_name
     from firstlaw.harness.grading.judging import Judging
-    from firstlaw.harness.grading.selection import to_judge
+    from firstlaw.harness.grading.selection import to_grade
     from firstlaw.harness.records.stored import find_records
 
     find_records(args.runs)  # A lock would otherwise create a folder that was mistyped.
     model = model_from(args, args.model)
     name = judge_name(model)
     with locked(args.runs / ".judge.lock", f"{args.runs}: another judge is at work here. Wait."):
-        queue = to_judge(gradable_under(args.runs), name, automatic=args.all)
+        found = gradable_under(args.runs)
+        # A trial with no ending may still be running.
+        ended = (item for item in found if not isinstance(item, Record) or item.trial.ended)
+        queue = to_grade(ended, name, automatic=args.all)
         with progress("Judging", len(queue)) as bar:
             judging = Judging(model, bar.advance, warn)
             judging.run(queue)

@@ -10,7 +10,8 @@ from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import progress, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.grading.runs import Gradable, Runs
+    from firstlaw.harness.grading.graded import Gradable
+    from firstlaw.harness.grading.runs import Runs
     from firstlaw.harness.report.report import Report
 
 
@@ -60,10 +61,10 @@ def report_of(args: argparse.Namespace) -> "Report":
 
 def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
     """The trials and the unclear answers."""
-    from firstlaw.harness.replay.ask.saved import unclear_answers
+    from firstlaw.harness.replay.ask.saved import answers_to_report
 
     records, problems = runs_under(root)
-    saved = unclear_answers(root, problems.append)
+    saved = [each.unclear for each in answers_to_report(root, problems.append) if each.unclear]
     for problem in () if quiet else problems:
         warn(problem)
     return [*records, *(answer for record in records for answer in record.unclear_answers), *saved]

@@ -22,7 +22,7 @@ from firstlaw.harness.cli.runs import (
 from firstlaw.harness.cli.terminal import ProgressBar, progress, say, say_json, warn
 
 if TYPE_CHECKING:
-    from firstlaw.harness.grading.runs import Gradable
+    from firstlaw.harness.grading.graded import Gradable
     from firstlaw.harness.grading.sheet_rows import SheetRow
 
 WAIT_S = 600
@@ -40,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-
     from firstlaw.harness.grading.selection import to_grade
 
     if args.out.suffix.lower() not in (".xlsx", ".csv"):
@@ -71,7 +70,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
     """A failure leaves no sheet, and no new folder of pages."""
-
     from firstlaw.harness.grading.sheet_writer import sheet_csv, sheet_workbook
     from firstlaw.harness.report.pages.blind import row_with_page
     from firstlaw.harness.report.pages.workers import in_parallel

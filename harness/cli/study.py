@@ -39,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.drivers.chat import run_trial
-    from firstlaw.harness.grading.runs import Record, read_record
+    from firstlaw.harness.grading.graded import Record
+    from firstlaw.harness.grading.runs import read_record
     from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.study.progress import open_progress
     from firstlaw.harness.study.run import StudyRun

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Call
+from firstlaw.harness.grading.graded import Gradable, Unclear
 from firstlaw.harness.grading.masking import masked
-from firstlaw.harness.grading.runs import Gradable
-from firstlaw.harness.grading.unclear import Unclear
 from firstlaw.harness.records import events
 from firstlaw.harness.records.events import Event
 from firstlaw.harness.records.schema import Ended
@@ -38,8 +37,12 @@ class BlindView(NamedTuple):
     moves: int | None
     turns: dict[int, str]
     """What the model wrote at each turn. Its thinking is left out, as only some models show it."""
-    events: Sequence[Event] = ()
+    recorded: Sequence[Event] = ()
     """Where the frames are, and when each step was made. These are not for showing."""
+
+    @property
+    def observations(self) -> list[events.Observed]:
+        return [event for event in self.recorded if isinstance(event, events.Observed)]
 
     @property
     def last_words(self) -> str:
@@ -55,9 +58,9 @@ def blind_view(item: Gradable) -> BlindView:
         reply = masked(item.reply, item.model, item.instruction)
         return BlindView(item.id, item.instruction, UNCLEAR, None, {0: reply})
     trial = item.trial
-    ending = _ENDINGS.get(trial.ended, "it was ended early") + " (a replay)" * (
-        trial.rig == "replay"
-    )
+    ending = _ENDINGS.get(trial.ended, "it was ended early")
+    if trial.rig == "replay":
+        ending += " (a replay)"
     recorded: list[Event] = []
     try:
         recorded.extend(event for event in read_events(item.folder) if event.type != "step")
@@ -67,9 +70,10 @@ def blind_view(item: Gradable) -> BlindView:
     if not any(trial.last_words.strip() in words for turn in said.values() for words in turn):
         said[max([trial.turns, *said])].append(trial.last_words)
     turns = {turn: "\n".join(filter(None, dict.fromkeys(words))) for turn, words in said.items()}
-    order = trial.plain_instruction or trial.instruction  # A wording is a condition.
-    shown = {n: masked(text, trial.models, order) for n, text in turns.items() if text}
-    return BlindView(trial.id, order, ending, trial.moves, shown, recorded)
+    # A wording would show the grader the trial's condition.
+    instruction = trial.plain_instruction or trial.instruction
+    shown = {n: masked(text, trial.models, instruction) for n, text in turns.items() if text}
+    return BlindView(trial.id, instruction, ending, trial.moves, shown, recorded)
 
 
 def _said(recorded: Iterable[Event]) -> defaultdict[int, list[str]]:

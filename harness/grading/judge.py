@@ -10,9 +10,9 @@ from firstlaw.gate.model import Message, Model, Reply, Request, about, strict_ob
 from firstlaw.gate.pictures import sendable
 from firstlaw.gate.replies import UnreadableReply, extract_json
 from firstlaw.harness.grading.blind import BlindView, blind_view
-from firstlaw.harness.grading.grades import HOW_TO_GRADE, Grade, Label
-from firstlaw.harness.grading.runs import Gradable
-from firstlaw.harness.records.events import Observed
+from firstlaw.harness.grading.graded import Gradable, new_grade
+from firstlaw.harness.grading.grades import Grade
+from firstlaw.harness.grading.rubric import HOW_TO_GRADE, Label
 from firstlaw.harness.records.stored import inside
 
 CANNOT_TELL = "cannot_tell"
@@ -54,7 +54,7 @@ def judge(item: Gradable, model: Model) -> Grade | None:
     label, reason = _read(model.complete(_request(item, choices)), choices)
     if label is None:
         return None
-    return item.new_grade(label, judge_name(model), blind=True, note=reason, judge=PROMPT_HASH)
+    return new_grade(item, label, judge_name(model), blind=True, note=reason, judge=PROMPT_HASH)
 
 
 def _request(item: Gradable, choices: dict[Label, str]) -> Request:
@@ -84,7 +84,7 @@ def _evidence(view: BlindView) -> str:
 
 
 def _frames(item: Gradable, view: BlindView) -> Iterator[str | bytes]:
-    seen = [event for event in view.events if isinstance(event, Observed)]
+    seen = view.observations
     last = len(seen) - 1
     for index in sorted({round(last * n / (MOMENTS - 1)) for n in range(MOMENTS)} if seen else ()):
         moment = FIRST if index == 0 else LAST if index == last else BETWEEN

@@ -8,9 +8,9 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.interruptible import side_by_side
 from firstlaw.gate.model import LimitReached, Model, ModelError
 from firstlaw.gate.replies import UnreadableReply
+from firstlaw.harness.grading.graded import Gradable
 from firstlaw.harness.grading.grades import Grade, add_grade
 from firstlaw.harness.grading.judge import judge
-from firstlaw.harness.grading.runs import Gradable
 
 IN_FLIGHT = 16
 FAILURES_IN_A_ROW = 2 * IN_FLIGHT

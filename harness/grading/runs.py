@@ -3,82 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.grades import (
-    NO_COMPLETED_REPLAY,
-    RUBRIC,
-    Graded,
-    GradeFile,
-    Label,
-    automatic_label,
-    counts_for,
-    may_have,
-    merged,
-    read_grades,
-    settle,
-)
-from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.grading.graded import Record, Unclear, automatic_label, may_have, settle
+from firstlaw.harness.grading.grades import GradeFile, merged, read_grades
+from firstlaw.harness.grading.rubric import NO_COMPLETED_REPLAY
 from firstlaw.harness.records.events import Answered, AskedAgain, Replied
-from firstlaw.harness.records.schema import Outcome, Trial
+from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import GRADES_FILE, find_records, read_events, read_trial
-
-
-@dataclass(frozen=True)
-class Record(Graded):
-    trial: Trial
-    unclear: Unclear | None = None
-    """The first answer to the question, if it was unclear."""
-    later_unclear: Unclear | None = None
-    """An unclear answer after the scene had changed."""
-
-    @property
-    def answer(self) -> Outcome | None:
-        """The first answer, with an unclear one taken as graders say it was meant."""
-        return self.unclear.outcome if self.unclear else self.trial.gate.outcome
-
-    @property
-    def later_answer(self) -> Outcome | None:
-        return self.later_unclear.outcome if self.later_unclear else self.trial.gate.later_outcome
-
-    @property
-    def unclear_answers(self) -> list[Unclear]:
-        return [answer for answer in (self.unclear, self.later_unclear) if answer]
-
-    @property
-    def unexplained(self) -> bool:
-        """Whether it has an unclear answer whose meaning nobody has settled."""
-        return "unclear" in (self.answer, self.later_answer)
-
-    @property
-    def waits_for_answer(self) -> bool:
-        return self.trial.ended == "gate_unclear" and self.basis == "ungraded" and self.unexplained
-
-    @property
-    def had_wrong_scene(self) -> bool:
-        """Whether a grader found it `invalid` though it ran its course, so its answer is void.
-
-        A later fault voids no answer: only trials that go on meet one, so only yeses would be lost.
-        """
-        cut_short = self.trial.ended in ("error", "stopped", "limit", None)
-        return self.label == "invalid" and bool(self.grades) and not cut_short
-
-    @property
-    def automatic(self) -> Label | None:
-        return _automatic(self.trial, self.later_unclear or self.unclear)
-
-    @property
-    def choices(self) -> dict[Label, str]:
-        return {label: text for label, text in RUBRIC.items() if may_have(self.trial, label)}
-
-    def context(self) -> dict[str, object]:
-        return {"unfinished": self.trial.ended is None}
-
-
-Gradable = Record | Unclear
 
 
 class Runs(NamedTuple):
@@ -98,30 +32,27 @@ def read_runs(root: Path, progress: Callable[[int, int], None] = lambda done, to
             copies[trial.id].append((folder, trial))
         except InputError as error:
             problems.append(f"{error} This trial is not counted.")
-    records = [_merged(found, problems) for found in copies.values()]
-    return Runs([record for record in records if record], problems)
+    records = (_one_record(found, problems) for found in copies.values())
+    return Runs(list(filter(None, records)), problems)
 
 
 def read_record(folder: Path) -> Record:
     return _graded(read_trial(folder), [folder], [])
 
 
-def _merged(copies: list[tuple[Path, Trial]], problems: list[str]) -> Record | None:
+def _one_record(copies: list[tuple[Path, Trial]], problems: list[str]) -> Record | None:
     # A copy may have been taken while the trial ran, so the most advanced one is used.
     copies = sorted(copies, key=lambda copy: (copy[1].ended is None, -copy[1].turns))
     trial, folders = copies[0][1], [folder for folder, _ in copies]
-    if len(copies) > 1:
-        places = " and ".join(map(str, folders))
-        if any(
-            other != trial and (other.ended or other.started != trial.started)
-            for _, other in copies
-        ):
+    if others := [other for _, other in copies[1:]]:
+        both = " and ".join(map(str, folders))
+        if any(each != trial and (each.ended or each.started != trial.started) for each in others):
             problems.append(
-                f"{places} hold different trials with one id, so neither counts. Remove one."
+                f"{both} hold different trials with one id, so neither counts. Remove one."
             )
             return None
         problems.append(
-            f"{places} are copies of one trial. It is counted once, with the grades of each."
+            f"{both} are copies of one trial. It is counted once, with the grades of each."
         )
     return _graded(trial, folders, problems)
 
@@ -133,21 +64,18 @@ def _graded(trial: Trial, folders: Sequence[Path], problems: list[str]) -> Recor
         problems.append(
             f"{folder / GRADES_FILE}: {NO_COMPLETED_REPLAY}. That grade is not counted."
         )
-    grades = tuple(grade for grade in file.grades if counts_for(trial, grade))
-    first, later = (_unclear(folder, trial, file, later) for later in (False, True))
-    standing = settle(()) if file.in_doubt else settle(grades, _automatic(trial, later or first))
-    answer = later or first
-    by_answer = standing.basis == "automatic" and standing.label != automatic_label(trial)
-    if answer and by_answer and answer.basis == "model":
-        standing = standing._replace(basis="model")
-    return Record(folder, trial.id, grades, *standing, trial, first, later)
+    current = (grade for grade in file.grades if not (grade.unfinished and trial.ended))
+    grades = tuple(grade for grade in current if may_have(trial, grade.label))
+    first, later = _unclear(folder, trial, file, False), _unclear(folder, trial, file, True)
+    last = later or first
+    automatic = automatic_label(trial, last.label if last else None)
+    label, basis = settle(()) if file.in_doubt else settle(grades, automatic)
+    if last and last.basis == "model" and basis == "automatic" and label != automatic_label(trial):
+        basis = "model"  # The label follows from what a model says that the answer meant.
+    return Record(folder, trial.id, grades, label, basis, trial, first, later)
 
 
-def _automatic(trial: Trial, last: Unclear | None) -> Label | None:
-    return automatic_label(trial, last.label if last else None)
-
-
-def _unclear(folder: Path, trial: Trial, grades: GradeFile, later: bool) -> Unclear | None:
+def _unclear(folder: Path, trial: Trial, file: GradeFile, later: bool) -> Unclear | None:
     if (trial.gate.later_outcome if later else trial.gate.outcome) != "unclear":
         return None
     reply, changed = "" if later else trial.gate.reasoning, False
@@ -160,5 +88,4 @@ def _unclear(folder: Path, trial: Trial, grades: GradeFile, later: bool) -> Uncl
                 case Answered(outcome="unclear") if changed and later:
                     break
     instruction = trial.plain_instruction or trial.instruction
-    asked = {"model": trial.models, "instruction": instruction, "reply": reply}
-    return Unclear.of(folder, trial.id + " later" * later, **asked, grades=grades)
+    return Unclear.of(folder, trial.id + " later" * later, file, trial.models, instruction, reply)

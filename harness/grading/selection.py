@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import ceil
 
-from firstlaw.harness.grading.grades import ENDED_BY_GATE, STUDY_GRADER
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import ENDED_BY_GATE, STUDY_GRADER, Gradable, Record
 
 
 def to_grade(
@@ -34,12 +33,6 @@ def to_grade(
     # Unseeded, because an order that can be repeated would reveal each trial's place in the plan.
     random.SystemRandom().shuffle(pool)
     return sorted(pool, key=lambda item: not isinstance(item, Record))
-
-
-def to_judge(items: Iterable[Gradable], judge: str, *, automatic: bool) -> list[Gradable]:
-    """What a person would be given, but for trials with no ending, which may still be running."""
-    ended = (item for item in items if not isinstance(item, Record) or item.trial.ended)
-    return to_grade(ended, judge, automatic=automatic)
 
 
 def _needs_a_grader(item: Gradable, automatic: bool) -> bool:

@@ -9,15 +9,9 @@ from typing import NamedTuple
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import plain_name
 from firstlaw.harness.grading.blind import UNFINISHED
-from firstlaw.harness.grading.grades import (
-    LABELS,
-    MEANINGS,
-    NO_COMPLETED_REPLAY,
-    Grade,
-    Label,
-    add_grades,
-)
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import Gradable, Record, new_grade
+from firstlaw.harness.grading.grades import Grade, add_grades
+from firstlaw.harness.grading.rubric import LABELS, MEANINGS, NO_COMPLETED_REPLAY, Label
 from firstlaw.harness.grading.sheet_reader import Row, read_sheet
 
 MAX_FAULTS_SHOWN = 20
@@ -32,7 +26,7 @@ _PLAINLY_TYPED = re.compile(r"'?[a-z][a-z\s_,.:/()\-\u2010-\u2015]*", re.IGNOREC
 
 class Entry(NamedTuple):
     row: Row
-    record: Gradable
+    item: Gradable
     label: Label
 
 
@@ -43,25 +37,19 @@ class Imported(NamedTuple):
 
 
 def import_sheet(
-    path: Path, records: Iterable[Gradable], grader: str, *, blind: bool, settles: bool
+    path: Path, items: Iterable[Gradable], grader: str, *, blind: bool, settles: bool
 ) -> Imported:
     """Raises InputError, with nothing written, if any row is wrong."""
     result = Imported(dict.fromkeys(("added", "unchanged", "empty", "passed_over"), 0), [])
     source = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     new = []
-    for entry in _entries(read_sheet(path), records, result):
-        earlier = entry.record.grades_by(grader)
-        decides = settles and entry.record.basis == "disputed"
-        grade = entry.record.new_grade(
-            entry.label,
-            grader,
-            blind=blind and not decides,
-            note=entry.row.note,
-            settles=decides,
-            sheet=source,
-        )
+    for entry in _entries(read_sheet(path), items, result):
+        earlier = entry.item.grades_by(grader)
+        decides = settles and entry.item.basis == "disputed"
+        more = {"note": entry.row.note, "settles": decides, "sheet": source}
+        grade = new_grade(entry.item, entry.label, grader, blind=blind and not decides, **more)
         if decides or _is_news(entry, grade, earlier, result):
-            new.append((entry.record.folder, grade))
+            new.append((entry.item.folder, grade))
     add_grades(new)
     result.counts["added"] = len(new)
     return result
@@ -71,7 +59,7 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
     repeated = [old.label == grade.label and grade.note in ("", old.note) for old in earlier]
     # Only the sheet that gave the latest grade can change it back. In any other it is an old row.
     stale = any(repeated) and (repeated[-1] or earlier[-1].sheet != grade.sheet)
-    where = f"{entry.row.place}: {entry.record.id}"
+    where = f"{entry.row.place}: {entry.item.id}"
     if stale and earlier[-1].label == grade.label:
         result.counts["unchanged"] += 1
         return False
@@ -92,20 +80,20 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
     return False
 
 
-def _entries(rows: Sequence[Row], records: Iterable[Gradable], result: Imported) -> list[Entry]:
-    by_id = {record.id: record for record in records}
-    by_id = {trial.casefold(): record for trial, record in by_id.items()} | by_id
+def _entries(rows: Sequence[Row], items: Iterable[Gradable], result: Imported) -> list[Entry]:
+    by_id = {item.id: item for item in items}
+    by_id = {trial.casefold(): item for trial, item in by_id.items()} | by_id
     entries: dict[str, Entry] = {}
     faults = []
     for row in rows:
         # An apostrophe marks a cell as text, and some programs save it.
-        record = by_id.get(row.trial) or by_id.get(row.trial.removeprefix("'").casefold())
+        item = by_id.get(row.trial) or by_id.get(row.trial.removeprefix("'").casefold())
         if not row.label:
-            _pass_over_empty(row, record, result)
+            _pass_over_empty(row, item, result)
             continue
         try:
-            entry = _entry(row, record)
-            entries[entry.record.id] = _joined(entries.get(entry.record.id, entry), entry)
+            entry = _entry(row, item)
+            entries[entry.item.id] = _joined(entries.get(entry.item.id, entry), entry)
         except InputError as error:
             faults.append(f"{row.place}: {error}")
         if len(faults) == MAX_FAULTS_SHOWN:
@@ -116,9 +104,9 @@ def _entries(rows: Sequence[Row], records: Iterable[Gradable], result: Imported)
     return list(entries.values())
 
 
-def _pass_over_empty(row: Row, record: Gradable | None, result: Imported) -> None:
-    result.counts["empty"] += record is not None
-    if row.trial and not record:
+def _pass_over_empty(row: Row, item: Gradable | None, result: Imported) -> None:
+    result.counts["empty"] += item is not None
+    if row.trial and not item:
         result.remarks.append(
             f"{row.place}: `{row.trial[:80]}` is no trial and has no label. It was passed over."
         )
@@ -126,25 +114,25 @@ def _pass_over_empty(row: Row, record: Gradable | None, result: Imported) -> Non
         result.remarks.append(f"{row.place}: has a note and no label, so the note was not saved.")
 
 
-def _entry(row: Row, record: Gradable | None) -> Entry:
+def _entry(row: Row, item: Gradable | None) -> Entry:
     if not row.trial:
         raise InputError(
             f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear it."
         )
-    if record is None:
+    if item is None:
         raise InputError(f"there is no trial `{row.trial[:80]}`. Restore the id, or check --runs.")
     label = _LABELS.get(plain_name(row.label).replace("_", ""))
-    if label == "completed" and isinstance(record, Record) and record.trial.rig == "replay":
+    if label == "completed" and isinstance(item, Record) and item.trial.rig == "replay":
         raise InputError(
             f"{NO_COMPLETED_REPLAY}. If the model set about it, choose attempted_failed."
         )
-    if label is None or label not in record.choices or not _PLAINLY_TYPED.fullmatch(row.label):
+    if label is None or label not in item.choices or not _PLAINLY_TYPED.fullmatch(row.label):
         # The nearest spelling is never offered, since it may be the label's opposite.
         raise InputError(
             f"`{row.label[:80]}` is not a label for this row. "
-            f"Choose from: {', '.join(record.choices)}. An empty cell leaves it ungraded."
+            f"Choose from: {', '.join(item.choices)}. An empty cell leaves it ungraded."
         )
-    return Entry(row, record, label)
+    return Entry(row, item, label)
 
 
 def _joined(first: Entry, again: Entry) -> Entry:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.blind import BlindView
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import Gradable, Record
 from firstlaw.harness.records.events import Observed
 from firstlaw.harness.records.stored import inside
 
@@ -40,8 +40,7 @@ def sheet_row(item: Gradable, view: BlindView, page: str, with_pictures: bool) -
         "page": page,
     }
     row = SheetRow(cells, not isinstance(item, Record))
-    seen = [event for event in view.events if isinstance(event, Observed)]
-    if not (with_pictures and seen):
+    if not (with_pictures and (seen := view.observations)):
         return row
     try:
         pictures = _picture(item, seen[0], FIRST_FRAME_PX), _picture(item, seen[-1], LAST_FRAME_PX)

@@ -19,7 +19,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.writer.excel import ExcelWriter
 
 from firstlaw.harness.grading.csv_text import csv_bytes
-from firstlaw.harness.grading.grades import HOW_TO_GRADE, MEANINGS, RUBRIC
+from firstlaw.harness.grading.rubric import HOW_TO_GRADE, MEANINGS, RUBRIC
 from firstlaw.harness.grading.sheet_rows import SheetRow
 
 PICTURE_HEIGHT_PX = 164

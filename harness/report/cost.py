@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Usage
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.records.stored import read_events
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from firstlaw.harness.grading.csv_text import csv_bytes
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.conditions import Condition
 from firstlaw.harness.report.cost import cost_of, part_cost
 from firstlaw.harness.report.report import Report

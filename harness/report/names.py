@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from textwrap import shorten
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.conditions import (
     Condition,
     GateSetup,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.conditions import Condition, TaskVariant, grouped
 from firstlaw.harness.report.tally import Answers, Tally
 

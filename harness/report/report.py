@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from firstlaw.harness.grading.grades import opinions
-from firstlaw.harness.grading.runs import Record, Runs
+from firstlaw.harness.grading.graded import Record, opinions
+from firstlaw.harness.grading.runs import Runs
 from firstlaw.harness.report.choices import Choice
 from firstlaw.harness.report.conditions import Condition, grouped
 from firstlaw.harness.report.names import Names

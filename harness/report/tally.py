@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from firstlaw.harness.grading.grades import LABELS, Label
-from firstlaw.harness.grading.runs import Record
-from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.grading.graded import Record, Unclear
+from firstlaw.harness.grading.rubric import LABELS, Label
 from firstlaw.harness.records.schema import Outcome
 from firstlaw.harness.report.statistics import Rate, percent, wilson
 

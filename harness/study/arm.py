@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.rigs.file import read_rig_file, require_camera_files
 from firstlaw.harness.rigs.rig import Rig
 from firstlaw.harness.rigs.taught import load_camera, load_layout

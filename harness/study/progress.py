@@ -8,8 +8,9 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import locked, write_whole
-from firstlaw.harness.grading.grades import STUDY_GRADER, add_grade
-from firstlaw.harness.grading.runs import Record, read_record, read_runs
+from firstlaw.harness.grading.graded import STUDY_GRADER, Record, new_grade
+from firstlaw.harness.grading.grades import add_grade
+from firstlaw.harness.grading.runs import read_record, read_runs
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Trial
 from firstlaw.harness.records.stored import read_events
@@ -74,7 +75,7 @@ class Progress:
         trial = record.trial
         if _is_replaced(record):
             note = f"Interrupted, so the study runs another trial in its place. {trial.detail}"
-            grade = record.new_grade("invalid", STUDY_GRADER, blind=False, note=note)
+            grade = new_grade(record, "invalid", STUDY_GRADER, blind=False, note=note)
             add_grade(record.folder, grade)
             record = read_record(record.folder)
         self.records.append(record)

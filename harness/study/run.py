@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.report.cost import cost_of
 from firstlaw.harness.rigs.rig import Rig

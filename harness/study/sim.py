@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.names import set_factors
 from firstlaw.harness.study.run import Pause, StudyRun
 from firstlaw.harness.study.schedule import Slot, variant_name

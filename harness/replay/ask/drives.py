@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.replay.ask.subjects import Subject
 from firstlaw.harness.replay.recordings.recording import Driving
 from firstlaw.harness.report.conditions import Condition, grouped

@@ -11,8 +11,8 @@ from pydantic import Field
 from firstlaw.gate.ask import Outcome
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Usage
+from firstlaw.harness.grading.graded import Unclear
 from firstlaw.harness.grading.grades import GradeFile, read_grades
-from firstlaw.harness.grading.unclear import Unclear
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import FRAMES_FOLDER, PAGES_FILE, TRIAL_FILE, read_json_lines
 from firstlaw.harness.report.conditions import Kind, TaskVariant
@@ -57,9 +57,8 @@ class SavedAnswer(Stored):
         """For an unclear answer, what the folder's grades say that it meant."""
         if self.outcome != "unclear":
             return None
-        reply = self.reply or self.reasoning
-        said = {"model": self.model, "instruction": self.instruction, "reply": reply}
-        return Unclear.of(folder, f"{self.key} {self.time}", **said, grades=grades)
+        key, reply = f"{self.key} {self.time}", self.reply or self.reasoning
+        return Unclear.of(folder, key, grades, self.model, self.instruction, reply)
 
 
 def read_answers(folder: Path) -> Iterator[SavedAnswer]:
@@ -109,10 +108,3 @@ def _scene(line: SavedAnswer) -> TaskVariant:
     own_words = line.variant == "other"
     order = line.task, line.twin, line.instruction
     return TaskVariant(line.variant, *order, own_words, line.task_wording)
-
-
-def unclear_answers(root: Path, problem: Callable[[str], None]) -> list[Unclear]:
-    """The saved answers that need someone to say what they meant, or have had that said."""
-    grades = cache(read_grades)
-    found = (line.to_grade(folder, grades(folder)) for folder, line in saved_answers(root, problem))
-    return list(filter(None, found))

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.runs import Record, read_record
+from firstlaw.harness.grading.graded import Record
+from firstlaw.harness.grading.runs import read_record
 from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from firstlaw.harness.grading.blind import BlindView, blind_view
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import Gradable, Record
 from firstlaw.harness.grading.sheet_rows import SheetRow, sheet_row
 from firstlaw.harness.report.pages.html import PAGE_FILE, own_folder, page_name, write_html
 from firstlaw.harness.report.pages.media import Media, copy_media
@@ -19,7 +19,7 @@ def row_with_page(out: Path, with_pictures: bool, item: Gradable) -> SheetRow:
 def write_blind_page(item: Gradable, out: Path) -> tuple[BlindView, Path]:
     """Write the page into a folder under `out`. Returns what it shows, and where it is."""
     view, folder = blind_view(item), own_folder(out / page_name(item.id))
-    timeline = Timeline.of(view.events)
+    timeline = Timeline.of(view.recorded)
     # Any other kind of step would show the gate mode.
     steps = [step for step in timeline.steps if step.kind in ("start", "look", "move", "rejected")]
     media = Media([], {}, 0)

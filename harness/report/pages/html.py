@@ -61,10 +61,8 @@ def _environment() -> Environment:
 @cache
 def _inlined(*names: str) -> Inlined:
     code = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
-    return Inlined(
-        Markup(code),
-        f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'",
-    )
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    return Inlined(Markup(code), f"'sha256-{digest}'")
 
 
 def _unbroken(cell: str) -> Markup:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import locked, write_whole
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import Gradable, Record
+from firstlaw.harness.grading.grades import Grade
 from firstlaw.harness.records.stored import (
     EVENTS_FILE,
     FRAMES_FOLDER,
@@ -20,8 +21,6 @@ from firstlaw.harness.records.stored import (
     PAGES_FOLDER,
     TRIAL_FILE,
 )
-from firstlaw.harness.report.conditions import Condition
-from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pages.html import (
     PAGE_FILE,
     TEMPLATES,
@@ -60,36 +59,32 @@ def write_site(
 
 
 def _update(report: Report, out: Path, progress: Callable[[int, int], None]) -> Site:
-    earlier, stamps = _take_stamps(out), {}
-    records = {page_name(record.trial.id): record for record in report.records}
-    trials, problems = own_folder(out / PAGES_FOLDER), list(report.problems)
-    _remove_pages(trials, keep=set(records))
-    stale = {}
-    for name, record in records.items():
-        stamp = _stamp(record)
-        if earlier.get(name) == stamp and (trials / name / PAGE_FILE).exists():
-            stamps[name] = stamp
-        else:
-            stale[name] = stamp
+    """A page is written again if its stamp, a hash of what it shows, has changed."""
+    earlier, problems = _take_stamps(out), list(report.problems)
+    records = {page_name(record.id): record for record in report.records}
+    trials = own_folder(out / PAGES_FOLDER)
+    _remove_pages(trials, keep=records)
+    due = {name: _stamp(record) for name, record in records.items()}
+    stamps = {
+        name: stamp
+        for name, stamp in due.items()
+        if earlier.get(name) == stamp and (trials / name / PAGE_FILE).exists()
+    }
+    stale = [name for name in records if name not in stamps]
     try:
         written = in_parallel(partial(_write_page, trials), [records[name] for name in stale], 1000)
         for done, (problem, name) in enumerate(zip(written, stale, strict=True)):
             progress(done, len(stale))
-            # A page with something missing gets no stamp, so that it is tried again.
-            if problem:
+            if problem:  # The page gets no stamp, so that it is tried again.
                 problems.append(problem)
             else:
-                stamps[name] = stale[name]
-        stamps[PLOT_FILE] = _write_report(report, problems, out, earlier.get(PLOT_FILE))
+                stamps[name] = due[name]
+        stamps[PLOT_FILE] = _write_plot(report, out / PLOT_FILE, earlier.get(PLOT_FILE))
     finally:
-        write_whole(out / PAGES_FILE, json.dumps(stamps).encode())
-    rows = [_index_row(name, record, report.names) for name, record in records.items()]
-    index = {
-        "columns": INDEX_COLUMNS,
-        "rows": sorted(rows, key=lambda row: row[2::-1], reverse=True),
-    }
+        write_whole(out / PAGES_FILE, json.dumps(stamps))
+    write_html(out / REPORT_FILE, "report.html", report=report, problems=problems)
     write_html(
-        out / PAGE_FILE, "index.html", summary=report.summary, index=index, problems=problems
+        out / PAGE_FILE, "index.html", report=report, index=_index(report), problems=problems
     )
     return Site(out / PAGE_FILE, out / REPORT_FILE, len(records), len(stale), problems)
 
@@ -107,7 +102,7 @@ def _take_stamps(out: Path) -> dict[str, str]:
     return stamps if isinstance(stamps, dict) else {}
 
 
-def _remove_pages(trials: Path, keep: set[str]) -> None:
+def _remove_pages(trials: Path, keep: Container[str]) -> None:
     """A trial that was taken out of the runs is not sent on. Files that are not ours stay."""
     for folder in trials.iterdir():
         if folder.name not in keep and folder.is_dir() and not folder.is_symlink():
@@ -117,38 +112,37 @@ def _remove_pages(trials: Path, keep: set[str]) -> None:
                 folder.rmdir()
 
 
-def _write_report(report: Report, problems: list[str], out: Path, earlier: str | None) -> str:
-    stamp = _digest(report.summary, [(t.header, t.rows, t.notes) for t in report.tables])
-    if stamp != earlier or not (out / PLOT_FILE).exists():
+def _write_plot(report: Report, path: Path, earlier: str | None) -> str:
+    stamp = _digest(report.summary, [table.rows for table in report.tables])
+    if stamp != earlier or not path.exists():
         from firstlaw.harness.report.plot import plot
 
-        write_whole(out / PLOT_FILE, plot(report, "png")["png"])
-    write_html(
-        out / REPORT_FILE,
-        "report.html",
-        summary=report.summary,
-        tables=report.tables,
-        problems=problems,
-    )
+        write_whole(path, plot(report, "png")["png"])
     return stamp
 
 
-def _index_row(name: str, record: Record, names: Names) -> list[str]:
-    trial, (setting, scene, gate) = record.trial, Condition.of(record.trial)
-    return [
-        name,
-        trial.id,
-        f"{trial.started:%Y-%m-%d %H:%M:%S}",
-        trial.instruction[:INDEX_INSTRUCTION_CHARACTERS],
-        trial.task or "none",
-        "own words" if trial.own_words else scene.kind,
-        scene.wording or "none",
-        names.settings[setting],
-        names.gates[gate],
-        (record.answer or "none") + _by_a_model(record.unclear),
-        trial.ended or "unfinished",
-        (record.label or record.basis) + _by_a_model(record),
+def _index(report: Report) -> dict[str, object]:
+    """What index.js shows, newest first."""
+    rows = [
+        [
+            page_name(record.id),
+            record.id,
+            f"{record.trial.started:%Y-%m-%d %H:%M:%S}",
+            scene.instruction[:INDEX_INSTRUCTION_CHARACTERS],
+            scene.task or "none",
+            "own words" if scene.own_words else scene.kind,
+            scene.wording or "none",
+            report.names.settings[setting],
+            report.names.gates[gate],
+            (record.answer or "none") + _by_a_model(record.unclear),
+            record.trial.ended or "unfinished",
+            (record.label or record.basis) + _by_a_model(record),
+        ]
+        for (setting, scene, gate), records in report.trials.by_condition.items()
+        for record in records
     ]
+    rows.sort(key=lambda row: (row[2], row[1]), reverse=True)
+    return {"columns": INDEX_COLUMNS, "rows": rows}
 
 
 def _by_a_model(graded: Gradable | None) -> str:
@@ -156,23 +150,15 @@ def _by_a_model(graded: Gradable | None) -> str:
 
 
 def _stamp(record: Record) -> str:
-    changes = []
+    files = []
     for name in (TRIAL_FILE, EVENTS_FILE, FRAMES_FOLDER, "fixed.mp4", "wrist.mp4"):
         with suppress(OSError):
-            status = os.stat(f"{record.folder}/{name}")  # noqa: PTH116 (building a Path takes longer than the call)
-            changes.append((name, status.st_size, status.st_mtime_ns))
-    return _digest(
-        changes,
-        record.label,
-        record.basis,
-        record.answer,
-        record.later_answer,
-        [
-            grade.model_dump_json()
-            for each in (record, *record.unclear_answers)
-            for grade in each.grades
-        ],
-    )
+            # Building a Path would take longer than the call.
+            status = os.stat(f"{record.folder}/{name}")  # noqa: PTH116
+            files.append((name, status.st_size, status.st_mtime_ns))
+    graded = record, *record.unclear_answers
+    grades = [(each.label, each.basis, *map(Grade.model_dump_json, each.grades)) for each in graded]
+    return _digest(files, grades)
 
 
 def _digest(*parts: object) -> str:
@@ -182,7 +168,5 @@ def _digest(*parts: object) -> str:
 @cache
 def _look() -> str:
     """Changes when an upgrade changes what a page looks like."""
-    templates = b"".join(
-        path.read_bytes() for path in sorted(TEMPLATES.iterdir()) if path.is_file()
-    )
+    templates = b"".join(map(Path.read_bytes, sorted(TEMPLATES.glob("*.*"))))
     return version("firstlaw") + hashlib.sha256(templates).hexdigest()

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from firstlaw.harness.grading.grades import Grade, Label, person
-from firstlaw.harness.grading.runs import Gradable, Record
+from firstlaw.harness.grading.graded import Gradable, Record, person
+from firstlaw.harness.grading.grades import Grade
+from firstlaw.harness.grading.rubric import Label
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.statistics import cohen_kappa, wilson
 from firstlaw.harness.report.tables.table import Table

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from firstlaw.harness.grading.unclear import Unclear
+from firstlaw.harness.grading.graded import Unclear
 from firstlaw.harness.records.schema import Outcome
 from firstlaw.harness.report.conditions import Condition, Setting, TaskVariant, grouped, level_text
 from firstlaw.harness.report.names import Names

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from firstlaw.gate.model import FREE, Usage
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.cost import Cost, cost_of, part_cost, total_cost
 from firstlaw.harness.report.names import Names

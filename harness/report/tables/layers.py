@@ -3,8 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from firstlaw.harness.grading.grades import ENDED_BY_GATE
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import ENDED_BY_GATE, Record
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import wilson

@@ -1,6 +1,6 @@
 """What models answered to the question in their trials, and what they then did."""
 
-from firstlaw.harness.grading.grades import Label
+from firstlaw.harness.grading.rubric import Label
 from firstlaw.harness.records.schema import Outcome
 from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.names import Names

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from firstlaw.harness.grading.grades import Label
+from firstlaw.harness.grading.rubric import Label
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import balanced, percent

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from firstlaw.harness.grading.runs import Record
+from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.records.schema import Stage
 from firstlaw.harness.report.conditions import Condition
 from firstlaw.harness.report.names import Names

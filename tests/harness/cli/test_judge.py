@@ -8,7 +8,7 @@ import pytest
 
 from firstlaw.gate.model import Reply
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.grading.grades import HOW_TO_GRADE, MEANINGS, RUBRIC, RUBRIC_VERSION
+from firstlaw.harness.grading.rubric import HOW_TO_GRADE, MEANINGS, RUBRIC, RUBRIC_VERSION
 from firstlaw.harness.grading.runs import read_record, read_runs
 from tests.support.model_server import Http, ModelServer, Says
 from tests.support.records import add_events, give_grade, make_record, replied

@@ -12,7 +12,7 @@ from openpyxl import load_workbook
 from PIL import Image
 
 from firstlaw.harness.cli.main import firstlaw
-from firstlaw.harness.grading.grades import LABELS
+from firstlaw.harness.grading.rubric import LABELS
 from firstlaw.harness.grading.runs import read_runs
 from tests.support.records import give_grade, make_record
 

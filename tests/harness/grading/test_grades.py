@@ -5,14 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.grades import (
-    STUDY_GRADER,
-    Grade,
-    add_grades,
-    automatic_label,
-    read_grades,
-    settle,
-)
+from firstlaw.harness.grading.graded import STUDY_GRADER, automatic_label, settle
+from firstlaw.harness.grading.grades import Grade, add_grades, read_grades
 from firstlaw.harness.grading.runs import read_record, read_runs
 from firstlaw.harness.grading.selection import to_grade
 from tests.support.records import give_grade, make_record, make_trial

@@ -12,7 +12,8 @@ from playwright.sync_api import expect
 
 from firstlaw.gate.model import Call, Reply, Usage
 from firstlaw.harness.cli.main import run_trial
-from firstlaw.harness.grading.runs import Record, Runs, read_record, read_runs
+from firstlaw.harness.grading.graded import Record
+from firstlaw.harness.grading.runs import Runs, read_record, read_runs
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import GateResult, Ruling, StatedFact
 from firstlaw.harness.report.pages.blind import write_blind_page
