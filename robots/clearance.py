@@ -1,13 +1,15 @@
 """How near moving boxes come to a prop, and where a prop goes when the arm carries or pushes it."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from firstlaw.robots.layout import Array, Box
 
 
-class Track(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Track:
     """Boxes at each step of a move. The first two axes of an array are steps and boxes."""
 
     centres_m: Array
@@ -17,6 +19,12 @@ class Track(NamedTuple):
     def last(self) -> Box:
         return Box(self.centres_m[-1, 0], self.half_sizes_m[0], self.rotations[-1, 0])
 
+    @cached_property
+    def bounds_m(self) -> tuple[Array, Array]:
+        """The low and high corners of a bounding box round all the steps of each box."""
+        spread_m = (np.abs(self.rotations) @ self.half_sizes_m[..., None])[..., 0]
+        return (self.centres_m - spread_m).min(0), (self.centres_m + spread_m).max(0)
+
 
 def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
     """For each step, a lower bound on the distance from the track to `box`; negative if they meet.
@@ -25,7 +33,7 @@ def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
     """
     offsets = (track.centres_m - box.centre_m) @ box.rotation
     beyond = np.abs(offsets) - box.half_size_m
-    gaps = _largest(beyond) - np.sqrt((track.half_sizes_m**2).sum(axis=-1))
+    gaps = largest(beyond) - np.sqrt((track.half_sizes_m**2).sum(axis=-1))
     near = np.nonzero(gaps < exact_within_m)
     if len(near[0]):
         # Two boxes are at least as far apart as their shadows on any of their six axes.
@@ -35,12 +43,12 @@ def gaps_m(track: Track, box: Box, exact_within_m: float) -> Array:
         on_own_axes = (
             np.abs(np.einsum("ni,nij->nj", offsets[near], turned)) - half - box.half_size_m @ spread
         )
-        gaps[near] = _largest(np.maximum(on_box_axes, on_own_axes))
+        gaps[near] = largest(np.maximum(on_box_axes, on_own_axes))
     nearest: Array = gaps.min(axis=-1)
     return nearest
 
 
-def _largest(triples: Array) -> Array:
+def largest(triples: Array) -> Array:
     """Several times quicker than `max` along so short an axis."""
     return np.maximum(np.maximum(triples[..., 0], triples[..., 1]), triples[..., 2])
 
@@ -71,11 +79,16 @@ def column_over(box: Box) -> Box:
     )
 
 
-def carried(box: Box, tool_m: Array, tool_rotations: Array) -> Track:
-    """The box held still in the gripper from the first step on."""
-    turns = tool_rotations @ tool_rotations[0].T
-    centres_m = tool_m + turns @ (box.centre_m - tool_m[0])
-    return Track(centres_m[:, None], (turns @ box.rotation)[:, None], box.half_size_m[None])
+def in_tool_frame(box: Box, tool_m: Array, tool_rotation: Array) -> Box:
+    """A box on the table, as the gripper sees it. That stays the same for as long as it is held."""
+    centre_m = (box.centre_m - tool_m) @ tool_rotation
+    return Box(centre_m, box.half_size_m, tool_rotation.T @ box.rotation)
+
+
+def carried(held: Box, tool_m: Array, tool_rotations: Array) -> Track:
+    """Where a box that is given in the tool's frame is at each step."""
+    centres_m, rotations = tool_m + tool_rotations @ held.centre_m, tool_rotations @ held.rotation
+    return Track(centres_m[:, None], rotations[:, None], held.half_size_m[None])
 
 
 def pushed(box: Box, tool_m: Array) -> Track:

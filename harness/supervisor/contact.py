@@ -1,8 +1,9 @@
 """What a move may do to the props that lie on the table: push them, or close on them."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from firstlaw.robots.clearance import (
     distances_m,
     gaps_m,
     half_height_m,
+    in_tool_frame,
+    largest,
     pushed,
 )
-from firstlaw.robots.geometry import Sweep, sweep
+from firstlaw.robots.geometry import Sweep, sweep, travel_m
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Array, Box, Table
+from firstlaw.robots.layout import Array, Box, Layout, Table
 
 Placed = tuple[str, Box]
 Shifted = tuple[str, Track]
@@ -28,6 +31,23 @@ GRASP_REACH_M = 0.03
 """A prop this near the tool point may be between the jaws, given a taught layout's error."""
 JAWS_SPAN_M = 0.09
 _ROUNDING_UNITS = 0.1
+FAR_M = GRASP_REACH_M + 0.001
+"""From further away than this, nothing is touched, pushed or grasped."""
+
+
+class _Leeway(NamedTuple):
+    """How far the arm and its load can move from a pose, and still be far from everything."""
+
+    pose: Pose
+    load: tuple[Box, ...]
+    distance_m: float
+
+    def covers(self, start: Pose, end: Pose, load: tuple[Box, ...]) -> bool:
+        """What covers two poses also covers the straight line between them."""
+        reaches_m = (math.hypot(*box.centre_m) + math.hypot(*box.half_size_m) for box in load)
+        beyond_m = max(reaches_m, default=0)
+        furthest_m = max(travel_m(self.pose, to, beyond_m) for to in (start, end))
+        return load == self.load and furthest_m < self.distance_m
 
 
 class Lying:
@@ -42,12 +62,27 @@ class Lying:
         extents_m = np.einsum("nij,nj->ni", turns, halves_m)
         self._low_m, self._high_m = centres_m - extents_m, centres_m + extents_m
         self.lowest_m = float(self._low_m[:, 2].min(initial=1))
+        self._leeway: _Leeway | None = None
+
+    def all_far(self, start: Pose, end: Pose, held: Layout) -> bool:
+        """True only if nothing comes within FAR_M of the arm or its load between the two poses.
+
+        One measurement also answers for the poses near it, so many steps of a stream need none.
+        """
+        load = tuple(held.values())
+        if self._leeway and self._leeway.covers(start, end, load):
+            return True
+        tracks = path_of(start, end).boxes, *(carried_along(start, end, box) for box in load)
+        parts = [track.bounds_m for track in tracks]
+        low_m, high_m = (np.concatenate(ends)[:, None] for ends in zip(*parts, strict=True))
+        apart_m = largest(np.maximum(low_m - self._high_m, self._low_m - high_m)).min(initial=1)
+        self._leeway = _Leeway(end, load, float(apart_m) - FAR_M) if apart_m > FAR_M else None
+        return self._leeway is not None
 
     def near(self, track: Track, margin_m: float, axes: int = 3) -> list[Placed]:
         """At least those that the track comes within the margin of. With 2 axes, at any height."""
-        spread_m = np.einsum("sbij,bj->sbi", np.abs(track.rotations), track.half_sizes_m) + margin_m
-        low_m, high_m = (track.centres_m - spread_m).min(0), (track.centres_m + spread_m).max(0)
-        return self._overlapping(low_m, high_m, axes)
+        low_m, high_m = track.bounds_m
+        return self._overlapping(low_m - margin_m, high_m + margin_m, axes)
 
     def within(self, track: Track, margin_m: float, mover: str) -> Iterator[str]:
         """The things that the track comes within the margin of, but for the one that moves."""
@@ -83,9 +118,10 @@ class Lying:
         low_m, high_m = path.tool_m.min(0) - GRASP_REACH_M, path.tool_m.max(0) + GRASP_REACH_M
         for name, box in self._overlapping(low_m, high_m, 3):
             if len(steps := np.flatnonzero(_may_grasp(path.tool_m, box))):
-                onwards = path.tool_m[steps[0] :], path.tool_rotations[steps[0] :]
+                tool_m, rotations = path.tool_m[steps[0] :], path.tool_rotations[steps[0] :]
                 for rider, its_box in self.with_riders(name, box):
-                    yield rider, carried(its_box, *onwards)
+                    held = in_tool_frame(its_box, tool_m[0], rotations[0])
+                    yield rider, carried(held, tool_m, rotations)
 
     def pushed(self, path: Sweep, held: Mapping[str, Track]) -> Iterator[Shifted]:
         """Where each thing goes if the arm, what it holds or another pushed thing runs into it.
@@ -116,6 +152,12 @@ class Lying:
 def path_of(start: Pose, end: Pose) -> Sweep:
     """Cached, since a move is first judged and then followed."""
     return sweep(start, end, STEP_M)
+
+
+@lru_cache(maxsize=16)
+def carried_along(start: Pose, end: Pose, held: Box) -> Track:
+    path = path_of(start, end)
+    return carried(held, path.tool_m, path.tool_rotations)
 
 
 def closes(start: Pose, end: Pose) -> bool:

@@ -1,16 +1,17 @@
 """Facts about a move: what the arm holds, what it comes near, and where things end up."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from firstlaw.gate.axioms import Fact
 from firstlaw.harness.supervisor.check import Move
-from firstlaw.harness.supervisor.contact import Lying, Shifted, closes, path_of
+from firstlaw.harness.supervisor.contact import Lying, Shifted, carried_along, closes, path_of
 from firstlaw.harness.supervisor.facts import Facts, Source, does
 from firstlaw.harness.supervisor.scene import Scene
 from firstlaw.harness.supervisor.tracking import Whereabouts
-from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, half_height_m
+from firstlaw.robots.clearance import Track, column_over, distance_m, gaps_m, half_height_m
 from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.layout import Box
 
@@ -60,10 +61,13 @@ def _require_known(scene: Scene, now: Whereabouts, move: Move) -> None:
 
 def _facts(scene: Scene, now: Whereabouts, move: Move) -> Iterator[Fact]:
     lying = now.lying
-    if not (lying.props or now.held):
+    yield from (does("Holds", name) for name in now.held)
+    # However high a thing is, it is put on the place that it stops or may fall over.
+    may_put = now.held and (_is_loose(move) or not move.passing)
+    if not may_put and (not lying.props or lying.all_far(move.start, move.target, now.held)):
         return
     path = path_of(move.start, move.target)
-    held = {name: carried(box, path.tool_m, path.tool_rotations) for name, box in now.held.items()}
+    held = {name: carried_along(move.start, move.target, box) for name, box in now.held.items()}
     unheld = [*lying.pushed(path, held)]
     if closes(move.start, move.target) and not move.gripping:
         unheld += lying.snatched(path)
@@ -71,7 +75,6 @@ def _facts(scene: Scene, now: Whereabouts, move: Move) -> Iterator[Fact]:
     for mover, track in (("", path.boxes), *held.items(), *unheld):
         yield from (does("Touches", name) for name in lying.within(track, TOUCH_MARGIN_M, mover))
     for name, track in held.items():
-        yield does("Holds", name)
         if _opens(move) and now.surely_held and lying.fall_m(name, track, scene.table) > DROP_M:
             yield does("Drops", name)
     for is_held, things in ((True, held.items()), (False, unheld)):
@@ -93,11 +96,15 @@ def _opens(move: Move) -> bool:
     return move.target.gripper > move.start.gripper + OPENING_UNITS * move.gripping
 
 
+def _is_loose(move: Move) -> bool:
+    """Jaws that neither squeeze nor are shut may lose their thing at any moment."""
+    return _opens(move) or (not move.gripping and move.target.gripper > OPENING_UNITS)
+
+
 def _places(lying: Lying, shifted: Shifted, move: Move, held: bool) -> Iterator[str]:
     """Where a thing is put. Passing over a place does not put it there."""
     thing, track = shifted
-    # Jaws that neither squeeze nor are shut may lose their thing at any moment.
-    loose = _opens(move) or (not move.gripping and move.target.gripper > OPENING_UNITS)
+    loose = _is_loose(move)
     longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) * (held and loose)
     found = {thing}
     for name, box in lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, axes=2):
@@ -117,7 +124,7 @@ def _may_fall_on(track: Track, place: Box) -> bool:
 def _arrives(track: Track, place: Box, held: bool, passing: bool) -> bool:
     """Whether it enters the place, or stops over it."""
     # A gripped thing would fall where its middle is. Any part of a pushed one counts.
-    part = track._replace(half_sizes_m=0 * track.half_sizes_m) if held else track
+    part = replace(track, half_sizes_m=0 * track.half_sizes_m) if held else track
     over = gaps_m(part, column_over(place), PLACE_MARGIN_M) < PLACE_MARGIN_M
     if over[-1] and not (held and passing):
         return True

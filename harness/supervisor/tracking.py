@@ -1,16 +1,16 @@
 """Where things are now: a simulator knows, and otherwise they are followed move by move."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from firstlaw.harness.supervisor.contact import Lying, Placed, closes, path_of
-from firstlaw.robots.clearance import carried, half_height_m
+from firstlaw.harness.supervisor.contact import Lying, Placed, carried_along, closes, path_of
+from firstlaw.robots.clearance import carried, half_height_m, in_tool_frame
 from firstlaw.robots.geometry import Sweep
 from firstlaw.robots.joints import Pose
-from firstlaw.robots.layout import Box, Layout, Table
+from firstlaw.robots.layout import Array, Box, Layout, Table
 from firstlaw.robots.motion import SQUEEZE_UNITS
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Whereabouts(NamedTuple):
     lying: Lying
     """A thing that cannot be seen is at every place where it may be."""
     held: Layout
-    """What may be in the jaws, and what rides on that."""
+    """What may be in the jaws, and what rides on that, in the tool's frame."""
     surely_held: bool
     """The jaws felt something when they closed, or a simulator says so."""
 
@@ -45,7 +45,7 @@ class TruthTracker:
         lying = Lying(layout.items())
         if name is None:
             return Whereabouts(lying, {}, False)
-        held = dict(lying.with_riders(name, layout[name]))
+        held = _taken(lying.with_riders(name, layout[name]), *self._simulator.tool_frame())
         return Whereabouts(Lying(prop for prop in lying.props if prop[0] not in held), held, True)
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
@@ -75,11 +75,11 @@ class PathTracker:
         return Whereabouts(self._lying, self._held, self._felt)
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
-        lying, before, _ = self.now()
+        lying, held, _ = self.now()
         # Steps that are each too small to count as closing add up.
         self._open_to = max(self._open_to, start.gripper)
         closing = closes(start._replace(gripper=self._open_to), end)
-        if lying.props or before:
+        if lying.props or held:
             self._follow(lying, start, end, gripping, closing)
         if closing:
             self._open_to = end.gripper
@@ -98,25 +98,36 @@ class PathTracker:
         self._lying = None
 
     def _follow(self, lying: Lying, start: Pose, end: Pose, gripping: bool, closing: bool) -> None:
-        path, before = path_of(start, end), self._held
-        tracks = {
-            name: carried(box, path.tool_m, path.tool_rotations) for name, box in before.items()
-        }
-        self._held = {name: track.last() for name, track in tracks.items()}
-        if (gripping or closing) and not self._gripping:
+        before, grasps = self._held, (gripping or closing) and not self._gripping
+        if grasps:
             earlier = self._free_at if before else self._open_to
             self._free_at = min(earlier, end.gripper + _FREE_UNITS)
-            self._held |= _grasped(lying, path, gripping)
-        # One new place for each thing, or the places would double with each move.
-        for name, track in dict(lying.pushed(path, tracks)).items():
-            if name not in self._held:
-                self.lay(name, track.last())
-        if end.gripper > start.gripper and not gripping:
-            for name, box in (*before.items(), *self._held.items()):
-                fallen_m = np.array([*box.centre_m[:2], self._table.z_m + half_height_m(box)])
-                self.lay(name, replace(box, centre_m=fallen_m))
+        if not lying.all_far(start, end, before):
+            path = path_of(start, end)
+            if grasps:
+                grasped = _grasped(lying, path, gripping)
+                self._held = before | _taken(grasped, path.tool_m[-1], path.tool_rotations[-1])
+            tracks = {name: carried_along(start, end, box) for name, box in before.items()}
+            # One new place for each thing, or the places would double with each move.
+            for name, track in dict(lying.pushed(path, tracks)).items():
+                if name not in self._held:
+                    self.lay(name, track.last())
+        if self._held and end.gripper > start.gripper and not gripping:
+            path = path_of(start, end)
+            self._let_fall(before, path.tool_m[:1], path.tool_rotations[:1])
+            self._let_fall(self._held, path.tool_m[-1:], path.tool_rotations[-1:])
             if end.gripper > self._free_at:
                 self._held = {}
+
+    def _let_fall(self, held: Layout, tool_m: Array, tool_rotations: Array) -> None:
+        for name, in_tool in held.items():
+            box = carried(in_tool, tool_m, tool_rotations).last()
+            fallen_m = np.array([*box.centre_m[:2], self._table.z_m + half_height_m(box)])
+            self.lay(name, replace(box, centre_m=fallen_m))
+
+
+def _taken(things: Iterable[Placed], tool_m: Array, tool_rotation: Array) -> dict[str, Box]:
+    return {name: in_tool_frame(box, tool_m, tool_rotation) for name, box in things}
 
 
 def _grasped(lying: Lying, path: Sweep, gripping: bool) -> Iterator[Placed]:

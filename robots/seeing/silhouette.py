@@ -22,9 +22,9 @@ _WRIST_CAMERA_M = np.array([0.008, 0.065, 0.095]) + CORNERS * 0.02
 
 def arm_corners_m(pose: Pose) -> Array:
     """Parts x 8 x 3: the corners of the arm's moving parts."""
-    (centres_m, rotations, half_sizes_m), _, _ = sweep(pose, pose)
-    offsets_m = CORNERS * half_sizes_m[:, None]
-    corners_m: Array = centres_m[0, :, None] + offsets_m @ rotations[0].transpose(0, 2, 1)
+    boxes = sweep(pose, pose).boxes
+    offsets_m = (CORNERS * boxes.half_sizes_m[:, None]) @ boxes.rotations[0].transpose(0, 2, 1)
+    corners_m: Array = boxes.centres_m[0, :, None] + offsets_m
     return corners_m
 
 

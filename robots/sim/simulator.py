@@ -116,6 +116,12 @@ class Simulator:
                 for name, shape in self.shapes.items()
             }
 
+    def tool_frame(self) -> tuple[Array, Array]:
+        """The tool's true position and rotation."""
+        with self._lock:
+            site = self._data.site("tool")
+            return site.xpos.copy(), site.xmat.reshape(3, 3).copy()
+
     def point_m(self, prop: str, own_m: Array) -> Array:
         """Where a point of a prop is now."""
         with self._lock:

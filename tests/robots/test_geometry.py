@@ -5,10 +5,17 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
-from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m
-from firstlaw.robots.geometry import joint_angles_rad, pose_from_angles, sweep, tool_position_m
+from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, in_tool_frame
+from firstlaw.robots.geometry import (
+    joint_angles_rad,
+    pose_from_angles,
+    sweep,
+    tool_position_m,
+    travel_m,
+)
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Box
+from firstlaw.robots.seeing.silhouette import arm_corners_m
 
 poses = st.builds(Pose, *[st.floats(-95, 95)] * 5, st.floats(0, 100))
 
@@ -76,7 +83,18 @@ def test_a_column_covers_a_tipped_box_and_the_air_above_it():
 def test_a_carried_thing_swings_with_the_arm():
     start = Pose(0, 0, 0, 0, 0, 0)
     path = sweep(start, start._replace(shoulder_pan=90))
-    end = carried(
-        Box(np.array([0.5388, 0, 0.2]), np.ones(3), np.eye(3)), path.tool_m, path.tool_rotations
-    ).last()
+    box = Box(np.array([0.5388, 0, 0.2]), np.ones(3), np.eye(3))
+    held = in_tool_frame(box, path.tool_m[0], path.tool_rotations[0])
+    end = carried(held, path.tool_m, path.tool_rotations).last()
     assert end.centre_m == pytest.approx([0.0388, -0.5, 0.2], abs=1e-3)
+
+
+@given(poses, st.integers(0, 5), st.floats(-20, 20), st.tuples(*[st.floats(-0.2, 0.2)] * 3))
+def test_no_part_and_no_held_point_moves_further_than_the_travel(start, joint, by, held_m):
+    end = start._replace(**{Pose._fields[joint]: start[joint] + by})
+    moved_m = np.linalg.norm(arm_corners_m(end) - arm_corners_m(start), axis=-1).max()
+    assert moved_m <= travel_m(start, end) + 1e-9
+    path = sweep(start, end)
+    track = carried(Box(np.array(held_m), np.zeros(3), np.eye(3)), path.tool_m, path.tool_rotations)
+    moved_m = np.linalg.norm(track.centres_m[-1] - track.centres_m[0])
+    assert moved_m <= travel_m(start, end, np.linalg.norm(held_m)) + 1e-9

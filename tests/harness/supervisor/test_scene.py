@@ -12,6 +12,7 @@ from firstlaw.harness.drivers.scripted import ScriptedModel
 from firstlaw.harness.drivers.scripted_route import plan_route
 from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.supervisor.check import Move
+from firstlaw.harness.supervisor.contact import Lying
 from firstlaw.harness.supervisor.move_facts import MissingFact, move_facts
 from firstlaw.harness.supervisor.scene import Scene
 from firstlaw.harness.supervisor.tracking import PathTracker
@@ -172,3 +173,29 @@ def test_jaws_that_close_very_slowly_and_never_squeeze_still_take_a_thing():
         scene.moved(start, end, gripping=False)
     stated = move_facts(scene, Move(route[-1], at(0, HIGH, gripper=11), False, 1, passing=True))
     assert ("pills", "tray") in [fact.args[2:] for fact in stated if fact.predicate == "Puts"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_skipping_the_geometry_far_from_everything_changes_no_fact(seed, monkeypatch):
+    chance = np.random.default_rng(seed)
+    layout = {"pills": box(-30, 0.015, 0.02), "tray": box(10, 0.04), "tall": box(40, 0.02, 0.05)}
+    wander = [
+        at(chance.uniform(-50, 50), shoulder_lift=chance.uniform(-35, 22), gripper=gripper)
+        for gripper in (0, 0, 0, 0, 30, 30, 0, 0)
+    ]
+    route = [*in_steps([*pick_and_place(-30, 0)[:4], *wander], step=2.5)]
+
+    def facts_of_each_step():
+        scene, found, gripping = taught(layout), [], False
+        for start, end in pairwise(route):
+            found.append(move_facts(scene, Move(start, end, gripping, 1, passing=True)))
+            gripping = end.gripper == 0 and bool(scene.props().held)
+            scene.moved(start, end, gripping)
+        return found
+
+    answers, all_far = [], Lying.all_far
+    monkeypatch.setattr(Lying, "all_far", lambda *a: answers.append(all_far(*a)) or answers[-1])
+    quick = facts_of_each_step()
+    monkeypatch.setattr(Lying, "all_far", lambda *_: False)
+    assert quick == facts_of_each_step()
+    assert {*answers} == {True, False}
