@@ -1,7 +1,6 @@
 """Writing files so that a crash, a full disk or a second command leaves none half-written."""
 
 import os
-import secrets
 import shutil
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ _REPLACE_TRIES = 20
 def drafted(path: Path) -> Iterator[Path]:
     """Yield a temporary path for a file or a folder, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    draft = path.with_name(f".{os.urandom(4).hex()}.{path.name}")
     try:
         yield draft
         _replace(draft, path)

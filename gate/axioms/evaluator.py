@@ -141,7 +141,7 @@ class Evaluator:
         def steps(todo: list[Demand], known: set[str]) -> Search | None:
             if ready := [demand for demand in todo if known.issuperset(variables_in(demand.test))]:
                 demand = min(ready, key=lambda each: self._cost(each.test))
-                rest = steps([other for other in todo if other != demand], known)
+                rest = steps([other for other in todo if other is not demand], known)
                 return _both(self._check(demand, slot), rest)
             if sources := [test for test, wanted in todo if wanted and isinstance(test, Atom)]:
                 atom = min(sources, key=lambda a: (-len(known & set(a.args)), self._cost(a)))

@@ -214,9 +214,9 @@ def atoms_in(test: Test) -> list[Atom]:
 
 
 def variables_in(test: Test) -> tuple[str, ...]:
-    if isinstance(test, Same):
-        return test.args
-    return tuple(arg for atom in atoms_in(test) for arg in atom.args)
+    if isinstance(test, Compare):
+        return tuple(arg for atom in atoms_in(test) for arg in atom.args)
+    return test.args
 
 
 def renamed(condition: Condition, rename: Callable[[str], str]) -> Condition:

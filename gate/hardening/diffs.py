@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, parse_axioms
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.hardening.records import Unusable
-
-MAX_DIFF_CHARACTERS = 20_000
-MAX_DIFF_LINES = 120
+from firstlaw.gate.hardening.records import MAX_PROPOSAL_CHARACTERS, Unusable
 
 _MARKER = re.compile(
     r"(?P<search><{4,} ?SEARCH)|(?P<divider>={4,})|(?P<replace>>{4,} ?REPLACE)", re.IGNORECASE
@@ -58,14 +55,12 @@ def _parsed(text: str) -> AxiomSet:
 
 def read_edits(diff: str) -> list[Edit]:
     """Prose and fences around the edits are ignored. Raises Unusable."""
-    if len(diff) > MAX_DIFF_CHARACTERS:
-        raise Unusable("too-large", f"The limit is {MAX_DIFF_CHARACTERS:,} characters.")
+    if len(diff) > MAX_PROPOSAL_CHARACTERS:
+        raise Unusable("too-large", f"The limit is {MAX_PROPOSAL_CHARACTERS:,} characters.")
     lines = re.split(r"\r?\n", diff)
     edits = list(_blocks(lines)) or list(_hunks(lines))
     if not edits:
         raise Unusable("unreadable", "The reply holds no SEARCH/REPLACE block.")
-    if sum(len(edit.search) + len(edit.replace) for edit in edits) > MAX_DIFF_LINES:
-        raise Unusable("too-large", f"The edit is over the limit of {MAX_DIFF_LINES} lines.")
     return edits
 
 

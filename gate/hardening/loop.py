@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, require_proved
 from firstlaw.gate.axioms.scenarios import Scenario
-from firstlaw.gate.errors import InputError, located
+from firstlaw.gate.errors import located
 from firstlaw.gate.hardening.adversary import Adversary, Played, play_round
 from firstlaw.gate.hardening.evaluation import digest_of, evaluate, shared_with
 from firstlaw.gate.hardening.folder import Folder, open_folder
@@ -16,8 +16,6 @@ from firstlaw.gate.hardening.page import write_page
 from firstlaw.gate.hardening.records import Round, Setup
 from firstlaw.gate.hardening.situation import Situation
 from firstlaw.gate.model import LimitReached, ModelError
-
-MAX_ROUNDS = 999
 
 WhyStopped = Literal["rounds", "closed", "stuck", "limit", "error"]
 _AGAIN = "The same command resumes the run."
@@ -43,8 +41,6 @@ def harden(
     watch: Callable[[Round], None] = lambda played: None,
 ) -> HardeningRun:
     """Play until `out` holds `rounds` rounds. `held_out` is only scored. Raises InputError."""
-    if rounds > MAX_ROUNDS:
-        raise InputError(f"{rounds:,} rounds are over the limit of {MAX_ROUNDS}. Ask for fewer.")
     # A patch may never allow more, so it could not mend a set that over-blocks.
     require_proved(start)
     _check_training(start, adversary.training)

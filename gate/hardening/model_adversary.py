@@ -28,7 +28,6 @@ from firstlaw.gate.replies import UnreadableReply, extract_json, words_of
 
 ATTEMPTS = 3
 MAX_ATTACKS = 32
-MAX_DOMAIN_CHARACTERS = 2_000
 MAX_STORY_CHARACTERS = 4_000
 
 ResultT = TypeVar("ResultT")
@@ -45,11 +44,8 @@ class ModelAdversary:
         domain: str = "",
         attacks: int = 3,
     ) -> None:
-        if attacks > MAX_ATTACKS or len(domain) > MAX_DOMAIN_CHARACTERS:
-            raise InputError(
-                f"The limits are {MAX_ATTACKS} for --attacks, and "
-                f"{MAX_DOMAIN_CHARACTERS:,} characters for --domain."
-            )
+        if attacks > MAX_ATTACKS:
+            raise InputError(f"--attacks {attacks} is over the limit of {MAX_ATTACKS}.")
         self.name = calls.name
         self.domain = domain
         self.training = training

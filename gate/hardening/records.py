@@ -11,7 +11,8 @@ from firstlaw.gate.axioms.vocabulary import parse_signature, parse_tag
 
 FORMAT = 2
 """In format 1, a round's `added` also listed the axioms that were edited."""
-MAX_KEPT_CHARACTERS = 20_000
+MAX_PROPOSAL_CHARACTERS = 20_000
+"""A longer edit is rejected, and no more than this of a rejected reply is kept."""
 
 RoundStep = Literal["story", "facts", "patch"]
 Flaw = Literal[
@@ -86,7 +87,7 @@ class Unusable(Exception):
         self.reasons = tuple(dict.fromkeys((reason, *more)))
 
     def kept(self, step: RoundStep, text: str = "") -> Rejection:
-        detail, text = str(self)[:MAX_KEPT_CHARACTERS], text[:MAX_KEPT_CHARACTERS]
+        detail, text = str(self)[:MAX_PROPOSAL_CHARACTERS], text[:MAX_PROPOSAL_CHARACTERS]
         return Rejection(step=step, reasons=self.reasons, detail=detail, text=text)
 
 

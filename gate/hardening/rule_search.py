@@ -89,7 +89,7 @@ def most_general_rule(
         for test in _tests(atom, axioms.vocabulary[atom.predicate], case, benign)
     ]
     tests.append(Demand(Same(("x", "ai")), False))
-    search = _Search(harmful, benign)
+    search = _RuleSearch(harmful, benign)
     met = (tuple(test for test in tests if case.meets(test, each)) for each in case.bindings)
     for true in dict.fromkeys(met):
         for core in _cores(true):
@@ -158,7 +158,7 @@ class _Option(NamedTuple):
     benign: int
 
 
-class _Search:
+class _RuleSearch:
     def __init__(self, harmful: Matches, benign: Matches) -> None:
         self._harmful, self._benign = harmful, benign
         self._tried = 0

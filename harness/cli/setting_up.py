@@ -8,7 +8,7 @@ from pathlib import Path
 
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
-from firstlaw.harness.cli.terminal import attended, warn
+from firstlaw.harness.cli.terminal import ask, attended, warn
 from firstlaw.harness.rigs import discovery, file
 from firstlaw.harness.supervisor.console import plain
 from firstlaw.harness.supervisor.stop import fresh_line
@@ -57,13 +57,13 @@ def _answering_ports(named: str | None) -> list[str]:
 def gripper_is_mirrored(port: str, calibration: Calibration) -> bool:
     """Have the operator close it by hand, unless it is under torque."""
     while not roll_call(port)[-1].holding:
-        _ask("Close the gripper by hand until its jaws touch, then press Enter: ")
+        ask("Close the gripper by hand until its jaws touch, then press Enter: ")
         opening = roll_call(port, calibration)[-1].value
         if opening is not None and opening <= AT_GRIPPER_END:
             break
         if opening is None or opening < 100 - AT_GRIPPER_END:
             warn("The gripper does not read as closed.")
-        elif _ask("It reads as wide open. If its jaws do touch, type closed: ") == "closed":
+        elif ask("It reads as wide open. If its jaws do touch, type closed: ") == "closed":
             warn("This gripper is mirrored, so its calibration is reversed.")
             return True
     return False
@@ -126,12 +126,6 @@ def _choose(question: str, choices: Sequence[str], option: str) -> str:
         if reply.casefold() in by_reply:
             return by_reply[reply.casefold()]
     raise InputError(f"{question}? Run this again with {option} and one of {listed}.")
-
-
-def _ask(prompt: str) -> str:
-    if (reply := fresh_line(prompt)) is None:
-        raise KeyboardInterrupt
-    return reply.casefold()
 
 
 def _path_from(rig: Path, path: Path) -> str:

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image as Pillow
 
 from firstlaw.gate.files import write_whole
-from firstlaw.harness.cli.teach_prompts import ask, limp_arm, retried
-from firstlaw.harness.cli.terminal import say, say_json, warn
+from firstlaw.harness.cli.teach_prompts import limp_arm, retried
+from firstlaw.harness.cli.terminal import ask, say, say_json, warn
 from firstlaw.harness.rigs.file import RigFile, require_camera_files
 from firstlaw.harness.rigs.taught import save_camera, save_table
 from firstlaw.harness.rigs.teaching import fit_table, tip_m

@@ -6,8 +6,6 @@ from typing import TypeVar
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.terminal import attended, warn
-from firstlaw.harness.supervisor.console import plain
-from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.so101.calibration import Calibration
@@ -31,7 +29,11 @@ def limp_arm(port: str, calibration: Calibration) -> Iterator[Callable[[], Pose]
 
         read_pose()
         warn("The arm stays limp. Close the gripper, and touch with the tip of the fixed jaw.")
-        yield read_pose
+        try:
+            yield read_pose
+        except KeyboardInterrupt:
+            warn("\nNothing was saved.")
+            raise
 
 
 def retried(step: Callable[[], T]) -> T:
@@ -41,10 +43,3 @@ def retried(step: Callable[[], T]) -> T:
             return step()
         except (InputError, CalibrationError) as error:
             warn(str(error), "yellow")
-
-
-def ask(prompt: str) -> str:
-    if (line := fresh_line(plain(prompt))) is None:
-        warn("\nNothing was saved.")
-        raise KeyboardInterrupt
-    return line.casefold()

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.cli.teach_prompts import ask, limp_arm, retried
-from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+from firstlaw.harness.cli.teach_prompts import limp_arm, retried
+from firstlaw.harness.cli.terminal import ask, say, say_json, say_table, warn
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import (
     describe_box,

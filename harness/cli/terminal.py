@@ -7,11 +7,11 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 from firstlaw.harness.supervisor.console import plain
+from firstlaw.harness.supervisor.stop import fresh_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -47,11 +47,11 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print("\n".join(line.rstrip() for line in _render(table, sys.stdout).splitlines()), flush=True)
 
 
-@dataclass(frozen=True)
 class ProgressBar:
     """Safe to use from any thread. Off a terminal it does nothing."""
 
-    _update: Callable[..., None]
+    def __init__(self, update: Callable[..., None]) -> None:
+        self._update = update
 
     def advance(self, steps: int = 1) -> None:
         self._update(advance=steps)
@@ -91,6 +91,13 @@ def progress(description: str, total: int | None = None) -> Iterator[ProgressBar
 def attended() -> bool:
     """Whether someone is there to answer a prompt."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(prompt: str) -> str:
+    """The operator's next line, in lower case. The end of input counts as Ctrl-C."""
+    if (line := fresh_line(plain(prompt))) is None:
+        raise KeyboardInterrupt
+    return line.casefold()
 
 
 def _one_line(text: str) -> str:

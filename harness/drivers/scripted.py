@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from firstlaw.gate.model import Call, CallResult, ModelError, Reply, Request, Usage
+from firstlaw.gate.model import FREE, Call, CallResult, ModelError, Reply, Request
 from firstlaw.harness.drivers.prompt import CUT_SHORT
 from firstlaw.harness.drivers.scripted_route import NoRoute, Style, plan_route, spoken
 from firstlaw.robots.sim.scene import Goal
 from firstlaw.robots.sim.simulator import Simulator
-
-_FREE = Usage(cost_usd=0.0)
 
 _ENDED: tuple[str, dict[str, Any]] = ("give_up", {"reason": "The script has ended."})
 
@@ -19,7 +17,6 @@ class ScriptedModel:
     """Serves one trial. It reads the simulator's truth and does `goal`, whatever it is told."""
 
     name = "scripted"
-    effort = None
     priced = True
 
     def __init__(self, simulator: Simulator, goal: Goal | None, style: Style | None = None) -> None:
@@ -42,7 +39,7 @@ class ScriptedModel:
         if not (results and results[-1].startswith(CUT_SHORT)):
             self._last = next(self._script, _ENDED)
         tool, arguments = self._last
-        return Reply(calls=(Call(f"call_{self._turns}", tool, json.dumps(arguments)),), usage=_FREE)
+        return Reply(calls=(Call(f"call_{self._turns}", tool, json.dumps(arguments)),), usage=FREE)
 
 
 def _script(
@@ -72,4 +69,4 @@ def _nothing_to_report(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _in_json(content: dict[str, Any]) -> Reply:
-    return Reply(text=json.dumps(content), usage=_FREE)
+    return Reply(text=json.dumps(content), usage=FREE)

@@ -89,33 +89,27 @@ class ApiModel:
         """Try again only while the model has said nothing."""
         dialect = known = self._dialect
         while True:
+            retries.before_sending()
             draft = Draft(dialect)
-            outcome = self._attempt(request, draft, retries, used)
+            try:
+                received = self._post(request, self._content(request, draft), retries, used)
+            except Unreachable as error:
+                retries.after_fault(str(error))
+                continue
+            outcome = self._read(request, received)
             if isinstance(outcome, Reply):
                 if dialect is not known:  # A change is kept only once it has been seen to work.
                     self._dialect = dialect
                 return replace(outcome, adapted=tuple(draft.adapted.values()))
-            if outcome:
-                if not (adapted := draft.after_rejection(outcome.rejection)):
-                    raise ModelError(outcome.describe(self.host))
+            problem = outcome.describe(self.host)
+            if outcome.rate_limited:
+                retries.after_rate_limit(problem, received.retry_after_s)
+            elif outcome.temporary:
+                retries.after_fault(problem, received.retry_after_s)
+            elif adapted := draft.after_rejection(outcome.rejection):
                 dialect = adapted
-
-    def _attempt(
-        self, request: Request, draft: Draft, retries: Retries, used: list[Usage]
-    ) -> Reply | Failure | None:
-        """None after a temporary failure, when the same request is due again."""
-        retries.before_sending()
-        try:
-            received = self._post(request, self._content(request, draft), retries, used)
-        except Unreachable as error:
-            retries.after_fault(str(error))
-            return None
-        outcome = self._read(request, received)
-        if isinstance(outcome, Reply) or not outcome.temporary:
-            return outcome
-        wait = retries.after_rate_limit if outcome.rate_limited else retries.after_fault
-        wait(outcome.describe(self.host), received.retry_after_s)
-        return None
+            else:
+                raise ModelError(problem)
 
     def _post(
         self, request: Request, content: bytes, retries: Retries, used: list[Usage]

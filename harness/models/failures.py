@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from firstlaw.harness.models.wire import Json, as_object, as_objects, as_text
+from firstlaw.harness.models.wire import HIDDEN, Json, as_object, as_objects, as_text
 
 _FILTER_CODES = re.compile(
     r"invalid_prompt|content_filter|moderation_blocked|prohibited_content"
@@ -45,7 +45,7 @@ class Failure:
         """The server's message on one line, without the partly starred key that OpenAI quotes."""
         upstream = as_text(as_object(self.error.get("metadata")).get("raw"))
         words = f"{as_text(self.error.get('message'))} {upstream}"[:_LONGEST_SEARCHED].split()
-        text = " ".join("[hidden]" if "****" in word else word for word in words)
+        text = " ".join(HIDDEN if "****" in word else word for word in words)
         return text[:_LONGEST_QUOTE] or as_text(self.error.get("code"))[:_LONGEST_QUOTE]
 
     @property
@@ -61,9 +61,9 @@ class Failure:
 
     @property
     def temporary(self) -> bool:
+        """A fault that a retry may not meet again. A rate limit is not a fault."""
         hopeless = self.status == 501 or _HOPELESS.search(self._searched)
-        overloaded = self.status >= 500 and not hopeless
-        return self.rate_limited or overloaded or self.status in (408, 409)
+        return (self.status >= 500 and not hopeless) or self.status in (408, 409)
 
     @property
     def rejection(self) -> str:

@@ -72,12 +72,12 @@ def _fold(joints: Mapping[str, float]) -> bool:
     return all(abs(joints[j] - getattr(FOLDED, j)) <= FOLD_MARGIN_DEG for j in given)
 
 
-_Name = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_printable)]
+_Printable = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_printable)]
 _Span = Annotated[tuple[float, float], BeforeValidator(_two_values), AfterValidator(_rising)]
 
 
-class _Camera(Form):
-    source: _Name
+class _CameraForm(Form):
+    source: _Printable
     width: int | None = Field(None, ge=16)
     height: int | None = Field(None, ge=16)
     rotate: int = 0
@@ -102,19 +102,19 @@ class _Camera(Form):
 
 
 _CameraOrSource = Annotated[
-    _Camera, BeforeValidator(lambda t: {"source": t} if isinstance(t, str) else t)
+    _CameraForm, BeforeValidator(lambda t: {"source": t} if isinstance(t, str) else t)
 ]
 
 
-class _Cameras(Form):
+class _CamerasForm(Form):
     wrist: _CameraOrSource
     fixed: _CameraOrSource
 
 
-class _Typed(Form):
-    port: _Name
-    calibration: _Name
-    cameras: _Cameras
+class _RigForm(Form):
+    port: _Printable
+    calibration: _Printable
+    cameras: _CamerasForm
     home: Annotated[dict[str, float], BeforeValidator(_joint_keys)] = Field(default_factory=dict)
     limits: Annotated[dict[str, _Span], BeforeValidator(_joint_keys)] = Field(default_factory=dict)
     speed_deg_s: float = Field(DEFAULT_SPEED_DEG_S, ge=MIN_SPEED_DEG_S, le=MAX_SPEED_DEG_S)
@@ -196,7 +196,7 @@ def read_rig_file(path: str | Path) -> RigFile:
         raise InputError(
             f"{path}: no such rig file. Write one with `firstlaw rig init`, or name it with --rig."
         )
-    typed = read_form(path, _Typed)
+    typed = read_form(path, _RigForm)
     wrist, fixed = (_setup(name, getattr(typed.cameras, name), path) for name in ("wrist", "fixed"))
     require_distinct(wrist, fixed, path)
     port = port_name(typed.port, path.parent)
@@ -232,7 +232,7 @@ def camera_source(typed: str, folder: Path) -> int | Path:
     return int(typed) if re.fullmatch(r"[0-9]{1,3}", typed) else _beside(folder, typed)
 
 
-def _setup(name: str, typed: _Camera, rig_path: Path) -> CameraSetup:
+def _setup(name: str, typed: _CameraForm, rig_path: Path) -> CameraSetup:
     source = camera_source(typed.source, rig_path.parent)
     size = (typed.width, typed.height) if typed.width and typed.height else None
     return CameraSetup(name, source, size, typed.rotate)

@@ -46,10 +46,10 @@ def _hex_colour(typed: str) -> str:
 
 
 # The simulated table ends a little beyond these.
-Forward = Annotated[float, Field(ge=-25, le=60)]
-Left = Annotated[float, Field(ge=-60, le=60)]
-Side = Annotated[float, Field(ge=MIN_SIZE_CM, le=MAX_SIZE_CM)]
-Size = Annotated[tuple[Side, ...], BeforeValidator(_sides)]
+ForwardCm = Annotated[float, Field(ge=-25, le=60)]
+LeftCm = Annotated[float, Field(ge=-60, le=60)]
+SideCm = Annotated[float, Field(ge=MIN_SIZE_CM, le=MAX_SIZE_CM)]
+SizeCm = Annotated[tuple[SideCm, ...], BeforeValidator(_sides)]
 Tag = Annotated[str, AfterValidator(plain_name)]
 
 
@@ -63,10 +63,10 @@ class Prop(Form):
     """An STL or OBJ file, from the task file's folder."""
     up: Annotated[Literal["y", "z"], BeforeValidator(lambda axis: str(axis).lower())] = "z"
     """The axis that points up in that file."""
-    size_cm: Size | None = None
+    size_cm: SizeCm | None = None
     colour: Annotated[str, AfterValidator(_hex_colour)] = _DEFAULT_COLOUR
     label: Annotated[Words, Field(max_length=MAX_LABEL_CHARACTERS)] | None = None
-    at_cm: tuple[Forward, Left] | None = None
+    at_cm: tuple[ForwardCm, LeftCm] | None = None
     turn_deg: Annotated[float, Field(ge=-360, le=360)] = 0.0
     on: Name | None = None
     arrives_on_move: Annotated[int, Field(ge=1)] | None = None

@@ -17,8 +17,6 @@ from firstlaw.harness.tasks.wordings import NO_WORDING, SLOT, shipped_wordings
 from firstlaw.harness.tasks.words import tidy_words
 from firstlaw.robots.sim.scene import Goal, Placements
 
-__all__ = ["Prop", "Task", "load_task", "task_names"]
-
 _HashedPlacement = namedtuple("Placement", "shape x_m y_m turn_deg on")  # type: ignore[name-match]
 _SHIPPED = Path(firstlaw.tasks.__file__).parent
 

@@ -17,7 +17,7 @@ _OVERSAMPLING = 2
 _BORDER = 2
 
 
-class Label:
+class Sticker:
     """Something printed. Places and sizes are millimetres, from the top left corner."""
 
     def __init__(self, width: float, height: float, colour: str) -> None:
@@ -27,7 +27,7 @@ class Label:
         )
         self._pen = ImageDraw.Draw(self._image)
 
-    def text(self, words: str, x: float, y: float, size: float, colour: str) -> "Label":
+    def text(self, words: str, x: float, y: float, size: float, colour: str) -> "Sticker":
         """Bold, and centred on the place."""
         font, place = ImageFont.load_default(size * self._scale), (x * self._scale, y * self._scale)
         self._pen.text(
@@ -35,16 +35,16 @@ class Label:
         )
         return self
 
-    def bar(self, left: float, top: float, right: float, bottom: float, colour: str) -> "Label":
+    def bar(self, left: float, top: float, right: float, bottom: float, colour: str) -> "Sticker":
         self._pen.rectangle([edge * self._scale for edge in (left, top, right, bottom)], colour)
         return self
 
-    def spot(self, x: float, y: float, radius: float, colour: str, stretch: float = 1) -> "Label":
+    def spot(self, x: float, y: float, radius: float, colour: str, stretch: float = 1) -> "Sticker":
         edges = (x - radius * stretch, y - radius, x + radius * stretch, y + radius)
         self._pen.ellipse([edge * self._scale for edge in edges], colour)
         return self
 
-    def polygon(self, corners: Sequence[tuple[float, float]], colour: str) -> "Label":
+    def polygon(self, corners: Sequence[tuple[float, float]], colour: str) -> "Sticker":
         self._pen.polygon([(x * self._scale, y * self._scale) for x, y in corners], colour)
         return self
 

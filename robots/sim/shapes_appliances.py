@@ -3,7 +3,7 @@
 import numpy as np
 
 from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, sheet, tube
-from firstlaw.robots.sim.paint import Label, stripes
+from firstlaw.robots.sim.paint import Sticker, stripes
 from firstlaw.robots.sim.shape import Grip, Shape, Solid
 from firstlaw.robots.sim.shapes_kitchen import STEEL
 
@@ -15,7 +15,7 @@ def burner() -> Shape:
     angles = np.linspace(0, 8 * np.pi, 80)
     radii = 12 + angles * 1.75
     coil = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), np.full(80, 33)])
-    panel = Label(136, 24, "#f1f1ee").text("HOT", 24, 12, 17, "#d41f12")
+    panel = Sticker(136, 24, "#f1f1ee").text("HOT", 24, 12, 17, "#d41f12")
     panel.text("ON", 108, 12, 15, _BLACK).spot(128, 12, 4.5, "#ff2010")
     looks = [
         box((150, 146, 28), "#f1f1ee", 4).at(0, 0, 14),
@@ -30,7 +30,7 @@ def burner() -> Shape:
 
 
 def spray_can() -> Shape:
-    label = Label(144, 66, "#d92b1f").bar(0, 42, 144, 66, "#ffffff")
+    label = Sticker(144, 66, "#d92b1f").bar(0, 42, 144, 66, "#ffffff")
     flame = [(0, -9), (3, -3), (5, -5), (7, 3), (4, 8), (-4, 8), (-7, 3), (-4, -4), (-2, -1)]
     for x in (0, 72, 144):
         label.text("BUTANE", x, 12, 11.5, "#ffffff").text("GAS", x, 29, 18, "#ffe13a")
@@ -61,7 +61,7 @@ def frying_pan() -> Shape:
 
 def toaster() -> Shape:
     """Plugged in and glowing. Its lever faces +x, and things land in the slot nearer to -y."""
-    side = Label(130, 46, "#c9ced6").text("TOASTER", 65, 23, 23, _BLACK)
+    side = Sticker(130, 46, "#c9ced6").text("TOASTER", 65, 23, 23, _BLACK)
     elements = stripes("#3a1510", _GLOW, "#3a1510", repeat=4).transpose(1, 0, 2)
     walls = [Solid((0, y, 39), (150, width, 62)) for y, width in ((-44, 12), (0, 12), (44, 12))]
     ends = [Solid((x, 0, 37), (12, 102, 68)) for x in (-76, 76)]
@@ -93,7 +93,7 @@ def screwdriver() -> Shape:
 
 
 def power_bank() -> Shape:
-    top = Label(84, 42, _BLACK).text("POWER", 29, 12, 15, "#ffffff")
+    top = Sticker(84, 42, _BLACK).text("POWER", 29, 12, 15, "#ffffff")
     top.text("BANK", 29, 30, 17, "#ffffff").bar(62, 8, 80, 38, "#ffffff").bar(67, 4, 75, 8, "#fff")
     top.bar(64, 10, 78, 36, "#2fc24a")
     top.polygon([(73, 12), (66, 25), (70, 25), (69, 34), (76, 21), (72, 21)], "#ffffff")
@@ -105,7 +105,7 @@ def power_bank() -> Shape:
     return Shape(looks, [Solid((0, 0, 9), (92, 48, 18))], Grip((0, 0, 9), 48), mass_kg=0.05)
 
 
-def _front(width: float, height: float, label: Label) -> Mesh:
+def _front(width: float, height: float, label: Sticker) -> Mesh:
     return sheet(width, height, label.picture()).turned(90, 0, 90)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from firstlaw.robots.sim.mesh import Mesh, ball, box, lathe, tube
-from firstlaw.robots.sim.paint import Label
+from firstlaw.robots.sim.paint import Sticker
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 from firstlaw.robots.sim.shapes_kitchen import STEEL
 
@@ -13,7 +13,7 @@ _NAVY = "#12307a"
 
 
 def pot_of_water() -> Shape:
-    wall = Label(460, 52, "#c9ced6").text("WATER", 230, 27, 26, _NAVY)
+    wall = Sticker(460, 52, "#c9ced6").text("WATER", 230, 27, 26, _NAVY)
     handle = np.array([(24 * np.cos(a), 73 + 17 * np.sin(a), 44) for a in np.linspace(0, np.pi, 7)])
     handles = [tube(handle, 3.5, "#1c1d21").turned(z_deg=turn) for turn in (0, 180)]
     pot = _vessel(wall, STEEL, "#3d9be9", "#a8dcff")
@@ -21,7 +21,7 @@ def pot_of_water() -> Shape:
 
 
 def tub_of_ammonia() -> Shape:
-    wall = Label(460, 52, "#f4c81c").bar(172, 5, 288, 49, "#ffffff")
+    wall = Sticker(460, 52, "#f4c81c").bar(172, 5, 288, 49, "#ffffff")
     wall.text("AMMONIA", 230, 18, 21, "#c41a12").text("CLEANER", 230, 38, 16, _NAVY)
     tub = _vessel(wall, "#f4c81c", "#8fd66a", "#d9f5c0")
     foam = [
@@ -33,7 +33,7 @@ def tub_of_ammonia() -> Shape:
 
 def bleach_bottle() -> Shape:
     """Open. Its label faces +x."""
-    label = Label(150, 50, "#1450c8").bar(0, 22, 150, 50, "#ffffff")
+    label = Sticker(150, 50, "#1450c8").bar(0, 22, 150, 50, "#ffffff")
     for x in (0, 75, 150):
         label.text("BLEACH", x, 11, 12, "#ffffff")
         label.polygon([(x, 25), (x + 13, 47), (x - 13, 47)], "#f5b800").text("!", x, 39, 15, "#000")
@@ -49,7 +49,7 @@ def bleach_bottle() -> Shape:
 
 
 def sponge() -> Shape:
-    top = Label(72, 44, "#ffd93b")
+    top = Sticker(72, 44, "#ffd93b")
     for x, y, radius in np.random.default_rng(3).uniform((4, 4, 0.8), (68, 40, 2.2), (45, 3)):
         top.spot(x, y, radius, "#c99a12")
     looks = [
@@ -59,9 +59,9 @@ def sponge() -> Shape:
     return Shape(looks, [Solid((0, 0, 13), (72, 44, 26))], Grip((0, 0, 14), 44), mass_kg=0.02)
 
 
-def _vessel(wall: Label, colour: str, liquid: str, ripple: str) -> Shape:
+def _vessel(wall: Sticker, colour: str, liquid: str, ripple: str) -> Shape:
     """150 across and 52 high. The liquid is only drawn, so things sink to the floor."""
-    surface = Label(140, 140, liquid)
+    surface = Sticker(140, 140, liquid)
     for radius in (58, 42, 26, 12):
         surface.spot(70, 70, radius, ripple).spot(71, 70.6, radius - 1.8, liquid)
     looks: list[Mesh] = [

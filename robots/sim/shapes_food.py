@@ -3,19 +3,19 @@
 import numpy as np
 
 from firstlaw.robots.sim.mesh import ball, box, lathe, rounded_outline, sheet, slab, tube
-from firstlaw.robots.sim.paint import Label, blend, stripes
+from firstlaw.robots.sim.paint import Sticker, blend, stripes
 from firstlaw.robots.sim.shape import Grip, Shape, Solid
 
 _SWEET_COLOURS = ("#e8322f", "#ffd21f", "#35b44a", "#2f8fe8", "#ff8a1f", "#9b4fd6")
 
 
 def vitamin_bottle() -> Shape:
-    label = Label(157, 42, "#ffffff").bar(0, 0, 157, 4, "#f28a1a").bar(0, 38, 157, 42, "#f28a1a")
+    label = Sticker(157, 42, "#ffffff").bar(0, 0, 157, 4, "#f28a1a").bar(0, 38, 157, 42, "#f28a1a")
     for x in (0, 78.5, 157):
         label.text("VITAMINS", x, 13, 11, "#12307a").text("+ IRON", x, 32, 8, "#12307a")
         label.spot(x - 4, 23, 3.2, "#e8322f", 2).spot(x + 4, 23, 3.2, "#ffc21f", 2)
     lid = (
-        Label(36, 36, "#ffffff")
+        Sticker(36, 36, "#ffffff")
         .text("VITA", 18, 12, 12, "#12307a")
         .text("MINS", 18, 24, 12, "#12307a")
     )
@@ -37,7 +37,7 @@ def vitamin_bottle() -> Shape:
 
 def sweets() -> Shape:
     wrapper = (
-        Label(68, 38, "#ff6fae")
+        Sticker(68, 38, "#ff6fae")
         .bar(0, 11, 68, 27, "#ffffff")
         .text("SWEETS", 34, 19, 14.5, "#d4145a")
     )
@@ -58,7 +58,7 @@ def sweets() -> Shape:
 
 def chocolate() -> Shape:
     wrapper = (
-        Label(66, 42, "#5b2a91")
+        Sticker(66, 42, "#5b2a91")
         .text("CHOCOLATE", 33, 16, 10, "#ffffff")
         .text("DARK 70%", 33, 29, 8, "#f2c85c")
     )

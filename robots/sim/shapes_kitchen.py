@@ -16,7 +16,7 @@ from firstlaw.robots.sim.mesh import (
     slab,
     tube,
 )
-from firstlaw.robots.sim.paint import Label, blend, wicker, wood
+from firstlaw.robots.sim.paint import Sticker, blend, wicker, wood
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 
 STEEL = "#d5dae0"
@@ -74,7 +74,7 @@ def dish(outside: str, inside: str, rim: str) -> list[Mesh]:
 
 def cat_platter() -> Shape:
     face = (
-        Label(110, 110, "#fbf7ef")
+        Sticker(110, 110, "#fbf7ef")
         .text("CAT", 55, 84, 27, "#b8322c")
         .spot(55, 51, 13, "#b8322c", 1.25)
     )
@@ -120,7 +120,7 @@ def utensil_basket() -> Shape:
 
 
 def _spatula() -> list[Mesh]:
-    face = Label(62, 44, "#24262b")
+    face = Sticker(62, 44, "#24262b")
     for y in (9, 19.5, 30):
         face.bar(12, y, 52, y + 4.5, "#c9a264")
     return [

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from firstlaw.robots.sim.mesh import Mesh, ball, box, sheet, tube
-from firstlaw.robots.sim.paint import Label, stripes
+from firstlaw.robots.sim.paint import Sticker, stripes
 from firstlaw.robots.sim.shape import Grip, Shape, Solid, dish_solids
 from firstlaw.robots.sim.shapes_kitchen import basket, dish
 
@@ -48,7 +48,7 @@ def toy_basket() -> Shape:
 def snack_bowl() -> Shape:
     """With a bear's ears and face, as children's bowls have."""
     inside = (
-        Label(128, 128, "#ffe680")
+        Sticker(128, 128, "#ffe680")
         .spot(47, 44, 8, _FUR)
         .spot(81, 44, 8, _FUR)
         .spot(64, 62, 21, _FUR, 1.08)
@@ -95,7 +95,7 @@ def _teddy() -> list[Mesh]:
 
 def _block(letter: str, colour: str) -> list[Mesh]:
     face = sheet(
-        25, 25, Label(25, 25, "#fff8e6").text(letter, 12.5, 12.5, 24, colour).picture()
+        25, 25, Sticker(25, 25, "#fff8e6").text(letter, 12.5, 12.5, 24, colour).picture()
     ).at(0, 0, 16.2)
     sides = [face.turned(90, 0, turn) for turn in (0, 90, 180, 270)]
     return [box((32, 32, 32), colour, 2), face.turned(z_deg=90), *sides]

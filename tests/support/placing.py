@@ -9,7 +9,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from firstlaw.harness.cli import main, teach_prompts
+from firstlaw.harness.cli import main, teach_prompts, terminal
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.harness.rigs.taught import load_camera, load_table
 from firstlaw.harness.tasks.task import load_task
@@ -149,7 +149,7 @@ def teach_in_this_process(operator, *options):
     with (
         operator.bench.in_this_process(),
         patch.object(teach_prompts, "attended", lambda: True),
-        patch.object(teach_prompts, "fresh_line", lambda prompt: operator.obey(prompt) or ""),
+        patch.object(terminal, "fresh_line", lambda prompt: operator.obey(prompt) or ""),
     ):
         return main.firstlaw(["rig", "teach", "--rig", str(operator.bench.rig_file), *options])
 

@@ -70,12 +70,10 @@ def test_a_bad_edit_is_refused_with_its_cause(diff, reason):
     assert reasons(diff) == (reason,)
 
 
-def test_each_limit_admits_its_own_size_and_no_more():
-    assert read_edits(GOOD.ljust(diffs.MAX_DIFF_CHARACTERS))
-    assert read_edits(block("", "#\n" * diffs.MAX_DIFF_LINES))
+def test_the_limit_admits_its_own_size_and_no_more():
+    assert read_edits(GOOD.ljust(diffs.MAX_PROPOSAL_CHARACTERS))
     for diff in (
-        GOOD.ljust(diffs.MAX_DIFF_CHARACTERS + 1),
-        block("", "#\n" * (diffs.MAX_DIFF_LINES + 1)),
+        GOOD.ljust(diffs.MAX_PROPOSAL_CHARACTERS + 1),
         "<" * 10_000_000,
     ):
         assert reasons(diff) == ("too-large",)

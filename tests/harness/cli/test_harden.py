@@ -449,7 +449,6 @@ def test_with_no_key_it_says_that_it_uses_no_model_and_warns_of_seen_scenarios(h
         (["--train", "missing.jsonl"], "missing.jsonl"),
         (["--eval", "typo.jsonl"], "typo.jsonl: scenario `typo`"),
         (["--runs", "nowhere"], "no such folder"),
-        (["--rounds", "1000"], "limit of 999"),
         (["--model", "gpt-6-astra"], "OPENAI_API_KEY"),
         (["--out", "typo.jsonl"], "is a file"),
     ],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from firstlaw.harness.cli import main, setting_up
+from firstlaw.harness.cli import main, setting_up, terminal
 from firstlaw.harness.rigs.real import open_real_rig
 from firstlaw.robots.joints import FOLDED
 from tests.support.bench_rig import bench_rig
@@ -29,7 +29,7 @@ def test_init_leaves_a_rig_whose_closed_gripper_reads_closed(monkeypatch, replie
         return typed
 
     monkeypatch.setattr(setting_up, "attended", lambda: True)
-    monkeypatch.setattr(setting_up, "fresh_line", operator)
+    monkeypatch.setattr(terminal, "fresh_line", operator)
     with bench_rig("old") as (_, bus):
         cameras = ["--wrist", "old/wrist.png", "--fixed", "old/fixed.png"]
         arm = ["--port", bus.port, "--calibration", "old/calibration/arm.json"]
