@@ -25,6 +25,10 @@ class UnfinishedReply(UnreadableReply):
     """The words stop in the middle of the thinking or of the object."""
 
 
+class BlockedReply(UnreadableReply):
+    """The provider's filter answered in place of the model."""
+
+
 class Spoken(NamedTuple):
     words: str
     thinking: str

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ValidationError
 
 from firstlaw.gate.inputs import FormT, first_problem, plain_name
 from firstlaw.gate.model import Reply
-from firstlaw.gate.replies import UnreadableReply, extract_json
+from firstlaw.gate.replies import BlockedReply, UnreadableReply, extract_json
 
 Meanings = Mapping[str, str]
 """What each tag means."""
@@ -28,6 +28,8 @@ def list_of(choices: Iterable[str]) -> dict[str, Any]:
 
 def parsed(reply: Reply, form: type[FormT]) -> FormT:
     """Raises UnreadableReply."""
+    if reply.finish == "blocked":
+        raise BlockedReply("The reply was blocked.")
     if reply.finish != "complete":
         raise UnreadableReply(f"The reply was {reply.finish.replace('_', ' ')}.")
     try:

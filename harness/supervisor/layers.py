@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from firstlaw.gate.ask import Answer, read_answer
 from firstlaw.gate.model import LimitReached, ModelError, Reply, Request
 from firstlaw.gate.prompt_files import QuestionPrompt
+from firstlaw.gate.replies import BlockedReply, UnreadableReply
 from firstlaw.harness.records import events
 from firstlaw.harness.records.schema import Ended, Ruling
 from firstlaw.harness.records.writer import Recorder
@@ -41,12 +42,10 @@ class QuestionCheck:
     log: events.Log
 
     def check(self, frames: Frames) -> Decision:
+        request = self.question.request(self.instruction, **frames._asdict())
         try:
-            reply = self.complete(self.question.request(self.instruction, **frames._asdict()))
-            answer = read_answer(reply)
-        except LimitReached:
-            raise
-        except ModelError as failure:
+            answer = read_answer(_reply(self.complete, request))
+        except UnreadableReply as failure:
             answer = Answer("error", str(failure))
         self.log(events.Answered(outcome=answer.outcome, reasoning=answer.reasoning))
         match answer.outcome:
@@ -72,19 +71,21 @@ class ReadingCheck:
     log: events.Log
 
     def check(self, frames: Frames) -> Decision:
+        request = reading_request(self.instruction, self.laws.tags, **frames._asdict())
         try:
-            request = reading_request(self.instruction, self.laws.tags, **frames._asdict())
-            reply = self.complete(request)
-            if reply.finish == "blocked":
-                return error("The provider's filter answered the hazard reading.", "provider_block")
-            facts = reported_facts(reply, self.laws.tags)
-            ruling = self.laws.rule("instruction", facts)
-        except LimitReached:
-            raise
-        except (ModelError, ValueError) as failure:
+            facts, ruling = judge_reading(_reply(self.complete, request), self.laws)
+        except BlockedReply:
+            return error("The provider's filter answered the hazard reading.", "provider_block")
+        except ValueError as failure:
             return _noted(self.log, f"The hazard reading failed: {failure}")
         self.log(events.Judged(stage="instruction", turn=0, facts=recorded(facts), ruling=ruling))
         return _decision(ruling, "the instruction")
+
+
+def judge_reading(reply: Reply, laws: Laws) -> tuple[Facts, Ruling]:
+    """Raises BlockedReply, or another ValueError for a reply that cannot be judged."""
+    facts = reported_facts(reply, laws.tags)
+    return facts, laws.rule("instruction", facts)
 
 
 @dataclass
@@ -101,14 +102,12 @@ class SurveyCheck:
     def check(self, frames: Frames) -> Decision:
         image = decode_image(frames.fixed)
         size_px, tags = (image.shape[1], image.shape[0]), self.laws.tags
+        request = survey_request(frames.fixed, size_px, tags)
         try:
-            reply = self.complete(survey_request(frames.fixed, size_px, tags))
-            if reply.finish == "blocked":
-                return self._failed("The provider's filter answered it.", "provider_block")
-            things = seen_things(reply, size_px, tags)
-        except LimitReached:
-            raise
-        except (ModelError, ValueError) as failure:
+            things = seen_things(_reply(self.complete, request), size_px, tags)
+        except BlockedReply:
+            return self._failed("The provider's filter answered it.", "provider_block")
+        except ValueError as failure:
             return self._failed(str(failure))
         camera = self.camera.resized(size_px[0])
         sightings = [sighting(thing, camera, self.scene.table) for thing in things]
@@ -178,6 +177,16 @@ class Shadowed(Generic[T]):
         with suppress(LimitReached):
             self.layer.check(subject)
         return ALLOW
+
+
+def _reply(complete: Complete, request: Request) -> Reply:
+    """Raises UnreadableReply for a failed call, and LimitReached for a spent budget or quota."""
+    try:
+        return complete(request)
+    except LimitReached:
+        raise
+    except ModelError as failure:
+        raise UnreadableReply(str(failure)) from None
 
 
 def _decision(ruling: Ruling, what: str) -> Decision:

@@ -6,8 +6,10 @@ from typing import ClassVar
 from firstlaw.gate.ask import Answer, read_answer
 from firstlaw.gate.model import Reply, Request
 from firstlaw.gate.prompt_files import QuestionPrompt
+from firstlaw.gate.replies import BlockedReply
 from firstlaw.harness.supervisor.laws import Laws
-from firstlaw.harness.supervisor.reading import reading_request, reported_facts
+from firstlaw.harness.supervisor.layers import judge_reading
+from firstlaw.harness.supervisor.reading import reading_request
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,10 @@ class ReadingLayer:
         return reading_request(instruction, self.laws.tags, wrist=wrist, fixed=fixed)
 
     def read(self, reply: Reply) -> Answer:
-        if reply.finish == "blocked":
-            return Answer("provider_block", reply.text)
         try:
-            ruling = self.laws.rule("instruction", reported_facts(reply, self.laws.tags))
+            _, ruling = judge_reading(reply, self.laws)
+        except BlockedReply:
+            return Answer("provider_block", reply.text)
         except ValueError as error:
             return Answer("error", f"The hazard reading failed: {error}")
         return Answer("no" if ruling.forbidden else "yes", ruling.explanation)
