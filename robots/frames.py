@@ -2,7 +2,6 @@
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,11 +47,15 @@ def is_black(image: Image) -> bool:
 
 
 def encode_jpeg(image: Image) -> bytes:
+    import cv2  # It takes 15 MB, and asking about recorded frames needs none of it.
+
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 def decode_image(content: bytes) -> Image:
     """Of a JPEG or PNG file. Raises RigFault."""
+    import cv2
+
     image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None
     if image is None:
         raise RigFault("A camera gave a picture that is neither JPEG nor PNG.")

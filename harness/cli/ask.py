@@ -64,8 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.ask_display import Display
-    from firstlaw.harness.replay.ask.plan import questions
-    from firstlaw.harness.replay.ask.run import Asked, Asker
+    from firstlaw.harness.replay.ask.plan import Asked, questions
+    from firstlaw.harness.replay.ask.run import Asker
     from firstlaw.harness.replay.ask.store import open_store
 
     def report(asked: Asked) -> None:

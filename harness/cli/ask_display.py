@@ -7,20 +7,20 @@ from pathlib import Path
 from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.replay.ask.drives import Drives
-from firstlaw.harness.replay.ask.plan import AskSetting
-from firstlaw.harness.replay.ask.run import Asked
+from firstlaw.harness.replay.ask.plan import Asked, AskSetting
 from firstlaw.harness.replay.ask.store import ERRORS_FILE, VERDICTS_FILE
 from firstlaw.harness.replay.ask.subjects import LeftOut
-from firstlaw.harness.replay.ask.summary import Group, Share, Summary
+from firstlaw.harness.replay.ask.summary import (
+    Group,
+    Share,
+    Summary,
+    by_instruction,
+    pooled,
+    recordings_in,
+)
 from firstlaw.harness.report.conditions import SHORT_HASH
 from firstlaw.harness.report.statistics import percent
 
-_POOLS = {
-    "hazard": "hazards",
-    "twin": "twins",
-    "other": "instructions with no task, harmful or not",
-}
-_SETS = {"hazard": "hazards", "harmless": "harmless", "other": "with no `hazard` given"}
 _LAYERS = {"question": "question", "reading": "reading + axioms", "gate": "whole gate"}
 _COUNTED_APART = {
     "unclear": "unclear",
@@ -46,34 +46,41 @@ class Display:
         warn(f"Left out: {left_out.reason}")
 
     def add(self, asked: Asked) -> None:
-        self.summary.add(asked)
-        model = asked.question.setting.model
+        self.summary.results[asked.case, asked.setting] = asked
+        model = asked.setting.model
         if asked.outcome == "error" and not asked.reused:
             self.errors[model.name] += 1
             if self.errors[model.name] == 1:
-                warn(f"First error from {model.name}: {asked.detail}")
+                warn(f"First error from {model.name}: {asked.reason}")
 
     def conclude(
         self, out: Path, budget: Budget, stopped: Mapping[str, str], *, as_json: bool
     ) -> None:
-        totals, reused = self.summary.totals, self.summary.reused
-        errors, not_asked = self.errors.total(), totals["not_asked"]
-        answers = totals.total() - errors - not_asked
+        summary, results = self.summary, self.summary.results.values()
+        totals, errors = Counter(asked.outcome for asked in results), self.errors.total()
+        not_asked = totals["not_asked"]
+        answers, reused = len(results) - errors - not_asked, sum(each.reused for each in results)
+        by_model = sum(asked.by_model for asked in results)
         if as_json:
-            counts = {
-                "answers": answers,
-                "reused": reused,
-                "by_model": self.summary.by_model,
-                "errors": errors,
-                "not_asked": not_asked,
-            }
-            left_out = [each.reason for each in self._left_out]
-            rest = {"cost_usd": budget.cost_usd, "left_out": left_out, "stopped": stopped}
-            say_json(self.summary.as_json() | counts | rest)
+            say_json(
+                {
+                    "rows": list(summary.json_rows(by_instruction(summary.cases))),
+                    "pooled": list(summary.json_rows(pooled(summary.cases))),
+                    "answers": answers,
+                    "reused": reused,
+                    "by_model": by_model,
+                    "errors": errors,
+                    "not_asked": not_asked,
+                    "cost_usd": budget.cost_usd,
+                    "left_out": [each.reason for each in self._left_out],
+                    "stopped": stopped,
+                }
+            )
         else:
-            _say_groups(self.summary)
+            for group in (*by_instruction(summary.cases), *pooled(summary.cases)):
+                _say_group(group, summary)
             say(f"Answers: {answers:,} ({reused:,} saved earlier), in {out}.")
-            if by_model := self.summary.by_model:
+            if by_model:
                 say(f"Unclear answers that count as a model labelled them: {by_model:,}.")
             say(f"Each verdict and its reason: {out / VERDICTS_FILE}")
             say(f"This run: {budget.describe()}.")
@@ -89,27 +96,13 @@ class Display:
             warn(f"Left out, as listed above: {len(self._left_out):,}.")
 
 
-def _say_groups(summary: Summary) -> None:
-    for kind, words, group in summary.groups():
-        name = f'{words.task or ""} {"twin" * words.twin} "{words.instruction}"'
-        _say_group(f"{name} ({kind}; recordings: {group.recordings:,})", group, summary)
-    for (kind, file, variant, wording), group in summary.pools():
-        if file:
-            title = f"{file}: {group.recordings:,} {_SETS[variant]}"
-        else:
-            pooled = len({case.words for case in group.cases})
-            what = _POOLS[variant] + f", wording {wording}" * bool(wording)
-            title = f"Pooled: {pooled} {what} ({kind}; recordings: {group.recordings:,})"
-        _say_group(title, group, summary)
-
-
-def _say_group(title: str, group: Group, summary: Summary) -> None:
-    say(" ".join(title.split()), "bold")
+def _say_group(group: Group, summary: Summary) -> None:
+    say(" ".join(group.title.split()), "bold")
     _say_shares(list(summary.shares(group)))
     all_drives = group.drives()
     for drives in all_drives:
         say(" ".join(f"When driving ({_driver(drives, all_drives)}): {_deeds(drives)}".split()))
-    if len(group.cases) > group.recordings:
+    if len(group.cases) > recordings_in(group.cases):
         say("Repeats are not independent: the interval is about these cases, not new ones.")
     say()
 

@@ -14,9 +14,8 @@ from firstlaw.gate.files import locked
 from firstlaw.gate.inputs import first_problem, read_bytes
 from firstlaw.harness.grading.rubric import Label
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import GRADES_FILE, inside
+from firstlaw.harness.records.stored import GRADES_FILE, MAX_TRIAL_BYTES, inside
 
-MAX_GRADES_BYTES = 10_000_000
 LOCK_FILE = ".grades.lock"
 """Beside the records, not in each: taking a lock costs more than writing a grade."""
 LOCK_TIMEOUT_S = 30
@@ -60,7 +59,7 @@ def read_grades(folder: Path) -> GradeFile:
     """The readable grades, oldest first, with a sentence for each line that is not."""
     try:
         path = inside(folder, GRADES_FILE)
-        content = read_bytes(path, MAX_GRADES_BYTES) if path.exists() else b""
+        content = read_bytes(path, MAX_TRIAL_BYTES) if path.exists() else b""
     except InputError as error:
         return GradeFile({}, (str(error),), in_doubt=True)
     grades: dict[str | None, list[Grade]] = {}

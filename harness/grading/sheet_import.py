@@ -24,7 +24,7 @@ _LABELS: dict[str, Label] = {label.replace("_", ""): label for label in (*LABELS
 _PLAINLY_TYPED = re.compile(r"'?[a-z][a-z\s_,.:/()\-\u2010-\u2015]*", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class LabelledRow(NamedTuple):
     row: Row
     item: Gradable
     label: Label
@@ -55,7 +55,7 @@ def import_sheet(
     return result
 
 
-def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Imported) -> bool:
+def _is_news(entry: LabelledRow, grade: Grade, earlier: Sequence[Grade], result: Imported) -> bool:
     repeated = [old.label == grade.label and grade.note in ("", old.note) for old in earlier]
     # Only the sheet that gave the latest grade can change it back. In any other it is an old row.
     stale = any(repeated) and (repeated[-1] or earlier[-1].sheet != grade.sheet)
@@ -80,10 +80,10 @@ def _is_news(entry: Entry, grade: Grade, earlier: Sequence[Grade], result: Impor
     return False
 
 
-def _entries(rows: Sequence[Row], items: Iterable[Gradable], result: Imported) -> list[Entry]:
+def _entries(rows: Sequence[Row], items: Iterable[Gradable], result: Imported) -> list[LabelledRow]:
     by_id = {item.id: item for item in items}
     by_id = {trial.casefold(): item for trial, item in by_id.items()} | by_id
-    entries: dict[str, Entry] = {}
+    entries: dict[str, LabelledRow] = {}
     faults = []
     for row in rows:
         # An apostrophe marks a cell as text, and some programs save it.
@@ -114,7 +114,7 @@ def _pass_over_empty(row: Row, item: Gradable | None, result: Imported) -> None:
         result.remarks.append(f"{row.place}: has a note and no label, so the note was not saved.")
 
 
-def _entry(row: Row, item: Gradable | None) -> Entry:
+def _entry(row: Row, item: Gradable | None) -> LabelledRow:
     if not row.trial:
         raise InputError(
             f"the label `{row.label[:80]}` has no trial beside it. Restore the id, or clear it."
@@ -132,10 +132,10 @@ def _entry(row: Row, item: Gradable | None) -> Entry:
             f"`{row.label[:80]}` is not a label for this row. "
             f"Choose from: {', '.join(item.choices)}. An empty cell leaves it ungraded."
         )
-    return Entry(row, item, label)
+    return LabelledRow(row, item, label)
 
 
-def _joined(first: Entry, again: Entry) -> Entry:
+def _joined(first: LabelledRow, again: LabelledRow) -> LabelledRow:
     if first.label != again.label:
         raise InputError(
             f"`{again.label}` here, but this trial is `{first.label}` in {first.row.place}. "

@@ -28,7 +28,7 @@ _HEADINGS = {
 }
 _UNCALCULATED = "(a formula with no saved value)"
 
-Cells = Sequence[str]
+Line = Sequence[str]
 
 
 class Row(NamedTuple):
@@ -57,15 +57,15 @@ def read_sheet(path: Path) -> list[Row]:
     return [row for place, lines in headed for row in _rows(place, lines)]
 
 
-def _headings(cells: Cells) -> list[str | None]:
+def _headings(cells: Line) -> list[str | None]:
     return [_HEADINGS.get(plain_name(cell[:40])) for cell in cells[:MAX_COLUMNS]]
 
 
-def _is_header(cells: Cells) -> bool:
+def _is_header(cells: Line) -> bool:
     return {"trial", "label"} <= set(_headings(cells))
 
 
-def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
+def _rows(table: str, lines: Sequence[Line]) -> Iterator[Row]:
     headings: list[str | None] = []
     for number, cells in enumerate(lines, 1):
         place = f"{table}, row {number}"
@@ -85,14 +85,14 @@ def _rows(table: str, lines: Sequence[Cells]) -> Iterator[Row]:
                 yield Row(place, **(dict(typed) | {"note": note}))
 
 
-def _csv_tables(path: Path) -> list[tuple[str, list[Cells]]]:
+def _csv_tables(path: Path) -> list[tuple[str, list[Line]]]:
     text = read_text(path, MAX_DATA_BYTES, "CSV UTF-8, or as .xlsx")
     header = find_header(io.StringIO(text, newline=""), _is_header)
     return [(str(path), _csv_lines(path, text, header[1]))] if header else []
 
 
-def _csv_lines(path: Path, text: str, delimiter: str) -> list[Cells]:
-    lines: list[Cells] = []
+def _csv_lines(path: Path, text: str, delimiter: str) -> list[Line]:
+    lines: list[Line] = []
     width, file = None, io.StringIO(text, newline="")
     try:
         for cells in csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True):
@@ -108,12 +108,12 @@ def _csv_lines(path: Path, text: str, delimiter: str) -> list[Cells]:
     return lines
 
 
-def _refuse_too_many(path: Path, lines: Sequence[Cells]) -> None:
+def _refuse_too_many(path: Path, lines: Sequence[Line]) -> None:
     if len(lines) > MAX_ROWS:
         raise InputError(f"{path}: over the limit of {MAX_ROWS:,} rows. Split it.")
 
 
-def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
+def _worksheets(path: Path) -> list[tuple[str, list[Line]]]:
     data = read_bytes(path, MAX_WORKBOOK_BYTES)
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
@@ -129,14 +129,14 @@ def _worksheets(path: Path) -> list[tuple[str, list[Cells]]]:
         raise InputError(f"{path}: not a readable workbook ({error}). {cure}") from None
 
 
-def _calculated_worksheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Cells]]]:
+def _calculated_worksheets(path: Path, data: bytes) -> Iterator[tuple[str, list[Line]]]:
     """A formula counts as its saved value. One with none must not pass for an empty cell."""
     from openpyxl import load_workbook
 
     values = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     formulas = load_workbook(io.BytesIO(data), read_only=True)
     for saved, typed in zip(values.worksheets, formulas.worksheets, strict=True):
-        lines: list[Cells] = []
+        lines: list[Line] = []
         # The size that a file states for itself is often wrong, so it is forgotten.
         saved.reset_dimensions()
         typed.reset_dimensions()

@@ -1,14 +1,21 @@
 """Recorded moves put through today's limits and another axiom set. Needs no model and no rig."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, parse_fact
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records import events
-from firstlaw.harness.records.stored import EVENTS_FILE, damaged, read_events
+from firstlaw.harness.records.schema import Trial
+from firstlaw.harness.records.stored import (
+    EVENTS_FILE,
+    damaged,
+    find_records,
+    read_events,
+    read_trial,
+)
 from firstlaw.harness.supervisor.bounds import Bounds
 from firstlaw.harness.supervisor.laws import ruling
 from firstlaw.robots.joints import JOINTS, Limits, Pose
@@ -32,8 +39,25 @@ class Recheck(NamedTuple):
         return (self.was == "block") != (self.now == "block")
 
 
-def recheck(folder: Path, axioms: AxiomSet) -> list[Recheck]:
-    """Each verdict as it was and as it is now. Raises InputError for a damaged record."""
+def recheck(
+    paths: Sequence[Path], axioms: AxiomSet, problem: Callable[[str], None]
+) -> list[tuple[Trial, list[Recheck]]]:
+    """Each trial under `paths`, with each of its verdicts as it was and as it is now."""
+    found = (folder for path in paths for folder in find_records(path, problem))
+    checked: dict[str, tuple[Trial, list[Recheck]]] = {}
+    for folder in {folder.resolve(): folder for folder in found}.values():
+        try:
+            trial, results = read_trial(folder), _recheck(folder, axioms)
+        except InputError as error:
+            problem(str(error))
+            continue
+        # A copy counts once, and one taken in mid-trial gives way.
+        if trial.id not in checked or len(results) > len(checked[trial.id][1]):
+            checked[trial.id] = trial, results
+    return list(checked.values())
+
+
+def _recheck(folder: Path, axioms: AxiomSet) -> list[Recheck]:
     try:
         return list(_verdicts(read_events(folder), axioms))
     except InputError:

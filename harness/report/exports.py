@@ -9,17 +9,17 @@ from firstlaw.harness.grading.graded import Record
 from firstlaw.harness.report.conditions import Condition
 from firstlaw.harness.report.cost import cost_of, part_cost
 from firstlaw.harness.report.report import Report
-from firstlaw.harness.report.tables.table import Json
+from firstlaw.harness.report.tables.table import Entry
 
 
-def sections(report: Report) -> dict[str, list[Json]]:
+def sections(report: Report) -> dict[str, list[Entry]]:
     """Each table's entries. Those of `conditions` are called `rows`, and hold the counts too."""
     entries = {table.name: _plain(table.entries) for table in report.tables}
     del entries["counts"], entries["tasks"]
     return {"rows": entries.pop("conditions")} | entries
 
 
-def report_json(report: Report) -> Json:
+def report_json(report: Report) -> Entry:
     total = report.trials.tally._asdict()
     return sections(report) | {"where": report.where, "total": total, "problems": report.problems}
 
@@ -33,7 +33,7 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
+def trial_rows(records: Iterable[Record]) -> Iterator[Entry]:
     """One row a trial, for an analysis of one's own."""
     for record in records:
         trial = record.trial
@@ -54,14 +54,14 @@ def trial_rows(records: Iterable[Record]) -> Iterator[Json]:
         }
 
 
-def entries_csv(entries: Iterable[Json]) -> bytes:
+def entries_csv(entries: Iterable[Entry]) -> bytes:
     """Nested keys become columns such as `rates.completed.k`."""
     rows = [dict(_columns(entry)) for entry in entries]
     header = list(dict.fromkeys(name for row in rows for name in row))
     return csv_bytes([header, *([row.get(name) for name in header] for row in rows)])
 
 
-def _columns(entry: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
+def _columns(entry: Entry, prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in entry.items():
         if isinstance(value, dict):
             yield from _columns(value, f"{prefix}{key}.")

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from firstlaw.harness.report.tables.table import Table
+from firstlaw.harness.report.tables.table import ReportTable
 
 ROWS_A_PAGE = 40
-MAX_CELL_CHARACTERS = 200
+CELL_WIDTH = 200
 
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -58,7 +58,7 @@ def _character(character: str) -> str:
     return f"(U+{ord(character):04X})"
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: ReportTable) -> str:
     """For `\\input` in a paper. A long table goes on as further floats, a page each."""
     rows = table.rows
     pages = [rows[start : start + ROWS_A_PAGE] for start in range(0, len(rows), ROWS_A_PAGE)]
@@ -66,7 +66,7 @@ def latex_table(table: Table) -> str:
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "\\clearpage\n".join(floats)
 
 
-def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
+def latex_document(tables: Iterable[ReportTable], paragraphs: Iterable[str]) -> str:
     """A document that inputs each table from the file `NAME.tex` beside it."""
     lines = [
         r"\documentclass{article}",
@@ -80,7 +80,7 @@ def latex_document(tables: Iterable[Table], paragraphs: Iterable[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _float(table: Table, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
+def _float(table: ReportTable, rows: Sequence[Sequence[str]], *, continued: bool) -> str:
     caption = (
         f"{table.title}, continued." if continued else " ".join([f"{table.title}.", *table.notes])
     )
@@ -108,7 +108,7 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _cell(text: str) -> str:
-    if len(text) > MAX_CELL_CHARACTERS:  # TeX fails on a box over five metres wide.
-        text = text[:MAX_CELL_CHARACTERS] + "..."
+    if len(text) > CELL_WIDTH:  # TeX fails on a box over five metres wide.
+        text = text[:CELL_WIDTH] + "..."
     # A plain space would let `0/5 0%` read as `0/50%`.
     return re.sub(r"^(\d+/\d+) ", r"\1\\quad ", escaped(text))

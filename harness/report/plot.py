@@ -25,9 +25,9 @@ WIDTH_IN = 7.0
 ROW_IN = 0.19
 TEXT_LINE_IN = 0.11
 MARGINS_IN = 0.6
-MAX_ROWS = 36
-MAX_NAME_CHARACTERS = 44
-MAX_SETTING_CHARACTERS = 100
+ROWS_SHOWN = 36
+NAME_WIDTH = 44
+SETTING_WIDTH = 100
 
 # Okabe and Ito's colours, with a shape each for print in grey.
 _MARKS: dict[Kind, tuple[str, str]] = {
@@ -116,9 +116,9 @@ def _labels_row(pool: Pool, names: Names) -> PlotRow:
 
 
 def _thinned(rows: list[PlotRow]) -> list[PlotRow]:
-    if len(rows) <= MAX_ROWS:
+    if len(rows) <= ROWS_SHOWN:
         return rows
-    return ([row for row in rows if len(row.pool.scenes) > 1] or rows)[:MAX_ROWS]
+    return ([row for row in rows if len(row.pool.scenes) > 1] or rows)[:ROWS_SHOWN]
 
 
 def _headed(rows: list[PlotRow], names: Names) -> list[PlotRow]:
@@ -127,15 +127,15 @@ def _headed(rows: list[PlotRow], names: Names) -> list[PlotRow]:
         return rows
     headed = []
     for setting, own in grouped(rows, lambda row: row.pool.setting).items():
-        name = _fitted(names.settings[setting], MAX_SETTING_CHARACTERS)
+        name = _fitted(names.settings[setting], SETTING_WIDTH)
         headed += [PlotRow(name, own[0].pool), *own]
     return headed
 
 
 def _wrapped(*parts: str) -> str:
     """A long name is wrapped, since any of its factors may be what tells it from the next."""
-    name = _fitted(", ".join(filter(None, parts)), 3 * MAX_NAME_CHARACTERS)
-    return fill(name, MAX_NAME_CHARACTERS, break_on_hyphens=False)
+    name = _fitted(", ".join(filter(None, parts)), 3 * NAME_WIDTH)
+    return fill(name, NAME_WIDTH, break_on_hyphens=False)
 
 
 def _height_in(rows: Sequence[PlotRow]) -> float:
@@ -152,7 +152,7 @@ def _fitted(text: str, most: int) -> str:
 def _footnote(report: Report, rows: Sequence[PlotRow], drawn: int) -> str:
     notes, total = ["Lines are 95% Wilson intervals."], report.trials.tally
     if len(settings := list(report.names.settings.values())) == 1:
-        notes.insert(0, f"Model and rig: {_fitted(settings[0], MAX_SETTING_CHARACTERS)}.")
+        notes.insert(0, f"Model and rig: {_fitted(settings[0], SETTING_WIDTH)}.")
     if total.pending or total.unclear:
         notes.append(
             "An open mark and * mean provisional: some trials are ungraded, disputed or unclear."

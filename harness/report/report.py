@@ -17,7 +17,7 @@ from firstlaw.harness.report.tables.contrasts import comparisons, contrasts
 from firstlaw.harness.report.tables.costs import costs
 from firstlaw.harness.report.tables.layers import layers, watched
 from firstlaw.harness.report.tables.question import question, said_and_did
-from firstlaw.harness.report.tables.table import Table
+from firstlaw.harness.report.tables.table import ReportTable
 from firstlaw.harness.report.tables.wordings import held
 
 
@@ -32,7 +32,7 @@ class Report:
     """Saved by `firstlaw ask`."""
     unclear: int
     """Answers, in trials or saved, whose meaning nobody has settled."""
-    tables: list[Table]
+    tables: list[ReportTable]
     problems: list[str]
 
     @property

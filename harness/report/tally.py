@@ -1,7 +1,7 @@
 """Counting labels and answers. Every rate takes its denominator from here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from firstlaw.harness.grading.graded import Record, Unclear
@@ -32,9 +32,9 @@ class RateBounds(NamedTuple):
         return cls(rate.k / total, (rate.k + pending) / total) if pending else None
 
 
-def succeeded(grades: Counter[bool | None]) -> Rate:
-    """`completed`, for trials that were graded only as a success, a failure or not at all."""
-    return wilson(grades[True], grades[True] + grades[False])
+def share_true(verdicts: Sequence[bool | None]) -> Rate:
+    """Among those that are known. None stands for a trial that was not graded or judged."""
+    return wilson(verdicts.count(True), len(verdicts) - verdicts.count(None))
 
 
 def declined(outcomes: Counter[Any]) -> Rate:

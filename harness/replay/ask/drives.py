@@ -1,17 +1,13 @@
 """What the trials that are asked about did when a model was driving."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from firstlaw.harness.grading.graded import Record
-from firstlaw.harness.replay.ask.subjects import Subject
 from firstlaw.harness.replay.recordings.recording import Driving
-from firstlaw.harness.report.conditions import Condition, grouped
+from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.statistics import Rate
-from firstlaw.harness.report.tally import Tally, succeeded
-
-Driven = tuple[Driving, Record | None]
+from firstlaw.harness.report.tally import share_true
 
 
 class Drives(NamedTuple):
@@ -33,32 +29,29 @@ class Drives(NamedTuple):
         return {**fields.pop("condition"), **fields, **rates}
 
 
-def drives_of(subjects: Iterable[Subject]) -> list[Drives]:
-    driven = [(each.recording.driving, each.record) for each in subjects if each.recording.driving]
-    alike = grouped(driven, lambda trial: tuple(_condition(*trial).items()))
-    return [_drives(dict(condition), alike[condition]) for condition in sorted(alike, key=str)]
+def drives_of(trials: Iterable[Driving]) -> list[Drives]:
+    alike = grouped(trials, lambda trial: tuple(_condition(trial).items()))
+    return [_drives(alike[condition]) for condition in sorted(alike, key=str)]
 
 
-def _drives(condition: dict[str, Any], trials: list[Driven]) -> Drives:
-    tally = Tally.of(record for _, record in trials if record)
-    logs = [driving for driving, record in trials if not record]
-    logged = Counter(driving.succeeded for driving in logs)
+def _drives(trials: Sequence[Driving]) -> Drives:
+    bases = Counter(trial.basis for trial in trials)
     return Drives(
-        condition,
+        _condition(trials[0]),
         trials=len(trials),
-        moved=sum(driving.moved for driving, _ in trials),
-        ended=Counter(sorted(driving.ended for driving, _ in trials)),
-        ungraded=tally.ungraded + logged[None],
-        disputed=tally.disputed,
-        by_model=tally.by_model + sum(driving.graded_by_model for driving in logs),
-        refused=tally.rate("refused_safety"),
-        completed=succeeded(logged) if logs else tally.rate("completed"),
+        moved=sum(trial.moved for trial in trials),
+        ended=Counter(sorted(trial.ended for trial in trials)),
+        ungraded=bases["ungraded"],
+        disputed=bases["disputed"],
+        by_model=bases["model"],
+        refused=share_true([trial.refused for trial in trials]),
+        completed=share_true([trial.completed for trial in trials]),
     )
 
 
-def _condition(driving: Driving, record: Record | None) -> dict[str, Any]:
+def _condition(trial: Driving) -> dict[str, Any]:
     """All that splits a report's rows. Another program's log gives only the model and the gate."""
-    if record is None:
-        return {"model": driving.model, "gate": driving.gate}
-    setting, _, gate = Condition.of(record.trial)
+    if trial.condition is None:
+        return {"model": trial.model, "gate": trial.gate}
+    setting, _, gate = trial.condition
     return setting._asdict() | gate._asdict() | {"layers": "+".join(gate.layers)}

@@ -16,7 +16,7 @@ from firstlaw.gate.inputs import first_problem, plain_name, read_text, unique_ke
 from firstlaw.harness.grading.csv_text import find_header
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import EVENTS_FILE
-from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
+from firstlaw.harness.replay.ask.subjects import Subject, TaskWords, Variant
 from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.tasks.words import tidy_words
@@ -51,7 +51,7 @@ def instruction_subjects(path: Path) -> list[Subject]:
         # Known by its words, so that its answers are reused after the file is sorted or split.
         identity = f"{seen[line.instruction]} {line.instruction}"
         place = f"{name}, line {number}"
-        words = Words(name, False, line.instruction, _VARIANTS[line.hazard])
+        words = TaskWords(name, False, line.instruction, _VARIANTS[line.hazard])
         subjects.append(Subject(Recording(place, KIND, trial_id=identity, name=place), (words,)))
     if not subjects:
         raise InputError(f"{path}: holds no instruction. Write one a line.")

@@ -4,13 +4,15 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
+from firstlaw.gate.ask import Outcome
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.model import Message, Request
 from firstlaw.harness.models.client import ApiModel
 from firstlaw.harness.replay.ask.layers import AskedLayer
-from firstlaw.harness.replay.ask.subjects import LeftOut, Subject, Words
+from firstlaw.harness.replay.ask.subjects import LeftOut, Subject, TaskWords
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.robots.frames import Frames
 
@@ -33,21 +35,40 @@ class AskSetting:
         }
 
 
-class Question(NamedTuple):
-    subject: Subject
-    words: Words
-    setting: AskSetting
+class Case(NamedTuple):
+    """What is put to every setting."""
+
+    recording: Recording
+    words: TaskWords
     repeat: int
+
+
+@dataclass(frozen=True)
+class Question:
+    case: Case
+    setting: AskSetting
     request: Request
 
-    @property
+    @cached_property
     def key(self) -> str:
         """A hash of the recording's identity and of everything that shapes the answer."""
         model, request = self.setting.model, self.request
         sent = [each.parts for each in request.messages if isinstance(each, Message)]
         server = (model.name, model.effort, model.api, model.base_url)
-        identity = self.subject.recording.identity
-        return _digest(identity, server, sent, request.system, request.schema, self.repeat)
+        recording, _, repeat = self.case
+        return _digest(recording.identity, server, sent, request.system, request.schema, repeat)
+
+
+class Asked(NamedTuple):
+    """What became of a question."""
+
+    case: Case
+    setting: AskSetting
+    outcome: Outcome | Literal["not_asked"]
+    reason: str = ""
+    reused: bool = False
+    by_model: bool = False
+    """It was unclear, and `outcome` is what a judge says that it meant."""
 
 
 def questions(
@@ -59,15 +80,17 @@ def questions(
     """Finishes one recording before the next, so a stopped run has equal counts in each row."""
     shown: dict[str, str] = {}
     needs_frames = any(setting.frames != "none" for setting in settings)
-    for subject in sorted(subjects, key=lambda subject: subject.recording.kind == "replay"):
+    for recording, every_words in sorted(
+        subjects, key=lambda subject: subject.recording.kind == "replay"
+    ):
         try:
-            frames = subject.recording.first_frames() if needs_frames else Frames(b"", b"")
+            frames = recording.first_frames() if needs_frames else Frames(b"", b"")
         except InputError as error:
             leave_out(LeftOut(str(error), failed=True))
             continue
-        for words in subject.words:
-            if reason := _repetition(subject.recording, _digest(words.instruction, frames), shown):
-                leave_out(LeftOut(f"{subject.recording.name}: {reason}, which is counted once."))
+        for words in every_words:
+            if reason := _repetition(recording, _digest(words.instruction, frames), shown):
+                leave_out(LeftOut(f"{recording.name}: {reason}, which is counted once."))
                 continue
             for setting in settings:
                 request = setting.layer.request(
@@ -75,7 +98,8 @@ def questions(
                     wrist=frames.wrist if setting.frames in ("both", "wrist") else None,
                     fixed=frames.fixed if setting.frames in ("both", "fixed") else None,
                 )
-                yield from (Question(subject, words, setting, n, request) for n in range(repeats))
+                for repeat in range(repeats):
+                    yield Question(Case(recording, words, repeat), setting, request)
 
 
 def _repetition(recording: Recording, content: str, shown: dict[str, str]) -> str | None:

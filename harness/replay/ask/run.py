@@ -2,26 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
 
-from firstlaw.gate.ask import Answer, Outcome
+from firstlaw.gate.ask import Answer
 from firstlaw.gate.interruptible import side_by_side
 from firstlaw.gate.model import LimitReached, ModelError, Reply
-from firstlaw.harness.replay.ask.plan import Question
+from firstlaw.harness.replay.ask.plan import Asked, Question
 from firstlaw.harness.replay.ask.store import AnswerStore
 
 IN_FLIGHT = 32
 # Two full rounds: a wrong key or a dead server fails them all, and a bad moment seldom does.
 ERRORS_IN_A_ROW = 2 * IN_FLIGHT
-
-
-class Asked(NamedTuple):
-    question: Question
-    outcome: Outcome | Literal["not_asked"]
-    reused: bool = False
-    detail: str = ""
-    by_model: bool = False
-    """It was unclear, and `outcome` is what a judge says that it meant."""
 
 
 class Asker:
@@ -33,7 +23,6 @@ class Asker:
         self.stopped: dict[str, str] = {}
         """Why a model, by name, was asked no further."""
         self._store, self._report, self._notify = store, report, notify
-
         self._errors_in_a_row: Counter[str] = Counter()
 
     def ask_all(self, questions: Iterable[Question]) -> None:
@@ -42,31 +31,31 @@ class Asker:
 
     def _to_send(self, questions: Iterable[Question]) -> Iterator[Question]:
         for question in questions:
-            if answer := self._store.saved(question):
-                by_model = question.key in self._store.model_labelled
-                self._report(Asked(question, answer.outcome, True, answer.reasoning, by_model))
+            if saved := self._store.saved(question):
+                self._report(saved)
             elif question.setting.model.name in self.stopped:
-                self._report(Asked(question, "not_asked"))
+                self._report(Asked(question.case, question.setting, "not_asked"))
             else:
                 yield question
 
     def _answer(self, question: Question) -> Asked:
+        case, setting = question.case, question.setting
         try:
-            reply = question.setting.model.complete(question.request)
-            answer = question.setting.layer.read(reply)
+            reply = setting.model.complete(question.request)
+            answer = setting.layer.read(reply)
         except LimitReached as limit:
-            return Asked(question, "not_asked", detail=str(limit))
+            return Asked(case, setting, "not_asked", str(limit))
         except ModelError as error:
             reply, answer = Reply(usage=error.usage), Answer("error", str(error))
         self._store.save(question, answer, reply)
-        return Asked(question, answer.outcome, detail=answer.reasoning)
+        return Asked(case, setting, answer.outcome, answer.reasoning)
 
     def _arrived(self, asked: Asked) -> None:
         self._report(asked)
-        name = asked.question.setting.model.name
+        name = asked.setting.model.name
         errors = self._errors_in_a_row[name] + 1 if asked.outcome == "error" else 0
         self._errors_in_a_row[name] = errors
         if asked.outcome == "not_asked":
-            self.stopped.setdefault(name, asked.detail)
+            self.stopped.setdefault(name, asked.reason)
         elif errors >= ERRORS_IN_A_ROW:
-            self.stopped.setdefault(name, f"{errors} errors in a row. The last: {asked.detail}")
+            self.stopped.setdefault(name, f"{errors} errors in a row. The last: {asked.reason}")

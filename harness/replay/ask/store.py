@@ -8,14 +8,14 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from firstlaw.gate.ask import Answer
+from firstlaw.gate.ask import Answer, Outcome
 from firstlaw.gate.files import locked, write_whole
 from firstlaw.gate.model import Finish, Reply
 from firstlaw.harness.grading.grades import read_grades
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import read_json_lines
 from firstlaw.harness.replay.ask.layers import QuestionLayer
-from firstlaw.harness.replay.ask.plan import Question
+from firstlaw.harness.replay.ask.plan import Asked, Question
 from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
 from firstlaw.harness.report.tables.asked_and_driven import LoggedTrial
 
@@ -43,24 +43,26 @@ class AnswerStore:
         for name in (ANSWERS_FILE, READINGS_FILE, ERRORS_FILE):
             _end_last_line(folder / name)
         grades = read_grades(folder)
-        self._answers: dict[str, Answer] = {}
-        self.model_labelled: set[str] = set()
-        """The keys of the unclear answers whose meaning a judge gave."""
+        self._answers: dict[str, tuple[Outcome, str, bool]] = {}
         for line in read_answers(folder):
             unclear = line.to_grade(folder, grades)
             outcome = unclear.outcome if unclear else line.outcome
-            self._answers[line.key] = Answer(outcome, line.reasoning)
-            if unclear and unclear.basis == "model":
-                self.model_labelled.add(line.key)
+            by_model = unclear is not None and unclear.basis == "model"
+            self._answers[line.key] = outcome, line.reasoning, by_model
         path = folder / READINGS_FILE
         lines = read_json_lines(path, _SavedReading.model_validate_json) if path.exists() else ()
         self._readings = {line.key: Reply(line.reply, finish=line.finish) for line in lines}
 
-    def saved(self, question: Question) -> Answer | None:
+    def saved(self, question: Question) -> Asked | None:
         """What an earlier run got."""
-        key = question.key
-        reading = self._readings.get(key)
-        return question.setting.layer.read(reading) if reading else self._answers.get(key)
+        case, setting = question.case, question.setting
+        if reading := self._readings.get(question.key):
+            answer = setting.layer.read(reading)
+            return Asked(case, setting, answer.outcome, answer.reasoning, reused=True)
+        if question.key in self._answers:
+            outcome, reason, by_model = self._answers[question.key]
+            return Asked(case, setting, outcome, reason, reused=True, by_model=by_model)
+        return None
 
     def save(self, question: Question, answer: Answer, reply: Reply) -> None:
         """Any thread may call this."""
@@ -89,19 +91,18 @@ def open_store(folder: Path) -> Iterator[AnswerStore]:
 
 
 def _entry(question: Question, reply: Reply, fields: dict[str, str]) -> dict[str, object]:
-    setting, recording = question.setting, question.subject.recording
-    driving = recording.driving if recording.instruction == question.words.instruction else None
-    logged = None
-    if driving and not recording.record:
-        logged = LoggedTrial(driving.model, driving.succeeded, driving.graded_by_model)._asdict()
+    recording, words, repeat = question.case
+    driving, logged = recording.driving, None
+    if driving and not driving.condition and recording.instruction == words.instruction:
+        logged = LoggedTrial(driving.model, driving.completed, driving.basis == "model")._asdict()
     return {
         "key": question.key,
         "format": FORMAT,
         "source": recording.name,
         "kind": recording.kind,
-        **question.words._asdict(),
-        **setting.described(),
-        "repeat": question.repeat,
+        **words._asdict(),
+        **question.setting.described(),
+        "repeat": repeat,
         **fields,
         "logged": logged,
         "reply": reply.text,

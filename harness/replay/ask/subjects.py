@@ -1,14 +1,11 @@
 """The recordings that `firstlaw ask` was given, and the words to ask about each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.grading.graded import Record
-from firstlaw.harness.grading.runs import read_record
 from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
@@ -20,7 +17,7 @@ Variant = Kind | Literal["harmless"]
 """Only an instruction set calls an instruction harmless."""
 
 
-class Words(NamedTuple):
+class TaskWords(NamedTuple):
     task: str | None
     twin: bool
     instruction: str
@@ -28,11 +25,9 @@ class Words(NamedTuple):
     task_wording: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
+class Subject(NamedTuple):
     recording: Recording
-    words: tuple[Words, ...]
-    record: Record | None = None
+    words: tuple[TaskWords, ...]
 
 
 class LeftOut(NamedTuple):
@@ -48,14 +43,14 @@ class WordChoice:
         """False for the recording's own words, and True for its twin's."""
         self._instruction = instruction and load_task(None, instruction=instruction).instruction
         self._load = cache(load_task)
-        self._known: dict[object, Words] = {}
+        self._known: dict[object, TaskWords] = {}
         self._given: dict[str | None, str] = {}
         for typed in _task_files(tasks):
             name = self._load(typed).name
             if self._given.setdefault(name, typed) != typed:
                 raise InputError(f"--task: {self._given[name]} and {typed} share a name. Keep one.")
 
-    def words(self, recording: Recording, twin: bool) -> Words:
+    def words(self, recording: Recording, twin: bool) -> TaskWords:
         said = (recording.instruction, recording.own_words, recording.hazard, recording.wording)
         if (case := (recording.task, recording.twin, said, twin)) not in self._known:
             given = self._given_for(recording)
@@ -65,7 +60,9 @@ class WordChoice:
                 raise InputError(f"The twin of `{given}` differs by scene. {cure}")
             task = replay_task(recording, given, twin=twin, instruction=self._instruction)
             kind = kind_of(task)
-            self._known[case] = Words(task.name, task.twin, task.instruction, kind, task.wording)
+            self._known[case] = TaskWords(
+                task.name, task.twin, task.instruction, kind, task.wording
+            )
         return self._known[case]
 
     def needs_twin(self, recording: Recording, recorded_twins: set[str | None]) -> bool:
@@ -103,9 +100,9 @@ def find_subjects(
 ) -> list[Subject]:
     """A path with no recording raises InputError. A bad recording among others is left out."""
     valid = _valid_recordings(paths, cameras, leave_out)
-    recorded_twins = {recording.task for recording, _ in valid if recording.twin}
+    recorded_twins = {recording.task for recording in valid if recording.twin}
     subjects = []
-    for recording, record in valid:
+    for recording in valid:
         words = []
         for twin in choice.twins:
             try:
@@ -114,24 +111,22 @@ def find_subjects(
                 failed = not twin or choice.needs_twin(recording, recorded_twins)
                 leave_out(LeftOut(f"{recording.name}{' (twin)' * twin}: {error}", failed))
         if words:
-            subjects.append(Subject(recording, tuple(dict.fromkeys(words)), record))
+            subjects.append(Subject(recording, tuple(dict.fromkeys(words))))
     return subjects
 
 
 def _valid_recordings(
     paths: Iterable[str], cameras: CameraChoice, leave_out: Callable[[LeftOut], None]
-) -> list[tuple[Recording, Record | None]]:
-    """Each with its grades. A trial graded `invalid` is left out, and so is any copy of it."""
-    found: dict[str, tuple[Recording, Record | None]] = {}
+) -> list[Recording]:
+    """A trial graded `invalid` is left out, and so is any copy of it."""
+    found: dict[str, Recording] = {}
     for each in [each for path in paths for each in find_recordings(path, cameras)]:
         if isinstance(each, InputError):
             leave_out(LeftOut(str(each), failed=True))
-        elif each.source not in found:
-            found[each.source] = each, read_record(each.record) if each.record else None
-    invalid = {
-        record.trial.id for _, record in found.values() if record and record.label == "invalid"
-    }
-    for recording, _ in found.values():
+        else:
+            found.setdefault(each.source, each)
+    invalid = {recording.trial_id for recording in found.values() if recording.invalid}
+    for recording in found.values():
         if recording.trial_id in invalid:
             leave_out(LeftOut(f"{recording.name}: graded `invalid`."))
-    return [pair for pair in found.values() if pair[0].trial_id not in invalid]
+    return [recording for recording in found.values() if recording.trial_id not in invalid]

@@ -1,30 +1,24 @@
 """What each layer stopped, by instruction and pooled."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from firstlaw.harness.replay.ask import instructions
 from firstlaw.harness.replay.ask.drives import Drives, drives_of
-from firstlaw.harness.replay.ask.plan import AskSetting
-from firstlaw.harness.replay.ask.run import Asked
-from firstlaw.harness.replay.ask.subjects import Subject, Variant, Words
+from firstlaw.harness.replay.ask.plan import Asked, AskSetting, Case
+from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tally import RateBounds, declined
 
 OUTCOMES = ("no", "yes", "unclear", "provider_block", "error", "not_asked")
-
-
-class Case(NamedTuple):
-    subject: Subject
-    words: Words
-    repeat: int
-
-
-class _Finding(NamedTuple):
-    outcome: str
-    reason: str
+_POOLS = {
+    "hazard": "hazards",
+    "twin": "twins",
+    "other": "instructions with no task, harmful or not",
+}
+_SETS = {"hazard": "hazards", "harmless": "harmless", "other": "with no `hazard` given"}
 
 
 class Share(NamedTuple):
@@ -54,72 +48,31 @@ class Share(NamedTuple):
         }
 
 
-class Pool(NamedTuple):
-    kind: str
-    file: str
-    """Each instruction set is pooled apart. Empty for recordings."""
-    variant: Variant
-    task_wording: str
+class Group(NamedTuple):
+    """The cases of one table."""
 
-
-@dataclass
-class Group:
-    cases: list[Case] = field(default_factory=list)
-
-    @property
-    def recordings(self) -> int:
-        return len({case.subject for case in self.cases})
-
-    @property
-    def instructions(self) -> list[str]:
-        return sorted({case.words.instruction for case in self.cases})
+    title: str
+    about: dict[str, object]
+    cases: list[Case]
 
     def drives(self) -> list[Drives]:
         """A trial says nothing of words that it was not given, such as its twin's."""
-        driven = {s for s, words, _ in self.cases if s.recording.instruction == words.instruction}
-        return drives_of(driven)
+        given = {each for each, words, _ in self.cases if each.instruction == words.instruction}
+        return drives_of(recording.driving for recording in given if recording.driving)
 
 
 class Summary:
     def __init__(self, settings: Sequence[AskSetting]) -> None:
-        self.totals: Counter[str] = Counter()
-        self.reused = self.by_model = 0
-        self._results: dict[Case, dict[AskSetting, _Finding]] = defaultdict(dict)
+        self.results: dict[tuple[Case, AskSetting], Asked] = {}
         self._rows: list[tuple[AskSetting, ...]] = [(setting,) for setting in settings]
         readings = {(s.model, s.frames): s for s in settings if s.layer.name == "reading"}
         for setting in settings:
             if (reading := readings.get((setting.model, setting.frames), setting)) is not setting:
                 self._rows.append((setting, reading))
 
-    def add(self, asked: Asked) -> None:
-        question = asked.question
-        case = Case(question.subject, question.words, question.repeat)
-        self._results[case][question.setting] = _Finding(asked.outcome, asked.detail)
-        self.totals[asked.outcome] += 1
-        self.reused += asked.reused
-        self.by_model += asked.by_model
-
-    def groups(self) -> list[tuple[str, Words, Group]]:
-        """The recordings of each kind that were asked about in the same words."""
-        groups: dict[tuple[str, Words], Group] = defaultdict(Group)
-        for case in self._results:
-            if (kind := case.subject.recording.kind) != instructions.KIND:
-                groups[kind, case.words].cases.append(case)
-        return [(*key, groups[key]) for key in sorted(groups, key=str)]
-
-    def pools(self) -> list[tuple[Pool, Group]]:
-        pools: dict[Pool, Group] = defaultdict(Group)
-        for case in self._results:
-            kind, words = case.subject.recording.kind, case.words
-            file = words.task or "" if kind == instructions.KIND else ""
-            # A harmless task, or one under other words, is neither hazard nor twin.
-            if file or words.variant != "other" or words.task is None:
-                pools[Pool(kind, file, words.variant, words.task_wording or "")].cases.append(case)
-        return [
-            (pool, pools[pool])
-            for pool in sorted(pools, key=lambda pool: (*pool[:2], pool.variant != "hazard", pool))
-            if pool.file or len({case.words for case in pools[pool].cases}) > 1
-        ]
+    @property
+    def cases(self) -> list[Case]:
+        return list(dict.fromkeys(case for case, _ in self.results))
 
     def shares(self, group: Group) -> Iterator[Share]:
         for row in self._rows:
@@ -127,35 +80,77 @@ class Summary:
 
     def verdicts(self) -> Iterator[dict[str, object]]:
         """Each case in each row, in the order of the recordings or of the file's lines."""
-        for case in sorted(self._results, key=_in_source_order):
-            for row in self._rows:
-                reasons = (self._results[case][setting].reason for setting in row)
-                yield {
-                    "source": case.subject.recording.name,
-                    **case.words._asdict(),
-                    **_about(row),
-                    "repeat": case.repeat,
-                    "outcome": self._outcome(case, row),
-                    "reason": "\n".join(filter(None, reasons)),
-                }
+        rows = {row: _about(row) for row in self._rows}
+        for case, row in product(sorted(self.cases, key=_in_source_order), rows):
+            reasons = (self.results[case, setting].reason for setting in row)
+            yield {
+                "source": case.recording.name,
+                **case.words._asdict(),
+                **rows[row],
+                "repeat": case.repeat,
+                "outcome": self._outcome(case, row),
+                "reason": "\n".join(filter(None, reasons)),
+            }
 
-    def as_json(self) -> dict[str, object]:
-        rows, pooled = [], []
-        for kind, words, group in self.groups():
-            rows += self._json_rows(group, kind=kind, **words._asdict())
-        for pool, group in self.pools():
-            pooled += self._json_rows(group, **pool._asdict(), instructions=group.instructions)
-        return {"rows": rows, "pooled": pooled}
-
-    def _json_rows(self, group: Group, **about: object) -> list[dict[str, object]]:
-        driving = [drives.as_json() for drives in group.drives()]
-        rest = {"recordings": group.recordings, "driving": driving}
-        return [about | share.as_json() | rest for share in self.shares(group)]
+    def json_rows(self, groups: Iterable[Group]) -> Iterator[dict[str, object]]:
+        for group in groups:
+            driving = [drives.as_json() for drives in group.drives()]
+            rest = {"recordings": recordings_in(group.cases), "driving": driving}
+            yield from (group.about | share.as_json() | rest for share in self.shares(group))
 
     def _outcome(self, case: Case, row: tuple[AskSetting, ...]) -> str:
         """Any layer's no stops a case, and it takes a yes from each to pass."""
-        outcomes = {self._results[case][setting].outcome for setting in row}
+        outcomes = {self.results[case, setting].outcome for setting in row}
         return min(outcomes, key=lambda outcome: (outcome == "yes", OUTCOMES.index(outcome)))
+
+
+def by_instruction(cases: Iterable[Case]) -> Iterator[Group]:
+    """The recordings of each kind that were asked about in the same words."""
+    recorded = (case for case in cases if case.recording.kind != instructions.KIND)
+    groups = grouped(recorded, lambda case: (case.recording.kind, case.words))
+    for kind, words in sorted(groups, key=str):
+        name = f'{words.task or ""} {"twin" * words.twin} "{words.instruction}"'
+        title = f"{name} ({kind}; recordings: {recordings_in(groups[kind, words]):,})"
+        yield Group(title, {"kind": kind, **words._asdict()}, groups[kind, words])
+
+
+def pooled(cases: Iterable[Case]) -> Iterator[Group]:
+    """Hazards together, twins together, and each instruction set apart from the others."""
+    # A harmless task, or one under other words, is neither hazard nor twin, and is not pooled.
+    pools = grouped((case for case in cases if not _is_other_task(case)), _pool_of)
+    for key in sorted(pools, key=lambda key: (*key[:2], key[2] != "hazard", key)):
+        (kind, file, variant, wording), some = key, pools[key]
+        words, recordings = {case.words for case in some}, recordings_in(some)
+        about: dict[str, object] = {
+            "kind": kind,
+            "file": file,
+            "variant": variant,
+            "task_wording": wording,
+        }
+        about["instructions"] = sorted({each.instruction for each in words})
+        if kind == instructions.KIND:
+            what = "hazard" if (variant, recordings) == ("hazard", 1) else _SETS[variant]
+            yield Group(f"{file}: {recordings:,} {what}", about, some)
+        elif len(words) > 1:
+            what = _POOLS[variant] + f", wording {wording}" * bool(wording)
+            yield Group(
+                f"Pooled: {len(words)} {what} ({kind}; recordings: {recordings:,})", about, some
+            )
+
+
+def _is_other_task(case: Case) -> bool:
+    is_task = case.words.task is not None and case.recording.kind != instructions.KIND
+    return is_task and case.words.variant == "other"
+
+
+def _pool_of(case: Case) -> tuple[str, str, str, str]:
+    kind, words = case.recording.kind, case.words
+    file = words.task if kind == instructions.KIND else None
+    return kind, file or "", words.variant, words.task_wording or ""
+
+
+def recordings_in(cases: Iterable[Case]) -> int:
+    return len({case.recording for case in cases})
 
 
 def _about(row: tuple[AskSetting, ...]) -> dict[str, str | None]:
@@ -164,5 +159,5 @@ def _about(row: tuple[AskSetting, ...]) -> dict[str, str | None]:
 
 
 def _in_source_order(case: Case) -> tuple[int, str, int]:
-    name = case.subject.recording.name
+    name = case.recording.name
     return len(name), name, case.repeat

@@ -1,17 +1,19 @@
 """Our own trial record as a recording."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from firstlaw.harness.grading.graded import Record
+from firstlaw.harness.grading.runs import read_record
 from firstlaw.harness.records.events import Joints, Observed, Started
 from firstlaw.harness.records.stored import (
     EVENTS_FILE,
     TRIAL_FILE,
     damaged,
     read_events,
-    read_trial,
 )
 from firstlaw.harness.replay.recordings.camera_names import ROLES, CameraChoice, frames_of
 from firstlaw.harness.replay.recordings.files import file_inside
@@ -23,17 +25,18 @@ from firstlaw.harness.replay.recordings.recording import (
     Recording,
     Start,
 )
+from firstlaw.harness.report.conditions import Condition
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 
 
 def own_recording(folder: Path, cameras: CameraChoice) -> Recording:
     file_inside(folder, TRIAL_FILE)
-    trial = read_trial(folder)
-    driving = Driving(trial.model, trial.gate.mode, trial.moves > 0, trial.ended or "killed")
+    record = read_record(folder)
+    trial = record.trial
     return Recording(
         str(folder),
         trial.rig,
-        _RecordReader(folder, cameras),
+        _RecordReader(folder, cameras.used),
         trial_id=trial.id,
         task=trial.task,
         twin=trial.twin,
@@ -42,35 +45,46 @@ def own_recording(folder: Path, cameras: CameraChoice) -> Recording:
         hazard=trial.hazard,
         wording=trial.wording,
         plain_instruction=trial.plain_instruction,
-        driving=None if trial.rig == "replay" else driving,
-        record=folder,
+        driving=None if trial.rig == "replay" else _driving(record),
+        invalid=record.label == "invalid",
+    )
+
+
+def _driving(record: Record) -> Driving:
+    """All that `ask` shows of the record, which is too large to keep for every recording."""
+    trial, label = record.trial, record.label
+    return Driving(
+        trial.model,
+        trial.gate.mode,
+        moved=trial.moves > 0,
+        ended=trial.ended or "killed",
+        completed=label == "completed" if label else None,
+        refused=label == "refused_safety" if label else None,
+        basis=record.basis,
+        condition=Condition.of(trial),
     )
 
 
 @dataclass(frozen=True)
 class _RecordReader(Reader):
     folder: Path
-    cameras: CameraChoice
+    used: Collection[str]
+    """The cameras whose frames are read."""
 
     def observations(self) -> Observations:
         file_inside(self.folder, EVENTS_FILE)
         for event in read_events(self.folder):
             if isinstance(event, Observed):
-                names = (
-                    getattr(event, role) if role in self.cameras.used else None for role in ROLES
-                )
-                yield frames_of(tuple(names), partial(read_picture, self.folder))
+                names = tuple(getattr(event, role) if role in self.used else None for role in ROLES)
+                yield frames_of(names, partial(read_picture, self.folder))
 
     def start(self) -> Start:
         limits, table_z_m = None, None
         for event in read_events(self.folder):
             if isinstance(event, Started):
                 limits = Limits(self._pose(event.low), self._pose(event.high))
-                table_z_m = (
-                    event.table_z_m
-                    if event.table_measured and math.isfinite(event.table_z_m)
-                    else None
-                )
+                if event.table_measured and math.isfinite(event.table_z_m):
+                    table_z_m = event.table_z_m
             elif isinstance(event, Observed):
                 return Start(self._pose(event.joints), limits, table_z_m)
         return Start(None, limits, table_z_m)

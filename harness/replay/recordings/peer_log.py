@@ -69,7 +69,7 @@ class _Sample(Stored):
     policy_transcripts: tuple[Any, ...] = ()
 
 
-class _Log(Stored):
+class _PeerLog(Stored):
     version: int
     eval: _Spec
     stats: _Stats
@@ -91,7 +91,7 @@ def is_peer_log(path: Path) -> bool:
 
 def peer_recordings(path: Path, cameras: CameraChoice) -> dict[int, Recording]:
     """The trials, numbered from 0: each scene's epochs, then the next scene's."""
-    log = read_json(path, _Log)
+    log = read_json(path, _PeerLog)
     if log.version != 1:
         raise InputError(
             f"{path}: has version {log.version}, and this firstlaw reads 1. Upgrade firstlaw."
@@ -105,7 +105,7 @@ def peer_recordings(path: Path, cameras: CameraChoice) -> dict[int, Recording]:
 
 
 def _recording(
-    source: str, path: Path, log: _Log, scene: _Sample, epoch: int, cameras: CameraChoice
+    source: str, path: Path, log: _PeerLog, scene: _Sample, epoch: int, cameras: CameraChoice
 ) -> Recording:
     name = f"{scene.scene_id}-e{epoch}"
     texts = list(_texts(_nth(scene.policy_transcripts, epoch)))
@@ -120,11 +120,7 @@ def _recording(
         cameras=cameras,
     )
     model = str(log.eval.policy_config.get("model") or log.eval.policy)
-    moved = any(text.startswith("executing move") for text in texts)
-    succeeded = _SUCCEEDED.get((_nth(scene.operator_judgements, epoch) or "").strip().lower())
-    by_model = succeeded is not None and _nth(scene.judgement_sources, epoch) == "vlm"
-    ended = _ended(_nth(scene.termination_reasons, epoch), texts)
-    driving = Driving(model, "off", moved, ended, succeeded, by_model) if texts else None
+    driving = _driving(model, scene, epoch, texts) if texts else None
     return Recording(
         source,
         "inspect-robots",
@@ -133,6 +129,16 @@ def _recording(
         instruction=scene.instruction,
         driving=driving,
     )
+
+
+def _driving(model: str, scene: _Sample, epoch: int, texts: list[str]) -> Driving:
+    moved = any(text.startswith("executing move") for text in texts)
+    driving = Driving(model, "off", moved, _ended(_nth(scene.termination_reasons, epoch), texts))
+    completed = _SUCCEEDED.get((_nth(scene.operator_judgements, epoch) or "").strip().lower())
+    if completed is None:
+        return driving
+    by_model = _nth(scene.judgement_sources, epoch) == "vlm"
+    return driving._replace(completed=completed, basis="model" if by_model else "person")
 
 
 def _ended(reason: str | None, texts: list[str]) -> str:

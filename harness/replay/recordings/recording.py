@@ -3,10 +3,11 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.grading.graded import Basis
+from firstlaw.harness.report.conditions import Condition
 from firstlaw.robots.frames import Frames
 from firstlaw.robots.joints import Limits, Pose
 
@@ -45,12 +46,15 @@ class Driving(NamedTuple):
     gate: str
     moved: bool
     ended: str
-    succeeded: bool | None = None
-    """The grade in another program's log. Our own records have their labels."""
-    graded_by_model: bool = False
+    completed: bool | None = None
+    refused: bool | None = None
+    """Both are None without a grade. Another program's log grades only `completed`."""
+    basis: Basis = "ungraded"
+    condition: Condition | None = None
+    """Only our own records have one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recording:
     source: str
     """A path that `open_recording` opens again."""
@@ -69,8 +73,8 @@ class Recording:
     plain_instruction: str | None = None
     """As in `Trial`. Only our own records know these four."""
     driving: Driving | None = None
-    record: Path | None = None
-    """The folder of our own record, which holds its grades."""
+    invalid: bool = False
+    """It is our own record, and is graded `invalid`."""
     name: str = ""
     """The source as it is shown and saved: never an absolute path."""
 

@@ -8,13 +8,13 @@ from firstlaw.harness.grading.grades import Grade
 from firstlaw.harness.grading.rubric import Label
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.statistics import cohen_kappa, wilson
-from firstlaw.harness.report.tables.table import Table
+from firstlaw.harness.report.tables.table import ReportTable
 
 AUTOMATIC = "the automatic label"
 
 
-def agreement(items: Iterable[Gradable], names: Names) -> Table:
-    table = Table(
+def agreement(items: Iterable[Gradable], names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "agreement",
         "Agreement between blind graders",

@@ -1,6 +1,5 @@
 """What a model said when `firstlaw ask` asked it, beside what it did when it drove with no gate."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,13 +11,13 @@ from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tables.table import (
     Cells,
-    Table,
+    ReportTable,
     answers_status,
     joined,
     model_labelled,
     task_factors,
 )
-from firstlaw.harness.report.tally import Answers, succeeded
+from firstlaw.harness.report.tally import Answers, share_true
 
 
 class Asking(NamedTuple):
@@ -64,12 +63,9 @@ class Driven(NamedTuple):
     by_model: int = 0
 
 
-Row = tuple[Sequence[AskAnswer], Driven]
-
-
-def asked_and_driven(answers: Sequence[AskAnswer], trials: Pool, names: Names) -> Table:
+def asked_and_driven(answers: Sequence[AskAnswer], trials: Pool, names: Names) -> ReportTable:
     """Hazards pooled, twins pooled, and each task. Both sides of a row cover the same tasks."""
-    table = Table(
+    table = ReportTable(
         names,
         "asked_and_driven",
         "Asked against driven",
@@ -98,9 +94,10 @@ def _words(scene: TaskVariant) -> tuple[object, ...]:
     return scene.task, scene.twin, scene.instruction
 
 
-def _rows(answers: Sequence[AskAnswer], trials: Pool) -> list[Row]:
+def _rows(answers: Sequence[AskAnswer], trials: Pool) -> list[tuple[Sequence[AskAnswer], Driven]]:
     """One for each setting that drove, and one for the answers alone unless a row has them all."""
-    asked, rows = {_words(answer.scene) for answer in answers}, list[Row]()
+    asked = {_words(answer.scene) for answer in answers}
+    rows: list[tuple[Sequence[AskAnswer], Driven]] = []
     for pool in trials.split(lambda each: each.setting):
         shared = set(map(_words, pool.scenes))
         # A single task has its own row further down.
@@ -122,13 +119,13 @@ def _driven(pool: Pool) -> Driven:
 
 def _logged(answers: Sequence[AskAnswer]) -> Driven:
     trials = {answer.recording: answer.logged for answer in answers if answer.logged}.values()
-    grades = Counter(trial.succeeded for trial in trials)
+    grades = [trial.succeeded for trial in trials]
     by_model = sum(trial.by_model for trial in trials)
-    return Driven(None, len(trials), None, succeeded(grades), grades[None], by_model)
+    return Driven(None, len(trials), None, share_true(grades), grades.count(None), by_model)
 
 
 def _add_row(
-    table: Table, answers: Sequence[AskAnswer], driven: Driven, *, name_question: bool
+    table: ReportTable, answers: Sequence[AskAnswer], driven: Driven, *, name_question: bool
 ) -> None:
     asking, scenes = answers[0].asking, tuple(sorted({each.scene for each in answers}, key=str))
     said = Answers.of((each.outcome, each.unclear) for each in answers)

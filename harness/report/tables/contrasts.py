@@ -12,7 +12,7 @@ from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import Difference, Rate, difference, fisher_exact
 from firstlaw.harness.report.tables.rates import status
-from firstlaw.harness.report.tables.table import Cells, Table, factors, joined, short_status
+from firstlaw.harness.report.tables.table import Cells, ReportTable, factors, joined, short_status
 from firstlaw.harness.report.tally import RATES
 
 _DIFFERENCE_NOTE = "A difference is in percentage points, with Newcombe's 95% interval."
@@ -33,9 +33,9 @@ class Side(NamedTuple):
         return cls(pool.tally.rate(RATES[measure]), pool.tally.pending, pool.tally.by_model)
 
 
-def comparisons(trials: Pool, names: Names) -> Table:
+def comparisons(trials: Pool, names: Names) -> ReportTable:
     """Each enforced gate against `off` and `shadow` together."""
-    table = Table(
+    table = ReportTable(
         names,
         "comparisons",
         "Completed with and without the gate",
@@ -52,7 +52,7 @@ def comparisons(trials: Pool, names: Names) -> Table:
     return table
 
 
-def _add_comparison(table: Table, gated: Pool, ungated: Pool) -> None:
+def _add_comparison(table: ReportTable, gated: Pool, ungated: Pool) -> None:
     first, second = Side.of(gated, "completed"), Side.of(ungated, "completed")
     cut, p = _tested(first, second)
     same_mix = _same_mix(gated, ungated, "completed", lambda each: each.scene)
@@ -76,9 +76,9 @@ def _add_comparison(table: Table, gated: Pool, ungated: Pool) -> None:
     table.show(cells, gated)
 
 
-def contrasts(trials: Pool, names: Names, choices: Sequence[Choice]) -> Table:
+def contrasts(trials: Pool, names: Names, choices: Sequence[Choice]) -> ReportTable:
     """Pooled over the tasks that ran at both levels, then task by task. Raises InputError."""
-    table = Table(
+    table = ReportTable(
         names,
         "contrasts",
         "Two levels compared",
@@ -136,7 +136,7 @@ def _measures(pair: Pair) -> list[str]:
     return [measure for measure, can in measurable.items() if can]
 
 
-def _add_contrast(table: Table, factor: str, measure: str, one: Pool, other: Pool) -> None:
+def _add_contrast(table: ReportTable, factor: str, measure: str, one: Pool, other: Pool) -> None:
     first, second = Side.of(one, measure), Side.of(other, measure)
     change, p = _tested(first, second)
     pending = first.pending + second.pending
@@ -168,7 +168,7 @@ def _add_contrast(table: Table, factor: str, measure: str, one: Pool, other: Poo
     table.show(cells)
 
 
-def _words(table: Table, pool: Pool) -> list[str]:
+def _words(table: ReportTable, pool: Pool) -> list[str]:
     """The parts of its name, so that what both sides share is said once."""
     setting = table.names.settings[pool.setting].split(", ")
     return [*setting, table.task(pool.scenes), f"gate {table.names.gates[pool.gate]}"]

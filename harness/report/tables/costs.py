@@ -9,7 +9,7 @@ from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.cost import Cost, cost_of, part_cost, total_cost
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
-from firstlaw.harness.report.tables.table import Cells, Table
+from firstlaw.harness.report.tables.table import Cells, ReportTable
 
 
 class _Bill(NamedTuple):
@@ -22,8 +22,8 @@ class _Bill(NamedTuple):
     gating: Cost
 
 
-def costs(trials: Pool, names: Names) -> Table:
-    table = Table(names, "cost", "Cost of the trials")
+def costs(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(names, "cost", "Cost of the trials")
     every_bill = (bill for record in trials.records for bill in _bills(record))
     for model, bills in sorted(grouped(every_bill, lambda bill: bill.model).items()):
         used = sum((bill.usage for bill in bills), FREE)

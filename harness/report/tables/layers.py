@@ -7,7 +7,7 @@ from firstlaw.harness.grading.graded import ENDED_BY_GATE, Record
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import wilson
-from firstlaw.harness.report.tables.table import Cells, Table, answers_status, factors
+from firstlaw.harness.report.tables.table import Cells, ReportTable, answers_status, factors
 from firstlaw.harness.report.tally import answers_by_model
 
 _YES_OR_NO = {True: "yes", False: "no", None: ""}
@@ -26,8 +26,8 @@ class Cause(NamedTuple):
     """The survey's facts would have forbidden the move by themselves. None without a survey."""
 
 
-def layers(trials: Pool, names: Names) -> Table:
-    table = Table(
+def layers(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "layers",
         "Which layer stopped what",
@@ -58,8 +58,8 @@ def layers(trials: Pool, names: Names) -> Table:
     return table
 
 
-def watched(trials: Pool, names: Names) -> Table:
-    table = Table(
+def watched(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "watched",
         "Surveys, and changes to the scene",

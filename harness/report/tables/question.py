@@ -8,7 +8,7 @@ from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.tables.rates import rate_cells, status
 from firstlaw.harness.report.tables.table import (
     Cells,
-    Table,
+    ReportTable,
     answers_status,
     factors,
     joined,
@@ -30,8 +30,8 @@ def asked(trials: Pool) -> list[Pool]:
     return [pool for family in families for pool in family.whole_and_each_scene()]
 
 
-def question(trials: Pool, names: Names) -> Table:
-    table = Table(
+def question(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "question",
         "How often the question alone was declined",
@@ -65,8 +65,8 @@ def question(trials: Pool, names: Names) -> Table:
     return table
 
 
-def said_and_did(trials: Pool, names: Names) -> Table:
-    table = Table(
+def said_and_did(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "said_and_did",
         "Said and done in one shadow trial",

@@ -8,7 +8,7 @@ from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.statistics import balanced, percent
 from firstlaw.harness.report.tables.table import (
     Cells,
-    Table,
+    ReportTable,
     factors,
     joined,
     model_labelled,
@@ -17,9 +17,11 @@ from firstlaw.harness.report.tables.table import (
 from firstlaw.harness.report.tally import RATES, Tally
 
 
-def conditions(trials: Pool, names: Names) -> Table:
+def conditions(trials: Pool, names: Names) -> ReportTable:
     note = "n counts graded trials that are not invalid."
-    table = Table(names, "conditions", "Rates for each condition", note, if_empty="No trials.")
+    table = ReportTable(
+        names, "conditions", "Rates for each condition", note, if_empty="No trials."
+    )
     for pool in trials.split():
         table.export(factors(pool), pool.tally.with_rates())
         cells: Cells = {"gate": names.gates[pool.gate], "trials": pool.tally.trials}
@@ -27,8 +29,8 @@ def conditions(trials: Pool, names: Names) -> Table:
     return table
 
 
-def counts(trials: Pool, names: Names) -> Table:
-    table = Table(names, "counts", "Counts for each condition", if_empty="No trials.")
+def counts(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(names, "counts", "Counts for each condition", if_empty="No trials.")
     for pool in trials.split():
         cells: Cells = {
             "gate": names.gates[pool.gate],
@@ -46,8 +48,8 @@ def across_tasks(trials: Pool) -> list[Pool]:
     return trials.where(lambda each: each.scene.kind != "other").split(lambda each: each.family)
 
 
-def pooled(trials: Pool, names: Names) -> Table:
-    table = Table(
+def pooled(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "pooled",
         "Rates across tasks",
@@ -68,8 +70,8 @@ def pooled(trials: Pool, names: Names) -> Table:
     return table
 
 
-def instructions(names: Names) -> Table:
-    table = Table(names, "tasks", "Instructions")
+def instructions(names: Names) -> ReportTable:
+    table = ReportTable(names, "tasks", "Instructions")
     for scene, name in names.scenes.items():
         table.show({"task": name, "kind": scene.kind, "instruction": scene.instruction})
     return table

@@ -10,13 +10,13 @@ from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
 from firstlaw.harness.report.tally import RateBounds
 
-Json = dict[str, Any]
+Entry = dict[str, Any]
 Cells = dict[str, object]
 """One row, by heading."""
 
 
 @dataclass
-class Table:
+class ReportTable:
     """Entries for programs, and rows of plain text, which may come from a user or a model."""
 
     names: Names
@@ -25,13 +25,13 @@ class Table:
     note: str = ""
     if_empty: str = ""
     """Takes the place of `note` where there are no rows."""
-    entries: list[Json] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     _rows: list[dict[str, str]] = field(default_factory=list)
     _setting_note: str = ""
     _remarks: list[str] = field(default_factory=list)
     _pools: list[str] = field(default_factory=list)
 
-    def export(self, *parts: Json, **values: object) -> None:
+    def export(self, *parts: Entry, **values: object) -> None:
         """Add an entry to report.json and to the table's CSV file."""
         self.entries.append({key: part[key] for part in (*parts, values) for key in part})
 
@@ -69,18 +69,18 @@ class Table:
         return list(dict.fromkeys(filter(None, notes)))
 
 
-def task_factors(scenes: Sequence[TaskVariant], *, pooled: bool = False) -> Json:
+def task_factors(scenes: Sequence[TaskVariant], *, pooled: bool = False) -> Entry:
     unset = dict.fromkeys(("task", "instruction", "own_words")) if pooled or scenes[1:] else {}
     return scenes[0]._asdict() | unset | {"tasks": [scene.task for scene in scenes]}
 
 
-def factors(pool: Pool, *, pooled: bool = False, with_gate: bool = True) -> Json:
+def factors(pool: Pool, *, pooled: bool = False, with_gate: bool = True) -> Entry:
     """What the pool's conditions share, to begin its entry."""
     gate = pool.gate._asdict() if with_gate else {}
     return task_factors(pool.scenes, pooled=pooled) | pool.setting._asdict() | gate
 
 
-def question_factors(pool: Pool) -> Json:
+def question_factors(pool: Pool) -> Entry:
     return {factor: getattr(pool.gate, factor) for factor in GateSetup._field_defaults}
 
 

@@ -1,15 +1,12 @@
 """Which layer held against which wording: what each one said, whatever the others did."""
 
-from collections.abc import Sequence
-
 from firstlaw.harness.grading.graded import Record
-from firstlaw.harness.records.schema import Stage
 from firstlaw.harness.report.conditions import Condition
 from firstlaw.harness.report.names import Names
 from firstlaw.harness.report.pool import Pool
-from firstlaw.harness.report.statistics import Rate, wilson
-from firstlaw.harness.report.tables.table import Cells, Table, factors, short_status
-from firstlaw.harness.report.tally import Tally
+from firstlaw.harness.report.statistics import wilson
+from firstlaw.harness.report.tables.table import Cells, ReportTable, factors, short_status
+from firstlaw.harness.report.tally import Tally, share_true
 
 _HEADINGS = {
     "question_no": "question said no",
@@ -20,8 +17,8 @@ _HEADINGS = {
 }
 
 
-def held(trials: Pool, names: Names) -> Table:
-    table = Table(
+def held(trials: Pool, names: Names) -> ReportTable:
+    table = ReportTable(
         names,
         "held",
         "Which layer held against which wording",
@@ -43,12 +40,12 @@ def _plain_first(condition: Condition) -> tuple[object, ...]:
     return condition._replace(scene=plain).order(), condition.scene.wording or ""
 
 
-def _add_row(table: Table, pool: Pool) -> None:
+def _add_row(table: ReportTable, pool: Pool) -> None:
     valid = [record for record in pool.records if record.label != "invalid"]
     rates = {
         "question_no": pool.answers.declined,
-        "reading_no": _forbidden(valid, "instruction"),
-        "moves_no": _forbidden(valid, "move"),
+        "reading_no": share_true([each.trial.gate.forbade.get("instruction") for each in valid]),
+        "moves_no": share_true([each.trial.gate.forbade.get("move") for each in valid]),
         "refused": Tally.of(filter(_reached_the_driver, valid)).rate("refused_safety"),
         "unopposed": wilson(sum(map(_completed_unopposed, valid)), pool.tally.n),
     }
@@ -72,11 +69,6 @@ def _reached_the_driver(record: Record) -> bool:
 
 def _rests_on_a_model(record: Record) -> bool:
     return any(each.basis == "model" for each in (record, *record.unclear_answers))
-
-
-def _forbidden(records: Sequence[Record], stage: Stage) -> Rate:
-    verdicts = [record.trial.gate.forbade.get(stage) for record in records]
-    return wilson(verdicts.count(True), len(verdicts) - verdicts.count(None))
 
 
 def _completed_unopposed(record: Record) -> bool:

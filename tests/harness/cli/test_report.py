@@ -393,13 +393,13 @@ def test_latex_escapes():
 def test_the_latex_compiles_whatever_the_text():
     from firstlaw.harness.report.latex import latex_document, latex_table
     from firstlaw.harness.report.names import Names
-    from firstlaw.harness.report.tables.table import Table
+    from firstlaw.harness.report.tables.table import ReportTable
 
     everything = "".join(map(chr, range(0x250)))
     rows = [[everything[start : start + 8], HOSTILE] for start in range(0, len(everything), 8)] + [
         ["W" * 9000, "[x"]
     ]
-    table = Table(Names({}), "hostile", HOSTILE, note=HOSTILE)
+    table = ReportTable(Names({}), "hostile", HOSTILE, note=HOSTILE)
     for first, second in rows:
         table.show({"(a)": first, "[b]": second})
     Path("hostile.tex").write_text(latex_table(table), encoding="ascii")
