@@ -71,7 +71,8 @@ def main():
         cores=cpu_count(), processor=processor, python=platform.python_version()
     )
     for name in args.names or SECTIONS:
-        measured = section(name, ["--peer", args.peer] if name == "peer" and args.peer else [])
+        needs_peer = args.peer and name in ("peer", "stream")
+        measured = section(name, ["--peer", args.peer] if needs_peer else [])
         old = page.read_text(encoding="utf-8").split("\n## ")[1:] if page.exists() else []
         bodies = dict(part.split("\n\n", 1) for part in old) | {SECTIONS[name]: measured}
         parts = [f"## {title}\n\n{bodies[title]}" for title in SECTIONS.values() if title in bodies]

@@ -322,11 +322,15 @@ def row(what, peer, ours, unit, goal, digits=1):
     )
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_peer_option(parser):
     parser.add_argument(
         "--peer", type=Path, default=ROOT / ".venv-peer", help="the peer's environment"
     )
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_peer_option(parser)
     parser.add_argument("--moves", type=int, default=40)
     args = parser.parse_args(arguments)
     peer = peer_environment(args.peer)
