@@ -46,12 +46,20 @@ def problem_at(place: Iterable[str], error: ErrorDetails) -> str:
     return ": ".join(filter(None, (".".join(place), cause.removeprefix("Value error, "))))
 
 
+class RepeatedKey(ValueError):
+    def __init__(self, key: str) -> None:
+        super().__init__("a key is given twice")
+        self.key = key
+
+
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """An `object_pairs_hook` for `json.loads`, which would otherwise keep the last of two keys."""
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        raise ValueError("a key is given twice")
-    return value
+    entries = {}
+    for key, value in pairs:
+        if key in entries:
+            raise RepeatedKey(key)
+        entries[key] = value
+    return entries
 
 
 class Form(BaseModel):

@@ -10,6 +10,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
 from firstlaw.gate.model import Model, ModelError
 from firstlaw.gate.replies import UnreadableReply
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.harness.rigs.check import PartReport
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import load_camera
@@ -20,7 +21,6 @@ from firstlaw.robots.frames import Image, decode_image, encode_jpeg
 from firstlaw.robots.layout import CORNERS, Array, upright_box
 from firstlaw.robots.seeing.outlines import draw_outlines, outline_of
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
-from firstlaw.robots.so101.calibration import load_calibration
 
 _CUBE_M = 0.05
 # Far from the diagonal, so that an answer as (y, x), or from 0 to 1000, misses the cube.

@@ -10,13 +10,14 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.files import write_whole
 from firstlaw.harness.cli.terminal import ask, attended, warn
 from firstlaw.harness.rigs import discovery, file
+from firstlaw.harness.rigs.calibration_file import lerobot_calibrations, load_calibration
 from firstlaw.harness.supervisor.console import plain
 from firstlaw.harness.supervisor.stop import fresh_line
 from firstlaw.robots.cameras.camera import open_camera
 from firstlaw.robots.cameras.capture import permission_cure
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.so101.calibration import Calibration, lerobot_calibrations, load_calibration
+from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.health import AT_GRIPPER_END
 from firstlaw.robots.so101.roll_call import roll_call
 

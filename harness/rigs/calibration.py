@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.rigs.calibration_file import parse_calibration
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.so101.calibration import Calibration, parse_calibration
+from firstlaw.robots.so101.calibration import Calibration
 
 _RESTORE_ATTEMPTS = 3
 _ENDING = [

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from PIL import Image
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.harness.rigs.file import RigFile
 from firstlaw.harness.rigs.taught import load_table
 from firstlaw.robots.cameras.camera import Camera, open_camera
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.so101.calibration import Calibration, load_calibration
+from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.roll_call import ServoReport, roll_call
 
 RATE_SAMPLE_S = 1.0

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.errors import CalibrationError, RigFault
-from firstlaw.robots.so101.calibration import Calibration, load_calibration
+from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.roll_call import roll_call
 
 DEVICES = Path("/dev")

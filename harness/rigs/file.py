@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import Form, choices_hint, plain_name
 from firstlaw.gate.yaml_files import read_form
+from firstlaw.harness.rigs.calibration_file import find_calibration, load_calibration
 from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
 from firstlaw.robots.joints import (
     DEFAULT_SPEED_DEG_S,
@@ -22,7 +23,7 @@ from firstlaw.robots.joints import (
     Pose,
 )
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
-from firstlaw.robots.so101.calibration import Calibration, find_calibration, load_calibration
+from firstlaw.robots.so101.calibration import Calibration
 
 MIN_SPEED_DEG_S = 5.0
 """A servo cannot creep much slower than 50 ticks a second."""

@@ -1,17 +1,13 @@
-"""lerobot's calibration files: finding them, refusing bad ones, and converting ticks."""
+"""An arm's calibration as lerobot defines it: each joint's range, and ticks to degrees."""
 
 import hashlib
 import json
-import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.joints import JOINTS, Limits, Pose
 
-MAX_BYTES = 65_536
 LAST_TICK = 4095
 TICKS_PER_DEG = LAST_TICK / 360
 """lerobot's scale, although a turn has 4096 ticks."""
@@ -29,13 +25,6 @@ _SPANS_DEG = {
 _FULL_TURN_DEG = 355
 # Cables or a clamp can shorten the pan. An even sweep to both sides still leaves its zero right.
 _LEAST_CENTRED_PAN_DEG, _CENTRED_DEG = 90, 15
-_FIELD_BOUNDS = {
-    "id": (1, len(JOINTS)),
-    "drive_mode": (0, 1),
-    "homing_offset": (-2047, 2047),
-    "range_min": (-9999, 9999),
-    "range_max": (-9999, 9999),
-}
 
 
 class Joint(NamedTuple):
@@ -96,9 +85,9 @@ class Calibration:
         return Calibration(self.path, (*arm, gripper._replace(drive_mode=1 - gripper.drive_mode)))
 
     def to_json(self) -> str:
-        entries = {
-            j.name: {field: getattr(j, field) for field in _FIELD_BOUNDS} for j in self.joints
-        }
+        entries = {joint.name: joint._asdict() for joint in self.joints}
+        for entry in entries.values():
+            del entry["name"]
         return json.dumps(entries, indent=4)
 
 
@@ -106,118 +95,8 @@ def servo_name(servo_id: int) -> str:
     return f"{JOINTS[servo_id - 1]} (servo {servo_id})"
 
 
-def load_calibration(path: Path) -> Calibration:
-    """Raises CalibrationError, naming every joint that cannot be trusted."""
-    try:
-        with path.open("rb") as file:
-            return Calibration(path, parse_calibration(file.read(MAX_BYTES + 1)))
-    except OSError as error:
-        raise CalibrationError(f"{path}: {error.strerror}. Check the path.") from None
-    except CalibrationError as error:
-        raise CalibrationError(f"{path}: {error}") from None
-
-
-def parse_calibration(data: bytes) -> tuple[Joint, ...]:
-    entries = _entries(data)
-    joints = tuple(_joint(name, entries[name]) for name in JOINTS)
-    if problems := [problem for joint in joints if (problem := _range_problem(joint))]:
-        cure = "start with each joint in the middle of its travel, then move it to both ends"
-        raise _refusal("; ".join(problems), f": {cure}")
-    return joints
-
-
-def lerobot_calibrations() -> list[Path]:
-    """Every follower calibration that lerobot has saved, its current folder first."""
-    return [path for folder in _lerobot_folders() for path in sorted(folder.glob("*.json"))]
-
-
-def find_calibration(lerobot_id: str) -> Path:
-    """The file that lerobot saved for `--robot.id`. Raises CalibrationError if there is none."""
-    saved = lerobot_calibrations()
-    for path in saved:
-        if path.stem == lerobot_id:
-            return path
-    known = ", ".join(dict.fromkeys(path.stem for path in saved))
-    cure = f"Choose from: {known}" if known else f"{RECALIBRATE}, or give the path of the file"
-    raise CalibrationError(
-        f"{_lerobot_folders()[0]}: no calibration has the lerobot id `{lerobot_id}`. {cure}."
-    )
-
-
-def _lerobot_folders() -> list[Path]:
-    folder = Path("~/.cache")
-    for variable, child in (
-        ("XDG_CACHE_HOME", "huggingface"),
-        ("HF_HOME", "lerobot"),
-        ("HF_LEROBOT_HOME", "calibration"),
-        ("HF_LEROBOT_CALIBRATION", "robots"),
-    ):
-        folder = Path(os.environ.get(variable) or folder) / child
-    return [folder.expanduser() / "so_follower", folder.expanduser() / "so101_follower"]
-
-
-def _entries(data: bytes) -> dict[str, Any]:
-    entries = _read_json(data)
-    if not isinstance(entries, dict):
-        raise _refusal("not a calibration, which has one entry for each joint")
-    if "calib_mode" in entries or "start_pos" in entries:
-        raise _refusal("this is lerobot's old format, which has no range for any joint")
-    wrong = [f"{name} is missing" for name in JOINTS if name not in entries]
-    unknown = [name for name in entries if name not in JOINTS]
-    wrong += [f"{name[:40]!r} is not a joint of the SO-101" for name in unknown[:6]]
-    if wrong:
-        raise _refusal("; ".join(wrong), ", or use the follower arm's file")
-    return entries
-
-
-def _refusal(problem: str, advice: str = "") -> CalibrationError:
-    return CalibrationError(f"{problem}. {RECALIBRATE}{advice}.")
-
-
-def _read_json(data: bytes) -> Any:
-    if len(data) > MAX_BYTES:
-        raise CalibrationError(f"over the limit of {MAX_BYTES:,} bytes. Is it the right file?")
-    try:
-        return json.loads(data, object_pairs_hook=_without_repeats)
-    except CalibrationError:
-        raise
-    except json.JSONDecodeError as error:
-        rest = error.doc[error.pos :][:20]
-        problem = f"line {error.lineno} is not valid JSON at {repr(rest) if rest else 'its end'}"
-        problem += " (JSON has no comments or trailing commas)"
-    except (ValueError, RecursionError):
-        problem = "not a calibration in UTF-8 JSON"
-    raise _refusal(problem, ", or copy lerobot's file again")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entries: dict[str, Any] = {}
-    for key, value in pairs:
-        name = key.strip().lower()
-        if name in entries:
-            raise CalibrationError(f"{name[:40]!r} is given twice. Keep one.")
-        entries[name] = value
-    return entries
-
-
-def _joint(name: str, entry: Any) -> Joint:
-    numbers = {}
-    for field, (low, high) in _FIELD_BOUNDS.items():
-        if not isinstance(entry, dict) or field not in entry:
-            raise _refusal(f"{name} has no {field}")
-        number = entry[field]
-        if isinstance(number, str) and re.fullmatch(r" *-?[0-9]{1,4} *", number):
-            number = int(number)
-        if isinstance(number, bool) or number not in range(low, high + 1):
-            found = f"{name}'s {field} is {json.dumps(number)[:40]}"
-            raise _refusal(f"{found}, not a whole number from {low} to {high}")
-        numbers[field] = int(number)
-    if numbers["id"] != (expected := JOINTS.index(name) + 1):
-        raise _refusal(f"{name} has id {numbers['id']}, but on an SO-101 it is {expected}")
-    return Joint(name, **numbers)
-
-
-def _range_problem(joint: Joint) -> str | None:
+def range_problem(joint: Joint) -> str | None:
+    """Why no healthy SO-101 has this range, or None if one may."""
     name, low, high = joint.name, joint.range_min, joint.range_max
     span_deg, (least_deg, most_deg) = joint.span / TICKS_PER_DEG, _SPANS_DEG[name]
     if name == "shoulder_pan" and abs(joint.value(LAST_TICK // 2)) <= _CENTRED_DEG:

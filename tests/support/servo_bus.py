@@ -253,8 +253,8 @@ class EmulatedTimeBus(Servos):
         super().__init__(*args, latency_s=latency_s, **options)
 
     def connect(self, speed_deg_s=45):
+        from firstlaw.harness.rigs.calibration_file import load_calibration
         from firstlaw.robots.so101.bus import Bus
-        from firstlaw.robots.so101.calibration import load_calibration
         from firstlaw.robots.so101.driver import So101
 
         return So101(

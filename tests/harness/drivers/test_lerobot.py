@@ -20,8 +20,8 @@ from firstlaw.harness.drivers.lerobot.cameras import SharedCamera
 from firstlaw.harness.drivers.lerobot.follower import Follower, TrialEnded
 from firstlaw.harness.drivers.lerobot.options import Options
 from firstlaw.harness.drivers.lerobot.units import ACTION_NAMES, Units
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.cameras.setup import CameraSetup
-from firstlaw.robots.so101.calibration import load_calibration
 from tests.harness.supervisor.test_stream import streaming
 from tests.harness.supervisor.test_watch import gloved_rig
 from tests.support.bench import Bench

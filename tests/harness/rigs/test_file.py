@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.harness.rigs.file import read_rig_file
 from firstlaw.robots.cameras.setup import CameraSetup
 from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.joints import FOLDED, Pose
-from firstlaw.robots.so101.calibration import load_calibration
 from tests.support.servo_bus import EXAMPLE_CALIBRATION
 
 LINES = {"port": "COM4", "calibration": "arm.json", "cameras": "{wrist: 0, fixed: 1}"}

@@ -176,7 +176,7 @@ MOVE_FOREVER = """
 import sys
 from pathlib import Path
 from firstlaw.robots.motion import MAX_SPEED_DEG_S, follow
-from firstlaw.robots.so101.calibration import load_calibration
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.so101.driver import open_arm
 
 with open_arm(sys.argv[1], load_calibration(Path(sys.argv[2])), MAX_SPEED_DEG_S) as arm:

@@ -6,9 +6,9 @@ import threading
 import pytest
 from pytest import approx
 
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.errors import CalibrationError, RigFault
 from firstlaw.robots.joints import FOLDED, Pose
-from firstlaw.robots.so101.calibration import load_calibration
 from firstlaw.robots.so101.driver import open_arm
 from tests.support.arm_contract import ArmContract, move
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, SYNC_READ, EmulatedTimeBus, ServoBus

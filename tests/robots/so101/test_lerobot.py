@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.joints import JOINTS, Pose
-from firstlaw.robots.so101.calibration import load_calibration
 from firstlaw.robots.so101.driver import open_arm
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
 

@@ -2,8 +2,8 @@ from unittest.mock import Mock
 
 from pytest import approx
 
+from firstlaw.harness.rigs.calibration_file import load_calibration
 from firstlaw.robots.joints import FOLDED, JOINTS
-from firstlaw.robots.so101.calibration import load_calibration
 from firstlaw.robots.so101.roll_call import roll_call
 from tests.support.servo_bus import ServoBus
 

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from firstlaw.robots.errors import CalibrationError
-from firstlaw.robots.so101.calibration import (
+from firstlaw.harness.rigs.calibration_file import (
     MAX_BYTES,
     find_calibration,
     lerobot_calibrations,
     load_calibration,
 )
+from firstlaw.robots.errors import CalibrationError
 from tests.support.arm_contract import move
 from tests.support.servo_bus import EXAMPLE_CALIBRATION, EmulatedTimeBus
 
@@ -115,6 +115,7 @@ def test_a_bad_joint_is_refused_naming_the_file_the_joint_and_the_cure(joint, fi
         ),
         (TEXT.replace("elbow_flex", "elbow"), "elbow_flex is missing; 'elbow' is not a joint"),
         (TEXT.replace("elbow_flex", "wrist_flex"), "'wrist_flex' is given twice"),
+        (TEXT.replace("elbow_flex", "Gripper"), "'gripper' is given twice"),
         (TEXT.replace('"range_min"', '"min"'), "shoulder_pan has no range_min"),
         (TEXT[:200], r"line \d+ is not valid JSON"),
         ("", "not valid JSON"),
