@@ -84,9 +84,9 @@ class Lying:
         low_m, high_m = track.bounds_m
         return self._overlapping(low_m - margin_m, high_m + margin_m, axes)
 
-    def within(self, track: Track, margin_m: float, mover: str) -> Iterator[str]:
-        """The things that the track comes within the margin of, but for the one that moves."""
-        found = {mover}
+    def within(self, track: Track, margin_m: float, ignored: Iterable[str]) -> Iterator[str]:
+        """The things that the track comes within the margin of."""
+        found = set(ignored)
         for name, box in self.near(track, margin_m):
             if name not in found and gaps_m(track, box, margin_m).min() < margin_m:
                 found.add(name)

@@ -1,6 +1,6 @@
 """Facts about a move: what the arm holds, what it comes near, and where things end up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -72,18 +72,23 @@ def _facts(scene: Scene, now: Whereabouts, move: Move) -> Iterator[Fact]:
     if closes(move.start, move.target) and not move.gripping:
         unheld += lying.snatched(path)
     unheld = [each for each in unheld if _has_shifted(scene, each)]
-    for mover, track in (("", path.boxes), *held.items(), *unheld):
-        yield from (does("Touches", name) for name in lying.within(track, TOUCH_MARGIN_M, mover))
+    yield from _touches(lying, [("", path.boxes), *held.items(), *unheld])
     for name, track in held.items():
         if _opens(move) and now.surely_held and lying.fall_m(name, track, scene.table) > DROP_M:
             yield does("Drops", name)
     for is_held, things in ((True, held.items()), (False, unheld)):
-        for thing, track in things:
-            for place in _places(lying, (thing, track), move, is_held):
-                pair = {thing, place}
-                taking_out = pair in scene.began_together and not (is_held and _opens(move))
-                if not (taking_out or pair in scene.aliases):
-                    yield does("Puts", thing, place)
+        for thing, place in _places(lying, things, move, is_held):
+            pair = {thing, place}
+            taking_out = pair in scene.began_together and not (is_held and _opens(move))
+            if not (taking_out or pair in scene.aliases):
+                yield does("Puts", thing, place)
+
+
+def _touches(lying: Lying, movers: Iterable[Shifted]) -> list[Fact]:
+    touched: list[str] = []
+    for mover, track in movers:
+        touched += [*lying.within(track, TOUCH_MARGIN_M, ignored=[mover, *touched])]
+    return [does("Touches", name) for name in touched]
 
 
 def _has_shifted(scene: Scene, shifted: Shifted) -> bool:
@@ -101,18 +106,19 @@ def _is_loose(move: Move) -> bool:
     return _opens(move) or (not move.gripping and move.target.gripper > OPENING_UNITS)
 
 
-def _places(lying: Lying, shifted: Shifted, move: Move, held: bool) -> Iterator[str]:
-    """Where a thing is put. Passing over a place does not put it there."""
-    thing, track = shifted
-    loose = _is_loose(move)
-    longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) * (held and loose)
-    found = {thing}
-    for name, box in lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, axes=2):
-        if name not in found and (
-            _may_fall_on(track, box) if held and loose else _arrives(track, box, held, move.passing)
-        ):
-            found.add(name)
-            yield name
+def _places(
+    lying: Lying, things: Iterable[Shifted], move: Move, held: bool
+) -> Iterator[tuple[str, str]]:
+    """Each thing with each place where it is put. Passing over a place does not put it there."""
+    may_fall, found = held and _is_loose(move), set[tuple[str, str]]()
+    for thing, track in things:
+        longest_fall_m = max(track.centres_m[..., 2].max() - lying.lowest_m, 0) * may_fall
+        for place, box in lying.near(track, PLACE_MARGIN_M + SCATTER * longest_fall_m, axes=2):
+            if place == thing or (thing, place) in found:
+                continue
+            if _may_fall_on(track, box) if may_fall else _arrives(track, box, held, move.passing):
+                found.add((thing, place))
+                yield thing, place
 
 
 def _may_fall_on(track: Track, place: Box) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,13 +13,15 @@ from firstlaw.gate.axioms import load_axioms, parse_fact
 from firstlaw.gate.model import Reply
 from firstlaw.harness.records.events import Surveyed
 from firstlaw.harness.rigs.sim import sim_rig
+from firstlaw.harness.supervisor import contact
 from firstlaw.harness.supervisor.check import Move
 from firstlaw.harness.supervisor.layers import SurveyCheck
 from firstlaw.harness.supervisor.move_facts import move_facts
+from firstlaw.harness.supervisor.scene import Sighting
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.frames import Frames, encode_jpeg
 from tests.fuzz.strategies import TEXT, altered, damaged, examples
-from tests.harness.supervisor.test_scene import at, taught
+from tests.harness.supervisor.test_scene import at, box, taught
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -70,8 +73,8 @@ def surveyed(text):
 
 def assert_sound(survey, scene):
     assert len(scene.obstacles().props) == len(survey.things)
-    for _, box in scene.obstacles().props:
-        assert np.isfinite(box.corners_m).all() and (box.half_size_m >= 0).all()
+    for _, seen in scene.obstacles().props:
+        assert np.isfinite(seen.corners_m).all() and (seen.half_size_m >= 0).all()
     facts = move_facts(scene, Move(at(-10, gripper=40), at(10), False, 1))
     assert all(parse_fact(str(fact)) == fact for fact in facts)
 
@@ -92,6 +95,17 @@ def test_any_outline_in_the_frame_gives_a_box(things):
 )
 def test_a_damaged_reply_is_an_error_or_a_sound_scene(text):
     assert_sound(*surveyed(text))
+
+
+def test_a_heap_of_things_costs_a_few_tests_for_each_pair(monkeypatch):
+    """A model that repeats itself lists one thing many times."""
+    scene, spy, count = taught({}, {}), Mock(wraps=contact.gaps_m), 20
+    scene.add([Sighting("cup", frozenset(), box(0, 0.02 + n / 1000)) for n in range(count)])
+    monkeypatch.setattr(contact, "gaps_m", spy)
+    monkeypatch.setattr("firstlaw.harness.supervisor.move_facts.gaps_m", spy)
+    facts = move_facts(scene, Move(at(-30), at(10), False, 1))
+    assert sum(fact.predicate == "Touches" for fact in facts) == count
+    assert spy.call_count < 5 * count**2
 
 
 def nested(depth):
