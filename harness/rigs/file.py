@@ -13,7 +13,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import Form, choices_hint, plain_name
 from firstlaw.gate.yaml_files import read_form
 from firstlaw.harness.rigs.calibration_file import find_calibration, load_calibration
-from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup, is_device_name
+from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup
 from firstlaw.robots.joints import (
     DEFAULT_SPEED_DEG_S,
     FOLDED,
@@ -242,7 +242,7 @@ def _setup(name: str, typed: _CameraForm, rig_path: Path) -> CameraSetup:
 def require_camera_files(rig: RigFile) -> None:
     """A file that is not there is a typing error, unlike a device that is unplugged."""
     for setup in (rig.wrist, rig.fixed):
-        if not is_device_name(setup.source) and not os.path.isfile(setup.source):  # noqa: PTH113
+        if not setup.live and not os.path.isfile(setup.source):  # noqa: PTH113
             cure = "Give a camera's index or device, or an image or video file."
             raise InputError(
                 f"{rig.path}: cameras.{setup.name}: there is no file {setup.source}. {cure}"

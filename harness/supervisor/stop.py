@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TextIO
 
-STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
-"""Each platform has some of these."""
+_SIGNAL_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+STOP_SIGNALS = [number for number in signals.Signals if number.name in _SIGNAL_NAMES]
+"""Those that this platform has."""
 KEY_CAUSE = "a key press"
 GO_PROMPT = "Stand clear. Type go to start; after that any key stops the arm: "
 
@@ -89,7 +90,7 @@ def _is_terminal(stream: TextIO | None) -> bool:
 @contextmanager
 def _signals_caught(stop: Stop) -> Iterator[None]:
     with ExitStack() as stack:
-        for number in (getattr(signals, name) for name in STOP_SIGNALS if hasattr(signals, name)):
+        for number in STOP_SIGNALS:
             before = signals.signal(number, lambda caught, _: stop.request_by_signal(caught))
             stack.callback(signals.signal, number, signals.SIG_DFL if before is None else before)
         yield

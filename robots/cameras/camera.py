@@ -20,19 +20,21 @@ from firstlaw.robots.cameras.capture import (
 )
 from firstlaw.robots.cameras.setup import MAX_LONG_SIDE, MAX_SHORT_SIDE, CameraSetup
 from firstlaw.robots.errors import RigFault
-from firstlaw.robots.frames import Image, encode_jpeg, is_black
+from firstlaw.robots.frames import Image, decode_image, encode_jpeg, is_black
 
 STALE_FRAMES = 6
 """OpenCV always queues about four frames. One more may be entering the queue, one leaving."""
 FROZEN_S = 2.0
+"""A camera that gives no new, lit picture for this long has failed."""
 OPENING_S = 15.0
 CLOSING_S = 5.0
 WARM_UP_S = 1.0
 """For the automatic exposure to settle."""
 IDLE_DECODE_S = 0.5
+"""A frame that nobody wants is still decoded this often, to notice a frozen or black camera."""
 RETRY_S = 0.05
 MAX_IMAGE_BYTES = 50_000_000
-IMAGE_SUFFIXES = (
+_STILL_SUFFIXES = (
     ".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".heic",
 )  # fmt: skip
 
@@ -65,12 +67,13 @@ class Camera(Protocol):
 def open_camera(setup: CameraSetup) -> AbstractContextManager[Camera]:
     """Call this on the main thread. It does not wait: faults come from `order` and `check`."""
     source = setup.source
-    if isinstance(source, Path) and not setup.live and source.suffix.lower() in IMAGE_SUFFIXES:
-        return nullcontext(_Still(setup, source))
-    return closing(_Stream(setup))
+    if isinstance(source, Path) and not setup.live and source.suffix.lower() in _STILL_SUFFIXES:
+        return nullcontext(_StillCamera(setup, source))
+    return closing(_VideoCamera(setup))
 
 
 def _shaped(image: Image, setup: CameraSetup) -> Image:
+    """Sized as the setup says, or else shrunk to the limit, and then turned."""
     height, width = image.shape[:2]
     scale = min(1.0, MAX_LONG_SIDE / max(width, height), MAX_SHORT_SIDE / min(width, height))
     size = setup.size or (max(1, round(width * scale)), max(1, round(height * scale)))
@@ -79,7 +82,7 @@ def _shaped(image: Image, setup: CameraSetup) -> Image:
     return cast(Image, cv2.rotate(image, _TURNS[setup.rotate_deg])) if setup.rotate_deg else image
 
 
-class _Still:
+class _StillCamera:
     """An image file, read again only when it changes."""
 
     def __init__(self, setup: CameraSetup, path: Path) -> None:
@@ -114,12 +117,9 @@ class _Still:
         return self._image
 
     def _read(self) -> Image:
-        # Not imread, which cannot open a path with non-ASCII letters on Windows.
-        with suppress(OSError, cv2.error):
+        with suppress(OSError, cv2.error, RigFault):
             if self._path.stat().st_size <= MAX_IMAGE_BYTES:
-                image = cv2.imdecode(np.fromfile(self._path, np.uint8), cv2.IMREAD_COLOR)
-                if image is not None:
-                    return cast(Image, image)
+                return decode_image(self._path.read_bytes())
         problem = "is not in a format that firstlaw reads, or is over 50 MB"
         raise RigFault(f"{self.setup} {problem}. Save it again as JPEG or PNG.")
 
@@ -133,8 +133,8 @@ class _Still:
         return status.st_size, status.st_mtime_ns, status.st_ino
 
 
-class _Stream:
-    """A thread takes every frame, so that none goes stale, and decodes only those wanted."""
+class _VideoCamera:
+    """A device or a video file. A thread grabs every frame, and decodes only those wanted."""
 
     def __init__(self, setup: CameraSetup) -> None:
         self.setup, self._live = setup, setup.live
@@ -144,7 +144,8 @@ class _Stream:
         self._image: Image | None = None
         self._lit: Image | None = None
         """The newest picture that is not black."""
-        self._frames = self._lit_frame = self._wanted_frame = 0
+        self._frames = self._lit_frame = self._ordered_frame = 0
+        """Frames are numbered as they are grabbed."""
         self._wanted_now = False
         self._decoded_at = self._watched_until = 0.0
         # OpenCV would print a warning for every failed frame, over the fault that names the cure.
@@ -164,7 +165,7 @@ class _Stream:
 
     def order(self) -> Callable[[], bytes]:
         with self._changed:
-            frame = self._wanted_frame = self._frames + 1 + (STALE_FRAMES if self._live else 1)
+            frame = self._ordered_frame = self._frames + 1 + (STALE_FRAMES if self._live else 1)
         return lambda: encode_jpeg(self._wait_for(frame))
 
     def latest(self, every_frame: bool = False) -> Image | None:
@@ -227,12 +228,12 @@ class _Stream:
                     self._publish(_shaped(image, self.setup))
 
     def _is_wanted(self, now: float) -> bool:
-        ordered = self._lit_frame < self._wanted_frame <= self._frames
+        ordered = self._lit_frame < self._ordered_frame <= self._frames
         overdue = now > self._decoded_at + IDLE_DECODE_S
         return ordered or overdue or self._wanted_now or now < self._watched_until
 
     def _publish(self, image: Image) -> None:
-        # Some drivers repeat their last buffer for ever. A live sensor does only when blinded.
+        # A frozen driver may repeat its last buffer. A working sensor repeats only a blank picture.
         repeated = self._live and self._image is not None and _same(image, self._image)
         if repeated and np.ptp(image[::8, ::8]) > 8:
             return

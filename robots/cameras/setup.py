@@ -8,13 +8,6 @@ MAX_LONG_SIDE, MAX_SHORT_SIDE = 1920, 1080
 DEFAULT_SIZE = (640, 480)
 
 
-def is_device_name(source: int | Path) -> bool:
-    if isinstance(source, int):
-        return True
-    names = str(source), os.path.realpath(source)
-    return any(name.startswith("/dev/") for name in names) and not source.is_file()
-
-
 class CameraSetup(NamedTuple):
     name: str
     source: int | Path
@@ -26,7 +19,11 @@ class CameraSetup(NamedTuple):
 
     @property
     def live(self) -> bool:
-        return is_device_name(self.source)
+        """A device, plugged in or not, rather than a file."""
+        if isinstance(self.source, int):
+            return True
+        in_dev = str(self.source).startswith("/dev/") or self.device.startswith("/dev/")
+        return in_dev and not self.source.is_file()
 
     @property
     def device(self) -> str:

@@ -37,7 +37,7 @@ _ENCODER = {
 
 
 class Film:
-    """Stamps each picture with the clock, so a slow machine drops frames but keeps true time."""
+    """Each frame carries its time, so a slow machine drops frames but keeps the video's speed."""
 
     def __init__(self, latest: Callable[[], Image | None], path: Path) -> None:
         self._latest, self._path = latest, path
@@ -71,7 +71,7 @@ class Film:
             return
         with closing(_Writer(file, opening[0][0])) as writer:
             writer.add(opening[0][0], 0)
-            while opening:
+            while opening:  # Popped, to free each picture.
                 writer.add(*opening.pop(0))
             for image, at_ms in pictures:
                 writer.add(image, at_ms)
@@ -121,6 +121,7 @@ class _Writer:
 
         unchanged = image is self._image
         self._image, self._at_ms = image, at_ms
+        # An unchanged picture is encoded once, as a keyframe, whose bytes are then repeated.
         if unchanged and self._keyframe:
             packet = av.Packet(self._keyframe)
             packet.stream, packet.is_keyframe = self._stream, True

@@ -30,15 +30,15 @@ class CameraPose:
     (Fitzgibbon, 2001), which has an exact inverse."""
 
     def __post_init__(self) -> None:
-        numbers = [self.focal_px, self.distortion, *np.ravel(self.position_m)]
-        if np.shape(self.position_m) != (3,) or not np.isfinite(numbers).all() or numbers[0] <= 0:
+        finite = np.isfinite([self.focal_px, self.distortion, *np.ravel(self.position_m)]).all()
+        if np.shape(self.position_m) != (3,) or not finite or self.focal_px <= 0:
             raise ValueError(
                 "CameraPose: give a focal_px above 0, a finite distortion, and a position_m that "
                 "is a flat array of three finite numbers."
             )
         turn = np.asarray(self.rotation)
-        square = turn.shape == (3, 3) and np.allclose(turn.T @ turn, np.eye(3), atol=0.01)
-        if not square or np.linalg.det(turn) < 0:
+        orthonormal = turn.shape == (3, 3) and np.allclose(turn.T @ turn, np.eye(3), atol=0.01)
+        if not orthonormal or np.linalg.det(turn) < 0:
             raise ValueError(
                 "CameraPose: rotation must be a 3x3 rotation matrix, whose columns are the "
                 "image's right, the image's down and the direction of view."

@@ -15,14 +15,18 @@ Tones = NDArray[np.float32]
 # The offset keeps the noise in dark pixels from looking like a large change.
 _TONES = np.log(np.arange(256, dtype=np.float32) + 12)
 _BLOWN_OUT = _TONES[240]
+# Differences of tone: 0.07 is about 7% more light, and 0.7 is twice as much.
 _LARGEST_EXPOSURE_STEP = 0.7
 _DEEPEST_SHADOW = 0.85
 _OTHER_COLOUR = 0.11
 _OTHER_SHADE = 0.07
 _SHARP = 0.07
-_TREMBLE_PX = 0.2
-_NOISE_LEVELS, _USUAL_NOISE = 7, 0.06
-_SOFT_PX = 41
+_USUAL_NOISE = 0.06
+
+_NOISE_LEVELS = 7
+"""A sensor's noise, of 255."""
+_SHAKE_PX = 0.2
+_SOFT_SHADOW_PX = 41
 
 
 def tones_of(image: Image, size_px: tuple[int, int]) -> Tones:
@@ -41,8 +45,8 @@ class ImageDifference:
         """What to subtract from the later tones to match the earlier."""
         change -= self.exposure
         # Each channel's change is only known to lie in a range. It is wider at the edge of a
-        # thing, where a tremble alters the pixel, and open where the channel is blown out.
-        slack = _TREMBLE_PX * cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        # thing, where camera shake alters the pixel, and open where the channel is blown out.
+        slack = _SHAKE_PX * cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3)))
         # Where both pictures are dark, a few levels of noise are a large ratio.
         slack += (_NOISE_LEVELS * np.exp(-np.maximum(earlier, later)) - _USUAL_NOISE).clip(0)
         self._least = np.where(earlier > _BLOWN_OUT, -np.inf, change - slack)
@@ -86,10 +90,11 @@ class ImageDifference:
     def _shade(self) -> Tones:
         """The change of brightness, less that of the wide surroundings, as from a soft shadow."""
         levels = cv2.convertScaleAbs(self._grey + 1, alpha=128)
-        soft = cv2.medianBlur(levels, _SOFT_PX).astype(np.float32) / 128 - 1
+        soft = cv2.medianBlur(levels, _SOFT_SHADOW_PX).astype(np.float32) / 128 - 1
         return self._surely_beyond(np.dstack([soft] * 3)) * self._visible
 
     def _surely_beyond(self, change: Tones | float) -> Tones:
+        """How far the possible range of each pixel's change lies from `change`."""
         return _grey(np.clip(change, self._least, self._most) - change)
 
 

@@ -15,7 +15,7 @@ _AREA_PX = 320 * 240
 _PATCH_PX = 44
 _SEARCH_PX = 7
 _SAME_PLACE_PX = 1.5
-# Correlations: of two patches that show one thing, and its lead over any other place.
+# A match needs this correlation, and this lead over the match at any other place.
 _ALIKE, _DISTINCT = 0.35, 0.025
 _ALIKE_ON_AVERAGE, _DISTINCT_ON_AVERAGE = 0.12, 0.012
 

@@ -22,7 +22,7 @@ _LEAST_TILT_DEG = 15
 _WORST_STRETCH = 0.04
 # As shares of the picture's longer side: about 0.8 and 3 pixels at 640x480.
 _WORST_CORNER_ERROR = 0.0012
-_SLID = 0.005
+_WORST_SLIDE = 0.005
 _ONLY_FOCAL_LENGTH_AND_K1 = (
     cv2.CALIB_USE_INTRINSIC_GUESS
     | cv2.CALIB_FIX_PRINCIPAL_POINT
@@ -33,7 +33,10 @@ _ONLY_FOCAL_LENGTH_AND_K1 = (
 
 
 class LaidSheet(NamedTuple):
-    """Where the sheet lies. As complex numbers, its place p is at x + iy = middle + square * p."""
+    """Where the sheet lies on the table.
+
+    Points are complex numbers, x + iy, so that multiplying by `square_m` both scales and turns.
+    """
 
     corners: SheetCorners
     """As the fixed camera shows it there."""
@@ -64,7 +67,7 @@ def require_unmoved(corners: SheetCorners, image: Image) -> None:
     """As far as the later `image` still shows the sheet."""
     later = find_sheet(image)
     slid_px = [math.dist(corners[place], later[place]) for place in later.keys() & corners.keys()]
-    if slid_px and np.median(slid_px) > _SLID * max(image.shape):
+    if slid_px and np.median(slid_px) > _WORST_SLIDE * max(image.shape):
         raise CalibrationError("The sheet or the camera has moved. Tape the sheet down.")
 
 

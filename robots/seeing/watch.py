@@ -4,8 +4,9 @@ An intruder comes in over the edge of the watched area. What the arm carries, dr
 next to the arm, and inside that edge. This is an extra stop, never a protective guard.
 """
 
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -30,9 +31,12 @@ _AREA_PX = 160 * 120
 _SMALLEST_PX = 25
 _SMALLEST_SHARP_PX = 12
 _SMALLEST_SHADOWY_PX = 120
+
 _NEAR_ARM_PX = 8
 _HANDLING_M = 0.12
+"""A change this close to the tool may be a thing that the arm has moved."""
 _MOVED_DEG = 1.0
+# The watched space: a sector round the pan axis, which lies this far ahead of the base's origin.
 _PAN_AXIS_M, _REACH_M, _REACH_DEG, _WATCHED_HEIGHT_M = 0.04, 0.45, 110, 0.1
 
 
@@ -59,11 +63,14 @@ class Watch:
         self._trail = _Trail(pose)
         self._arm = self._arm_at_first = arm_mask(self._camera, [pose])
         self._unseen = self._arm.copy()
-        self._followed_shades = np.zeros((2, *self._arm.shape), bool)
+        """What the arm has hidden in every frame so far."""
+        self._arm_shadows = np.zeros((2, *self._arm.shape), bool)
+        """At the last look: its shadow, and the lighter patch where its first shadow lay."""
         image = self._shrunk(image)
         self._landmarks = Landmarks(image, self._arm)
         self._first = self._latest = self._unmoved = tones_of(image, self._camera.size_px)
         self._expected = self._first.copy()
+        """The first frame, updated with what the arm has uncovered or moved."""
         self._unmoved_arm, self._unmoved_since_s = self._arm, float("inf")
         self._smallest_shadowy_px = 0
         self.still_s = 0.0
@@ -79,7 +86,7 @@ class Watch:
         self._arm, image = arm_mask(self._camera, shown), self._shrunk(image)
         self._latest = tones_of(image, self._camera.size_px)
         self._time_stillness(at_s)
-        if passed:  # Until the arm moves, its shadows do not.
+        if passed:  # Before the arm's first move, no change can be its shadow.
             self._smallest_shadowy_px = _SMALLEST_SHADOWY_PX
         if self._landmarks.find(image).camera_moved:
             return Change(True, self._outline_px(np.ones_like(self._arm)))
@@ -113,7 +120,7 @@ class Watch:
         return np.asarray(cv2.resize(image, (4 * width, 4 * height)), np.uint8)
 
     def _unexplained(self, passed: list[Pose]) -> Mask:
-        """Also updates the expected picture, with what the arm has uncovered or changed."""
+        """The changes that the arm did not make. Those that it made become expected."""
         visible = self._watched & ~self._arm
         difference = ImageDifference(self._expected, self._latest, visible & ~self._unseen)
         beside_arm = grown(self._arm | self._unseen, 2)
@@ -142,14 +149,17 @@ class Watch:
         """
         found = np.zeros_like(self._arm)
         shades = (difference.darker, self._arm), (difference.lighter, self._arm_at_first)
-        for (shade, arm), followed in zip(shades, self._followed_shades, strict=True):
-            from_arm = grown(arm, _NEAR_ARM_PX) | followed
-            followed[:] = False
+        for (shade, arm), shadow in zip(shades, self._arm_shadows, strict=True):
+            from_arm = grown(arm, _NEAR_ARM_PX) | shadow
+            shadow[:] = False
             for blob in _blobs(grown(_solid(shade), 1)):
                 if (blob & from_arm).any() or not (blob & self._edge).any():
-                    followed |= blob
-                elif difference.sharp[blob].sum() >= _SMALLEST_SHARP_PX:
-                    found |= blob & (blob.sum() >= self._smallest_shadowy_px)
+                    shadow |= blob
+                elif (
+                    blob.sum() >= self._smallest_shadowy_px
+                    and difference.sharp[blob].sum() >= _SMALLEST_SHARP_PX
+                ):
+                    found |= blob
         return found
 
     def _handled(self, poses: list[Pose]) -> Mask:
@@ -190,17 +200,21 @@ class _Trail:
 
         The second list is empty once the arm has rested for long enough, and been seen to.
         """
-        trail = self._poses.copy()
-        first_shown = max(sum(time_s <= at_s - LAG_S for time_s, _ in trail) - 1, 0)
-        poses = [pose for _, pose in trail]
-        for _ in range(sum(time_s <= at_s - SETTLING_S for time_s, _ in trail) - 1):
+        times_s, poses = zip(*self._poses.copy(), strict=True)
+        for _ in range(_index_at(times_s, at_s - SETTLING_S)):
             self._poses.popleft()
-        resting = len(trail) == 1 and trail[0][0] <= at_s - SETTLING_S
-        return _thinned(poses[first_shown:], 4), [] if resting else _thinned(poses, 10)
+        shown = _thinned(poses[_index_at(times_s, at_s - LAG_S) :], 4)
+        resting = len(poses) == 1 and times_s[0] <= at_s - SETTLING_S
+        return shown, [] if resting else _thinned(poses, 10)
 
 
-def _thinned(poses: list[Pose], step_deg: float) -> list[Pose]:
-    kept = poses[:1]
+def _index_at(times_s: Sequence[float], at_s: float) -> int:
+    """Of the last time up to `at_s`, or else of the first."""
+    return max(bisect_right(times_s, at_s) - 1, 0)
+
+
+def _thinned(poses: Sequence[Pose], step_deg: float) -> list[Pose]:
+    kept = [poses[0]]
     for pose in poses[1:]:
         if pose is poses[-1] or _apart_deg(pose, kept[-1]) >= step_deg:
             kept.append(pose)
@@ -225,7 +239,7 @@ def _arc_m(radius_m: float, each_way_deg: float, z_m: float) -> Array:
 
 
 def _solid(mask: Mask) -> Mask:
-    """Without the specks of noise, and the thin lines that a trembling camera leaves."""
+    """Without the specks of noise, and the thin lines that camera shake leaves."""
     return np.asarray(cv2.medianBlur(mask.view(np.uint8), 3), bool)
 
 

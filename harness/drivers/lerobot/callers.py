@@ -34,7 +34,8 @@ def driver_name() -> str | None:
         config = names.get("cfg")
         if policy := getattr(config, "policy", None):
             revision = getattr(policy, "pretrained_revision", None)
-            return f"policy {_place(policy.pretrained_path)}" + f"@{revision}" * bool(revision)
+            name = f"policy {_place(policy.pretrained_path)}"
+            return f"{name}@{revision}" if revision else name
         if deployment := getattr(getattr(config, "inference", None), "deployment", None):
             return f"remote policy {deployment}"
         if leader := getattr(config, "teleop", None):

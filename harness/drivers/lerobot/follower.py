@@ -77,6 +77,7 @@ class Follower:
         self._opened, self._closing = ExitStack(), threading.RLock()
         self._arm: Supervisor | None = None
         self._error_at_start: BaseException | None = None
+        """One that the caller was already handling when it connected, and so is no crash."""
 
     @property
     def connected(self) -> bool:
@@ -172,16 +173,11 @@ class Follower:
 
     @contextmanager
     def _call(self) -> Iterator[Supervisor]:
-        """Once the trial has ended this raises TrialEnded, except during a reset."""
+        """One of lerobot's calls. Raises TrialEnded once the trial has ended, except in a reset."""
         arm, keys = cast(Supervisor, self._arm), reset_keys()
         with self._signals.deferred():
             with suppress(Halted):
-                if crash := rollout_crash():
-                    arm.end("error", f"lerobot stopped: {crash}.")
-                layers = arm.trial.gate.layers
-                if keys is not None and "moves" in layers and "watch" not in layers:
-                    arm.end("stopped", _BLIND_TO_RESET)
-                arm.expect_changes(keys is not None)
+                _follow_command(arm, resetting=keys is not None)
             with suppress(Halted):
                 yield arm
             if arm.trial.ended is None:
@@ -211,6 +207,16 @@ class Follower:
         # The record cuts a stream into many moves, whose lines would drown lerobot's own.
         if not (isinstance(event, events.Moving) and event.turn is not None):
             self._view.watch(event, trial)
+
+
+def _follow_command(arm: Supervisor, resetting: bool) -> None:
+    """End the trial after a crash, or at a reset that the gate cannot see."""
+    if crash := rollout_crash():
+        arm.end("error", f"lerobot stopped: {crash}.")
+    layers = arm.trial.gate.layers
+    if resetting and "moves" in layers and "watch" not in layers:
+        arm.end("stopped", _BLIND_TO_RESET)
+    arm.expect_changes(resetting)
 
 
 def _require_usable(options: Options) -> None:

@@ -15,12 +15,12 @@ class SignalRelay:
     def __init__(self, stop: Stop, hold: Callable[[], None]) -> None:
         self._stop, self._hold = stop, hold
         self._before: dict[int, Any] = {}
-        self._calls = 0
-        self._waiting: list[int] = []
+        self._deferrals = 0
+        self._pending: int | None = None
 
     def catch(self) -> None:
         if threading.current_thread() is threading.main_thread():
-            for number in (getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)):
+            for number in STOP_SIGNALS:
                 self._before[number] = signal.signal(number, self._caught) or signal.SIG_DFL
 
     def restore(self) -> None:
@@ -30,20 +30,19 @@ class SignalRelay:
     @contextmanager
     def deferred(self) -> Iterator[None]:
         """A signal stops the arm at once, but interrupts no servo packet or write to the record."""
-        self._calls += 1
+        self._deferrals += 1
         try:
             yield
         finally:
-            self._calls -= 1
-            if self._waiting and not self._calls:
-                signal.raise_signal(self._waiting.pop())
+            self._deferrals -= 1
+            if not self._deferrals and (number := self._pending):
+                self._pending = None
+                signal.raise_signal(number)
 
     def _caught(self, number: int, _frame: object) -> None:
         self._stop.request_by_signal(number)
-        if self._calls:
-            self._waiting = [number]
-            return
-        with self.deferred():
-            self._waiting = [number]
-            self._hold()
-            self.restore()
+        self._pending = number
+        if not self._deferrals:
+            with self.deferred():  # Leaving it raises the signal again, for the earlier handler.
+                self._hold()
+                self.restore()

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, SupportsFloat
+from typing import SupportsFloat
 
 from firstlaw.robots.joints import JOINTS, Pose
-
-if TYPE_CHECKING:
-    from firstlaw.robots.so101.calibration import Calibration
+from firstlaw.robots.so101.calibration import Calibration
 
 ACTION_NAMES = tuple(f"{joint}.pos" for joint in JOINTS)
 
@@ -15,10 +13,12 @@ ACTION_NAMES = tuple(f"{joint}.pos" for joint in JOINTS)
 class Units:
     """Degrees, or -100 to 100 over each joint's range. The gripper is 0 to 100 either way."""
 
-    def __init__(self, calibration: "Calibration", use_degrees: bool) -> None:
+    def __init__(self, calibration: Calibration, use_degrees: bool) -> None:
         self._scales = dict.fromkeys(JOINTS, 1.0)
         self._spans = {"gripper": (0.0, 100.0)}
-        for joint in () if use_degrees else calibration.joints[:-1]:
+        if use_degrees:
+            return
+        for joint in calibration.joints[:-1]:
             deg_per_unit = joint.value(joint.range_max) / 100
             self._scales[joint.name] = -deg_per_unit if joint.drive_mode else deg_per_unit
             self._spans[joint.name] = (-100.0, 100.0)
@@ -31,11 +31,11 @@ class Units:
 
     def targets(self, action: Mapping[str, SupportsFloat]) -> dict[str, float]:
         """Like lerobot's follower, this passes over keys that do not end in `.pos`."""
-        named = {key[:-4]: float(value) for key, value in action.items() if key.endswith(".pos")}
-        return {
-            joint: self._in_span(joint, value) * self._scales.get(joint, 1.0)
-            for joint, value in named.items()
-        }
+        targets = {}
+        for key, value in action.items():
+            if (joint := key.removesuffix(".pos")) != key:
+                targets[joint] = self._in_span(joint, float(value)) * self._scales.get(joint, 1.0)
+        return targets
 
     def _in_span(self, joint: str, value: float) -> float:
         """lerobot's scales stop at their ends. What is not finite is left for the checks."""
