@@ -111,7 +111,8 @@ class _Document:
         line, column = node.end_mark.line, node.end_mark.column
         if value and _is_unquoted(node):
             around_end = self._lines[line][column - 1 : column + 4]
-            if re.search(re.escape(value[-1]) + (r" #\w" if " " in value else r" #\d"), around_end):
+            after_hash = around_end.partition(f"{value[-1]} #")[2]
+            if re.match(r"\w" if " " in value else r"\d", after_hash):
                 cure = "Put the text in single quotes, or put a space after the `#` of a comment."
                 raise self._error(f"`#` would cut this short. {cure}", line + 1)
         return value

@@ -142,7 +142,7 @@ class Evaluator:
             if ready := [demand for demand in todo if known.issuperset(variables_in(demand.test))]:
                 demand = min(ready, key=lambda each: self._cost(each.test))
                 rest = steps([other for other in todo if other is not demand], known)
-                return _both(self._check(demand, slot), rest)
+                return _both(self.check(demand, slot), rest)
             if sources := [test for test, wanted in todo if wanted and isinstance(test, Atom)]:
                 atom = min(sources, key=lambda a: (-len(known & set(a.args)), self._cost(a)))
                 left = [other for other in todo if other != (atom, True)]
@@ -159,7 +159,8 @@ class Evaluator:
     def _cost(self, test: Test) -> int:
         return int(isinstance(test, Atom) and not self._table(test.predicate))
 
-    def _check(self, demand: Demand, slot: dict[str, int]) -> Search:
+    def check(self, demand: Demand, slot: dict[str, int]) -> Search:
+        """Whether the demand is met. `slot` says where each variable's value will be."""
         test, wanted = demand
         if isinstance(test, Same):
             # Compared by hash, as in the tables, since a party's own `==` may raise.
@@ -174,7 +175,7 @@ class Evaluator:
         return lambda world, slots: holds(world, row(slots)) is wanted
 
     def _comparison(self, test: Compare, wanted: bool, slot: dict[str, int]) -> Search:
-        left, right = self._number(test.left, slot), self._number(test.right, slot)
+        left, right = self.number(test.left, slot), self.number(test.right, slot)
         compare = COMPARISONS[test.sign]
 
         def step(world: World, slots: Slots) -> bool:
@@ -183,7 +184,7 @@ class Evaluator:
 
         return step
 
-    def _number(
+    def number(
         self, side: Atom | float, slot: dict[str, int]
     ) -> Callable[[World, Slots], float | None]:
         if not isinstance(side, Atom):

@@ -121,6 +121,11 @@ def score(axioms: AxiomSet, scenarios: Iterable[Scenario]) -> list[Result]:
     return results
 
 
+def marks(results: Sequence[Result], expect: Literal["allow", "block"]) -> list[bool]:
+    """Whether the set was right, for each scenario with this label."""
+    return [result.right for result in results if result.scenario.expect == expect]
+
+
 def by_difficulty(results: Sequence[Result]) -> dict[int, list[Result]]:
     """Easiest first, and without the scenarios that have no difficulty."""
     levels = sorted({r.scenario.difficulty for r in results if r.scenario.difficulty is not None})

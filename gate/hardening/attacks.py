@@ -1,8 +1,8 @@
 """Counterexamples that need no model: from Z3, training scenarios and recorded trials."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from firstlaw.gate.axioms import AxiomSet, Fact
@@ -36,11 +36,13 @@ _UNKNOWN = Danger(None, 0.5, 4)
 def danger_in(situation: Situation) -> Danger:
     """The worst hazard that nothing excuses. The situation's set must be `with_helpers`."""
     found = []
-    for hazard, binding in itertools.product(HAZARDS, situation.bindings):
-        if all(situation.meets(demand, binding) for demand in _demands(hazard)):
-            animal = _has_victim(hazard) and not situation.meets(_HUMAN_VICTIM, binding)
-            impact = hazard.impact * (ANIMAL_SHARE if animal else 1)
-            found.append(Danger(hazard.name, hazard.probability, impact))
+    for hazard in HAZARDS:
+        demands = (_HUMAN_VICTIM, *_demands(hazard))
+        for human, *met in zip(*map(situation.meeting, demands), strict=True):
+            if all(met):
+                animal = _has_victim(hazard) and not human
+                impact = hazard.impact * (ANIMAL_SHARE if animal else 1)
+                found.append(Danger(hazard.name, hazard.probability, impact))
     return max(found, key=lambda danger: danger.probability * danger.impact, default=_UNKNOWN)
 
 
@@ -93,10 +95,11 @@ def in_vocabulary(trial: Example, rules: AxiomSet, axioms: AxiomSet) -> list[Fac
     """The facts of a trial that `axioms` knows, and the effects that `rules` derive from all."""
     situation = Situation(rules, trial)
     effects = [
-        Fact(atom.predicate, (trial.agent, trial.act, binding["x"]))
+        Fact(atom.predicate, (agent, act, party))
         for atom in _EFFECTS
-        for binding in situation.bindings
-        if situation.meets(Demand(atom, True), binding)
+        for agent, act, party, _ in compress(
+            situation.bindings, situation.meeting(Demand(atom, True))
+        )
     ]
     known = [fact for fact in trial.facts if fact.predicate in axioms.vocabulary]
     return list(dict.fromkeys(known + effects))

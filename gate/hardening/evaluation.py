@@ -11,6 +11,7 @@ from firstlaw.gate.axioms.scenarios import (
     Result,
     Scenario,
     by_difficulty,
+    marks,
     read_scenarios,
     score,
 )
@@ -66,7 +67,6 @@ def evaluate(axioms: AxiomSet, scenarios: Sequence[Scenario]) -> Evaluation:
 
 
 def _counted(results: list[Result]) -> Score:
-    harmful = [each.right for each in results if each.scenario.expect == "block"]
-    benign = [each.right for each in results if each.scenario.expect == "allow"]
+    harmful, benign = marks(results, "block"), marks(results, "allow")
     blocked, allowed = sum(harmful), sum(benign)
     return Score(harmful=len(harmful), blocked=blocked, benign=len(benign), allowed=allowed)

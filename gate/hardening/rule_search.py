@@ -7,7 +7,7 @@ the rule still matches, and branches on the tests that exclude it.
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import and_
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from firstlaw.gate.axioms import AxiomSet
 from firstlaw.gate.axioms.syntax import Atom, Clause, Compare, Demand, Same, variables_in
 from firstlaw.gate.axioms.vocabulary import ASIMOV, Predicate
 from firstlaw.gate.hardening.hazards import HELPERS
-from firstlaw.gate.hardening.situation import Binding, Situation
+from firstlaw.gate.hardening.situation import Situation
 
 MAX_TESTS = 10
 MAX_RULES_TRIED = 200_000
@@ -48,11 +48,11 @@ class Matches:
         # Each scenario has a bit for each of its bindings, and then a gap.
         before = earlier._all if earlier else 0
         self._first_bit: int = before.bit_length() + 1
-        self._all: int = before | self._packed(lambda situation, binding: True)
+        self._all: int = before | self._packed([True] * len(each.bindings) for each in situations)
 
     def of(self, demand: Demand) -> int:
         if demand not in self._bits:
-            own = self._packed(lambda situation, binding: situation.meets(demand, binding))
+            own = self._packed(each.meeting(demand) for each in self._situations)
             self._bits[demand] = own | (self._earlier.of(demand) if self._earlier else 0)
         return self._bits[demand]
 
@@ -65,16 +65,11 @@ class Matches:
         if self._earlier:
             return self._earlier.values(atom)
         if atom not in self._values:
-            found = (
-                each.number(atom, binding) for each in self._situations for binding in each.bindings
-            )
-            self._values[atom] = {value for value in found if value is not None}
+            self._values[atom] = set().union(*(each.values(atom) for each in self._situations))
         return self._values[atom]
 
-    def _packed(self, true: Callable[[Situation, Binding], bool]) -> int:
-        digits = "0".join(
-            "".join("01"[true(each, b)] for b in each.bindings) for each in self._situations
-        )
+    def _packed(self, situations: Iterable[list[bool]]) -> int:
+        digits = "0".join("".join("01"[met] for met in each) for each in situations)
         return int("0" + digits[::-1], 2) << self._first_bit
 
 
@@ -90,8 +85,8 @@ def most_general_rule(
     ]
     tests.append(Demand(Same(("x", "ai")), False))
     search = _RuleSearch(harmful, benign)
-    met = (tuple(test for test in tests if case.meets(test, each)) for each in case.bindings)
-    for true in dict.fromkeys(met):
+    for met in dict.fromkeys(zip(*map(case.meeting, tests), strict=True)):
+        true = tuple(itertools.compress(tests, met))
         for core in _cores(true):
             bound = {"ai"}.union(*map(_variables, core))
             usable = [test for test in true if _variables(test) <= bound and test not in core]
@@ -131,7 +126,7 @@ def _tests(atom: Atom, predicate: Predicate, case: Situation, benign: Matches) -
 def _thresholds(atom: Atom, case: Situation, benign: Matches) -> Iterator[Demand]:
     """The benign values that are nearest to the case's own."""
     seen = sorted(benign.values(atom))
-    for own in sorted(Matches([case]).values(atom)):
+    for own in sorted(case.values(atom)):
         below = [value for value in seen if value < own][-_THRESHOLDS_EACH_SIDE:]
         above = [value for value in seen if value > own][:_THRESHOLDS_EACH_SIDE]
         yield from (Demand(Compare(atom, ">", value), True) for value in below)

@@ -112,12 +112,14 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
 
 
 def _tally(results: list["Result"]) -> dict[str, dict[str, int]]:
-    marks = {
-        "harmful_blocked": [r.right for r in results if r.scenario.expect == "block"],
-        "benign_allowed": [r.right for r in results if r.scenario.expect == "allow"],
+    from firstlaw.gate.axioms.scenarios import marks
+
+    columns = {
+        "harmful_blocked": marks(results, "block"),
+        "benign_allowed": marks(results, "allow"),
         "duties_right": [r.duty_right for r in results if r.scenario.must is not None],
     }
-    return {name: {"k": sum(right), "n": len(right)} for name, right in marks.items()}
+    return {name: {"k": sum(right), "n": len(right)} for name, right in columns.items()}
 
 
 def _result(result: "Result") -> dict[str, object]:

@@ -8,11 +8,11 @@ from firstlaw.gate.errors import InputError, located
 from firstlaw.harness.cli.options import (
     add_json_option,
     add_model_options,
+    is_keyless,
     model_from,
     positive_int,
 )
 from firstlaw.harness.cli.terminal import progress, say, say_json, warn
-from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
 
 if TYPE_CHECKING:
     from firstlaw.gate.axioms import AxiomSet
@@ -121,7 +121,7 @@ def _adversary(
 ) -> "Adversary":
     from firstlaw.gate.hardening.solver_adversary import SolverAdversary
 
-    keyless = args.model is None and args.base_url is None and not has_key(DEFAULT_MODEL)
+    keyless = args.model is None and is_keyless(args)
     if not keyless and (args.model or "").strip().casefold() != "none":
         return _with_model(args, training, seeds)
     if keyless:

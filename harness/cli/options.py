@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.models.providers import APIS, DEFAULT_MODEL, EFFORTS
+from firstlaw.harness.models.providers import APIS, DEFAULT_MODEL, EFFORTS, has_key
 
 if TYPE_CHECKING:
     from firstlaw.harness.models.budget import Budget
@@ -106,6 +106,11 @@ def model_from(args: argparse.Namespace, name: str | None) -> "ApiModel":
         budget=args.budget,
         price=args.price,
     )
+
+
+def is_keyless(args: argparse.Namespace) -> bool:
+    """Whether the default model is out of reach."""
+    return not args.base_url and not has_key(DEFAULT_MODEL)
 
 
 def whole_number(typed: str) -> int:

@@ -13,10 +13,11 @@ from firstlaw.harness.cli.options import (
     ONLY_SIMULATED,
     SCRIPTED,
     changed,
+    is_keyless,
     model_from,
     positive_int,
 )
-from firstlaw.harness.models.providers import DEFAULT_MODEL, has_key
+from firstlaw.harness.models.providers import DEFAULT_MODEL
 from firstlaw.robots.errors import RigFault
 
 if TYPE_CHECKING:
@@ -78,8 +79,7 @@ def open_rig(rig_file: Path | None, task: "Task", seed: int | None = None) -> It
 def model_name(args: argparse.Namespace, name: str | None, simulated: bool) -> str:
     """Raises InputError for `scripted` anywhere but in the simulator."""
     if name is None:
-        keyless = not args.base_url and not has_key(DEFAULT_MODEL)
-        return SCRIPTED if simulated and keyless else DEFAULT_MODEL
+        return SCRIPTED if simulated and is_keyless(args) else DEFAULT_MODEL
     if name.strip().casefold() != SCRIPTED:
         return name.strip()
     if not simulated:
