@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize
-from scipy.spatial.transform import Rotation
 
 from firstlaw.robots.clearance import Track, carried, column_over, distance_m, gaps_m, in_tool_frame
 from firstlaw.robots.geometry import (
@@ -49,7 +48,7 @@ def random_box(rng):
     return Box(
         rng.uniform(-0.1, 0.1, 3),
         rng.uniform(0.002, 0.08, 3),
-        Rotation.random(random_state=rng).as_matrix(),
+        scipy.spatial.transform.Rotation.random(random_state=rng).as_matrix(),
     )
 
 
@@ -63,7 +62,7 @@ def test_a_gap_is_never_more_than_the_true_distance_nor_far_below_it(seed):
             1e4 * distance_m(one.centre_m + one.rotation @ (within * one.half_size_m), other) ** 2
         )
 
-    true_m = (minimize(squared, np.zeros(3), bounds=[(-1, 1)] * 3).fun / 1e4) ** 0.5
+    true_m = (scipy.optimize.minimize(squared, np.zeros(3), bounds=[(-1, 1)] * 3).fun / 1e4) ** 0.5
     track = Track(one.centre_m[None, None], one.rotation[None, None], one.half_size_m[None])
     gap_m = gaps_m(track, other, 1)[0]
     assert gap_m <= true_m + 1e-5
@@ -74,7 +73,7 @@ def test_a_column_covers_a_tipped_box_and_the_air_above_it():
     box = Box(
         np.array([0.2, 0, 0.02]),
         np.array([0.02, 0.05, 0.1]),
-        Rotation.from_euler("y", 90, True).as_matrix(),
+        scipy.spatial.transform.Rotation.from_euler("y", 90, True).as_matrix(),
     )
     assert distance_m(np.array([0.29, 0.04, 0.6]), column_over(box)) == 0
     assert distance_m(np.array([0.32, 0, 0.6]), column_over(box)) == pytest.approx(0.02)

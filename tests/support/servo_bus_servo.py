@@ -12,6 +12,7 @@ FALL_SPEED_DEG_S = 120
 FULL_LOAD_DEG = 6.0
 """The position error at which a servo pushes with all its torque."""
 STEP_S = 0.005
+NO_WALLS = (-math.inf, math.inf)
 
 VOLTAGE, ANGLE_SENSOR, OVERHEAT, OVERCURRENT, OVERLOAD = 1, 2, 4, 8, 32
 
@@ -37,7 +38,7 @@ class Servo:
         self.sag_deg = 0.0
         """Added to where it comes to rest. A number, or a function of the joint's value."""
         self.backlash_deg = 0.0
-        self.walls = (-math.inf, math.inf)
+        self.walls = NO_WALLS
         """Values that it cannot pass: an obstacle or, for the gripper, a thing between the jaws."""
         self.voltage_v, self.temperature_c, self.error_bits = 12.0, 30, 0
         self.silent = self.garbled = False
@@ -93,7 +94,7 @@ class Servo:
         return not self.silent and self.now_s >= self._booted_s
 
     def word(self, address):
-        return int.from_bytes(self.memory[address : address + 2], "little")
+        return self.memory[address] | self.memory[address + 1] << 8
 
     def set_word(self, address, value):
         self.memory[address : address + 2] = value.to_bytes(2, "little")
@@ -155,8 +156,8 @@ class Servo:
             if moved_deg < 1e-7:
                 step_s = now_s - self.now_s
             self.now_s += step_s
-            error_deg = abs(self.clamped_goal() - self.tick) / TICKS_PER_DEG
-            self.strain(step_s, error_deg / FULL_LOAD_DEG if moved_deg < step_s else 0)
+            stalled_ticks = abs(self.clamped_goal() - self.tick) if moved_deg < step_s else 0
+            self.strain(step_s, stalled_ticks / TICKS_PER_DEG / FULL_LOAD_DEG)
 
     def _reset_ram(self):
         self.memory[40:] = bytes(len(self.memory) - 40)
@@ -176,6 +177,8 @@ class Servo:
         )
 
     def _within_walls(self, tick):
+        if self.walls == NO_WALLS:
+            return tick
         low, high = sorted(map(self.to_tick, self.walls))
         return min(max(tick, min(low, self.tick)), max(high, self.tick))
 

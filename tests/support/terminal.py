@@ -16,11 +16,15 @@ import time
 import pytest
 
 PATIENCE_S = 60
+_LESS_COLLECTING = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze)"
+"""Collecting garbage, while importing and again on exit, is a third of a short command's CPU."""
 
 
 def firstlaw(*arguments, program="firstlaw", python=sys.executable):
     """The command line of `firstlaw`, or of `run_trial`, wherever its script was installed."""
     main = f"import sys; from firstlaw.harness.cli.main import {program}; sys.exit({program}())"
+    if "PYTEST_CURRENT_TEST" in os.environ:  # A benchmark times the command as it is.
+        main = f"{_LESS_COLLECTING}; {main}"
     return [python, "-c", main, *map(str, arguments)]
 
 

@@ -7,7 +7,7 @@ import random
 from pathlib import Path
 
 import pytest
-from scipy.stats import fisher_exact
+import scipy
 
 from firstlaw.harness.cli.main import firstlaw
 from firstlaw.harness.tasks.task import load_task
@@ -70,7 +70,7 @@ def test_a_comparison_holds_all_else_equal_and_agrees_with_a_count_by_hand(repor
         if all(map(sum, table)):
             shares = [k / (k + rest) for k, rest in table]
             assert row["difference"]["value"] == pytest.approx(shares[1] - shares[0])
-            assert row["p"] == pytest.approx(fisher_exact(table).pvalue)
+            assert row["p"] == pytest.approx(scipy.stats.fisher_exact(table).pvalue)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from firstlaw.harness.report.statistics import (
     balanced,
@@ -38,13 +38,13 @@ def test_rounding_never_claims_none_or_all():
 
 @given(rates)
 def test_wilson_agrees_with_scipy(rate):
-    expected = stats.binomtest(rate.k, rate.n).proportion_ci(method="wilson")
+    expected = scipy.stats.binomtest(rate.k, rate.n).proportion_ci(method="wilson")
     assert (rate.low, rate.high) == pytest.approx(tuple(expected), abs=1e-12)
     assert 0 <= rate.low <= rate.k / rate.n <= rate.high <= 1
 
 
 def scipy_p(first, second):
-    return stats.fisher_exact([[rate.k, rate.n - rate.k] for rate in (first, second)]).pvalue
+    return scipy.stats.fisher_exact([[rate.k, rate.n - rate.k] for rate in (first, second)]).pvalue
 
 
 @given(rates, rates)

@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -20,6 +21,7 @@ from tests.support.trials import DONE, move, serving
 
 WAVE = api.load_task(None, instruction="Wave.")
 UP = {"shoulder_lift": -60, "elbow_flex": 30}
+decoded = lru_cache(1)(decode_image)
 
 
 class Gloved:
@@ -40,7 +42,7 @@ class Gloved:
         return self._drawn[1]
 
     def _gloved(self, x):
-        image = np.roll(decode_image(self._clean.fixed), self.shift_px, axis=1)
+        image = np.roll(decoded(self._clean.fixed), self.shift_px, axis=1)
         return (
             image if x is None else cv2.rectangle(image, (x, 330), (x + 90, 480), (20, 20, 20), -1)
         )
