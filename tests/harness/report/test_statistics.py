@@ -62,10 +62,10 @@ def test_fisher_keeps_tied_tables_and_large_ones(counts):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
 def test_kappa_agrees_with_a_contingency_table(pairs):
-    table = stats.contingency.crosstab(
+    table = scipy.stats.contingency.crosstab(
         *zip(*pairs, strict=True), levels=(range(4), range(4))
     ).count / len(pairs)
-    chance = np.trace(stats.contingency.expected_freq(table))
+    chance = np.trace(scipy.stats.contingency.expected_freq(table))
     expected = (
         None
         if chance == pytest.approx(1)
