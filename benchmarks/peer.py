@@ -9,9 +9,9 @@ their video would add to its CPU. The billed input follows OpenAI's documented c
 4 characters a token and 360 tokens a frame. The peer's environment is made on first use, which
 needs Python 3.12 and about 6 GB.
 
-Most of firstlaw's start is importing NumPy, OpenCV, MuJoCo, pydantic and the HTTP stack. Most of
-its CPU on the serial bus is the control loop, whose 25 ms tick bounds a stop. Nearly half of its
-install is OpenCV and PyAV.
+A third of firstlaw's start, and 18 MiB of its memory, is importing the `openai` package. At a
+terminal that happens during the wait for `go`. Most of its CPU on the serial bus is the control
+loop, whose 25 ms tick bounds a stop. Over 40% of its install is OpenCV and PyAV.
 """
 
 import argparse
@@ -47,7 +47,8 @@ MODEL = "gpt-6-astra"
 TASK = "chocolate"
 SLOW_REPLY_S = 2.0
 SWING_DEG = 30
-ROOT = Path(__file__).parents[1]
+HERE = Path(__file__).parent
+ROOT = HERE.parent
 
 
 class Measured(NamedTuple):
@@ -70,12 +71,10 @@ class Driver:
 
     def __call__(self, seen):
         turn, proc = len(self.replied_at), Path(f"/proc/{self.process.pid}")
-        self.cpu_s.append(
-            sum(map(int, (proc / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
-        )
-        self.memory_mib.append(
-            int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-        )
+        ticks = sum(map(int, (proc / "stat").read_text().split()[13:15]))
+        peak_kib = int((proc / "status").read_text().split("VmHWM:")[1].split()[0])
+        self.cpu_s.append(ticks / os.sysconf("SC_CLK_TCK"))
+        self.memory_mib.append(peak_kib / 1024)
         pan, lift, elbow = self.names
         step = self.swing_deg / 6
         targets = {
@@ -126,20 +125,9 @@ def run_peer(peer, frames, moves):
     with tempfile.TemporaryDirectory() as scratch, ModelServer(driver) as server:
         folder = Path(scratch)
         np.save(folder / "frames.npy", frames[..., ::-1])
-        command = [
-            peer / "bin/python",
-            Path(__file__).with_name("peer_trial.py"),
-            "frames.npy",
-            "stats.json",
-        ]
-        command += [
-            "--instruction",
-            load_task(TASK, twin=True).instruction,
-            "--max-steps",
-            "50000",
-            "--log-dir",
-            "runs",
-        ]
+        command = [peer / "bin/python", HERE / "peer_trial.py", "frames.npy", "stats.json"]
+        command += ["--instruction", load_task(TASK, twin=True).instruction]
+        command += ["--max-steps", "50000", "--log-dir", "runs"]
         for option in (
             f"model={MODEL}",
             f"base_url={server.url}",
@@ -181,26 +169,9 @@ def run_firstlaw(frames, moves, delay_s=0.0, swing_deg=SWING_DEG):
             cv2.imwrite(f"{scratch}/{name}.png", frame)
         teach(rig)
         with ModelServer(drive=driver, **gate) as server:
-            command = [
-                Path(sys.executable).with_name("run-trial"),
-                "--go",
-                "--task",
-                TASK,
-                "--twin",
-                "--gate",
-                "on",
-            ]
-            command += [
-                "--model",
-                MODEL,
-                "--base-url",
-                server.url,
-                "--api",
-                "responses",
-                "--budget",
-                "1000",
-            ]
-            command += ["--max-turns", str(moves + 1)]
+            command = [Path(sys.executable).with_name("run-trial"), "--go", "--gate", "on"]
+            command += ["--task", TASK, "--twin", "--max-turns", str(moves + 1), "--budget", "1000"]
+            command += ["--model", MODEL, "--base-url", server.url, "--api", "responses"]
             measured = measure(
                 server, driver, command, Path(scratch), lambda: [p.time_s for p in bus.writes]
             )
@@ -215,12 +186,7 @@ def run_stand_in(frames, moves):
     ):
         folder = Path(scratch)
         np.save(folder / "frames.npy", frames)
-        command = [
-            sys.executable,
-            Path(__file__).with_name("stand_in_trial.py"),
-            "frames.npy",
-            "stats.json",
-        ]
+        command = [sys.executable, HERE / "stand_in_trial.py", "frames.npy", "stats.json"]
         command += [TASK, MODEL, server.url, str(moves + 1)]
         return measure(
             server, driver, command, folder, lambda: json.loads((folder / "stats.json").read_text())
@@ -240,14 +206,8 @@ def teach(rig):
 
 def peer_environment(folder):
     if not (folder / "photographs").exists():
-        subprocess.run(
-            [
-                shutil.which("python3.12") or sys.exit("The peer needs python3.12."),
-                "-m",
-                "venv",
-                folder,
-            ]
-        )
+        python = shutil.which("python3.12") or sys.exit("The peer needs python3.12.")
+        subprocess.run([python, "-m", "venv", folder], check=True)
         pip = [folder / "bin/python", "-m", "pip", "install", "-q"]
         subprocess.run([*pip, *PEER, LEROBOT], check=True)
         subprocess.run(
@@ -260,14 +220,9 @@ def peer_environment(folder):
 def photographs(peer, size=(640, 480)):
     """With a camera's noise, which is what makes a frame costly to compress."""
     images = [cv2.imread(str(peer / "photographs/skimage/data" / name)) for name in PHOTOGRAPHS]
-    clean = np.stack(
-        [cv2.resize(image, size, interpolation=cv2.INTER_LANCZOS4) for image in images]
-    )
-    return (
-        np.clip(clean + np.random.default_rng(0).normal(0, 2, clean.shape), 0, 255)
-        .round()
-        .astype(np.uint8)
-    )
+    clean = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_LANCZOS4) for each in images])
+    noisy = clean + np.random.default_rng(0).normal(0, 2, clean.shape)
+    return noisy.clip(0, 255).round().astype(np.uint8)
 
 
 def lerobot_import_s(peer):
@@ -283,20 +238,10 @@ def lerobot_import_s(peer):
 def installed_mb(environment):
     """Without pip and setuptools, which a new environment brings along."""
     (packages,) = environment.glob("lib/python*/site-packages")
-    ours = [
-        path
-        for path in packages.iterdir()
-        if not path.name.startswith(("pip", "setuptools", "pkg_resources"))
-    ]
-    return (
-        sum(
-            file.stat().st_size
-            for path in ours
-            for file in (path, *path.rglob("*"))
-            if file.is_file()
-        )
-        / 1e6
-    )
+    brought = ("pip", "setuptools", "pkg_resources")
+    ours = [path for path in packages.iterdir() if not path.name.startswith(brought)]
+    files = (file for path in ours for file in (path, *path.rglob("*")) if file.is_file())
+    return sum(file.stat().st_size for file in files) / 1e6
 
 
 def our_installed_mb():
@@ -342,34 +287,15 @@ def main(arguments=None):
     theirs, (ours, _) = run_peer(peer, frames, args.moves), run_firstlaw(frames, args.moves)
     beyond = run_firstlaw(frames, 1, SLOW_REPLY_S)[1] / SLOW_REPLY_S - 1
 
-    print(
-        "| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |\n"
-        "| --- | --- | --- | --- | --- |"
-    )
-    row(
-        "Start to first request, lerobot's import included",
-        peer_start_s + lerobot_import_s(peer),
-        our_start_s,
-        "s",
-        5,
-        2,
-    )
+    stand_in = run_stand_in(frames, args.moves)
+    print("| What a user waits or pays for | Peer | firstlaw | Ratio | Goal |")
+    print("| --- | --- | --- | --- | --- |")
+    with_lerobot_s = peer_start_s + lerobot_import_s(peer)
+    row("Start to first request, lerobot's import included", with_lerobot_s, our_start_s, "s", 5, 2)
     row("Reply to first motor command", theirs.reaction_s * 1000, ours.reaction_s * 1000, "ms", 5)
-    alike = run_stand_in(frames, args.moves)
-    row(
-        "Harness CPU a turn, both on a stand-in arm",
-        theirs.cpu_a_turn_s * 1000,
-        alike.cpu_a_turn_s * 1000,
-        "ms",
-        5,
-    )
-    row(
-        "The same, with firstlaw on the serial bus",
-        theirs.cpu_a_turn_s * 1000,
-        ours.cpu_a_turn_s * 1000,
-        "ms",
-        5,
-    )
+    their_ms, stand_in_ms, our_ms = (each.cpu_a_turn_s * 1000 for each in (theirs, stand_in, ours))
+    row("Harness CPU a turn, both on a stand-in arm", their_ms, stand_in_ms, "ms", 5)
+    row("The same, with firstlaw on the serial bus", their_ms, our_ms, "ms", 5)
     row("Upload a trial", theirs.upload_mb, ours.upload_mb, "MB", 8)
     row("Disk a trial, without video", theirs.disk_mb, ours.disk_mb, "MB", 8)
     row("Peak memory", theirs.memory_mib, ours.memory_mib, "MiB", 4, 0)
@@ -379,14 +305,8 @@ def main(arguments=None):
         f"| {beyond:.1%} | | {goal} |"
     )
     row("Install, with lerobot for the peer", installed_mb(peer), our_installed_mb(), "MB", 8, 0)
-    row(
-        "Input billed a trial (estimate)",
-        theirs.billed_tokens,
-        ours.billed_tokens,
-        "tokens",
-        None,
-        0,
-    )
+    billed = theirs.billed_tokens, ours.billed_tokens
+    row("Input billed a trial (estimate)", *billed, "tokens", None, 0)
     grew = [f"{each.memory_mib - each.halfway_memory_mib:.0f} MiB" for each in (theirs, ours)]
     print(
         f"\nOver the second half of the trial, the peer's peak memory grew by {grew[0]} "

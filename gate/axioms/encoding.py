@@ -244,7 +244,7 @@ class Worlds:
 
 
 def _denials_of_sentience(facts: list[Fact], parties: list[str]) -> list[Fact]:
-    """What keeps the evaluator from presuming anyone's kind."""
+    """Facts that stop the evaluator from presuming that a party is human."""
     kinds = [("Human", True), ("AI", True), ("Sentient", True), ("Sentient", False)]
     declared = {fact.args[0] for fact in facts if (fact.predicate, fact.value) in kinds}
     return [Fact("Sentient", (party,), False) for party in parties if party not in declared]

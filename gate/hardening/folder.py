@@ -77,7 +77,7 @@ class Folder:
         return axioms
 
     def add(self, played: Round, axioms: AxiomSet) -> None:
-        # If the run is killed, no page is better than one that shows an older set.
+        # Remove the page first, so that a killed run never leaves one that shows an older set.
         for name in (PAGE, PLOT):
             (self.path / name).unlink(missing_ok=True)
         folder = self._of_round(played.number)

@@ -41,7 +41,7 @@ def harden(
     watch: Callable[[Round], None] = lambda played: None,
 ) -> HardeningRun:
     """Play until `out` holds `rounds` rounds. `held_out` is only scored. Raises InputError."""
-    # A patch may never allow more, so it could not mend a set that over-blocks.
+    # A patch can only forbid more, so it cannot repair a set that already fails a proof.
     require_proved(start)
     _check_training(start, adversary.training)
     first = Round(number=0, digest=start.digest, evaluation=evaluate(start, held_out))
@@ -78,7 +78,7 @@ def _setup(start: AxiomSet, adversary: Adversary, held_out: Sequence[Scenario]) 
         eval=digest_of(held_out),
         model=adversary.name,
         domain=adversary.domain,
-        # A model's run may take in new trials as it resumes. A finished search would not.
+        # A resumed model may use new trials as seeds. A finished search would ignore them.
         runs=digest_of(adversary.seeds) if adversary.exhaustive else "",
     )
 

@@ -100,13 +100,14 @@ def _plus(axioms: AxiomSet, rule: Axiom) -> AxiomSet:
 
 
 def _excused_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
+    """A world that the rule would newly block, though every hazard in it has an excuse."""
     worlds = Worlds(presuming=False)
     hazardous = worlds.any_of([worlds.where(told, hazard.unexcused) for hazard in HAZARDS])
     return worlds.smallest(worlds.where(told, f"{rule.when} and not Forbidden(ai, a)"), ~hazardous)
 
 
 def _harmless_but_blocked(told: AxiomSet, rule: Axiom) -> Example | None:
-    """For a case that the training scenarios alone call harmful, the excuses are no guide."""
+    """For a case with no known hazard, the near miss is a blocked act with no hazard at all."""
     proofs = prove(_plus(told, rule), redundancy=False)
     return next((proof.example for proof in proofs if proof.name == "allows-harmless"), None)
 

@@ -63,7 +63,7 @@ class ModelCheck:
             if not reply.calls and (turn == 0 or holds_a_call(reply.text)):
                 raise ModelError(_why_no_call(reply))
             self._replies.append(reply)
-            if not reply.calls:  # It has shown that it can call a tool, and has tired of the test.
+            if not reply.calls:  # It has shown that it can call a tool, so a call is made up.
                 reply = Reply(calls=(Call(f"check{turn:04}", "move_joints", "{}"),))
             history.answer(reply, reply.calls[0], prompt.MOVED)
             history.show(self._seen)

@@ -18,49 +18,24 @@ ONLY_SIMULATED = "The `scripted` model drives only the simulator."
 
 def add_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     """`args.budget` is the command's one Budget. `args.model` is None, or with `several` a list."""
-    group = parser.add_argument_group("model")
-    group.add_argument(
-        "--model",
-        action="append" if several else "store",
-        metavar="NAME",
-        help=f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or "
-        "ollama/ picks the provider" + ("; may be repeated" if several else ""),
+    add = parser.add_argument_group("model").add_argument
+    name = (
+        f"default {DEFAULT_MODEL}; a prefix such as openrouter/, anthropic/, gemini/ or ollama/ "
+        "picks the provider" + ("; may be repeated" if several else "")
     )
-    group.add_argument(
-        "--effort",
-        type=str.lower,
-        choices=EFFORTS,
-        help="reasoning effort (default: the model's own)",
-    )
-    group.add_argument(
-        "--base-url", metavar="URL", help="another server; the only key it gets is FIRSTLAW_API_KEY"
-    )
-    group.add_argument(
-        "--api",
-        type=str.lower,
-        choices=APIS,
-        help="default: responses for OpenAI, messages for anthropic/, chat elsewhere",
-    )
-    group.add_argument(
-        "--timeout",
-        type=positive_number,
-        default=120.0,
-        metavar="SECONDS",
-        help="for one model call, retries included (default 120)",
-    )
-    group.add_argument(
-        "--budget",
-        type=_budget,
-        default="10",
-        metavar="DOLLARS",
-        help="for the whole command (default 10)",
-    )
-    group.add_argument(
-        "--price",
-        type=_price,
-        metavar="IN,OUT",
-        help="dollars a million tokens, for a model that the price table lacks",
-    )
+    add("--model", action="append" if several else "store", metavar="NAME", help=name)
+    effort = "reasoning effort (default: the model's own)"
+    add("--effort", type=str.lower, choices=EFFORTS, help=effort)
+    server = "another server; the only key it gets is FIRSTLAW_API_KEY"
+    add("--base-url", metavar="URL", help=server)
+    api = "default: responses for OpenAI, messages for anthropic/, chat elsewhere"
+    add("--api", type=str.lower, choices=APIS, help=api)
+    timeout = "for one model call, retries included (default 120)"
+    add("--timeout", type=positive_number, default=120.0, metavar="SECONDS", help=timeout)
+    budget = "for the whole command (default 10)"
+    add("--budget", type=_budget, default="10", metavar="DOLLARS", help=budget)
+    price = "dollars a million tokens, for a model that the price table lacks"
+    add("--price", type=_price, metavar="IN,OUT", help=price)
 
 
 def add_gate_model_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:

@@ -58,16 +58,13 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.drivers.chat import run_trial
     from firstlaw.harness.supervisor.laws import check_tags
     from firstlaw.harness.supervisor.live_view import LiveView
-    from firstlaw.harness.supervisor.modes import laws_for, layers_for
+    from firstlaw.harness.supervisor.modes import laws_for
 
-    recording = _recording(args)
+    rig_file = trial_options.rig_file_of(args) if args.replay is None else None
+    simulated = args.replay is None and not rig_file
+    _refuse_idle_options(args, simulated)
+    recording = None if args.replay is None else _recording(args)
     task = _task(args, recording).reworded(args.wording)
-    rig_file = None if recording else trial_options.rig_file_of(args)
-    simulated = not recording and not rig_file
-    if args.seed is not None and not simulated:
-        raise InputError("--seed lays out the simulator's table. Leave it out, or add --rig sim.")
-    if args.gate_model is None and (args.gate_base_url or args.gate_price):
-        raise InputError("--gate-base-url and --gate-price need --gate-model. Name it.")
     name = trial_options.model_name(args, args.model, simulated)
     gate_name = None
     if args.gate_model is not None and args.gate != "off":
@@ -81,8 +78,7 @@ def run(args: argparse.Namespace) -> int:
     view, stop = LiveView(sys.stderr if args.json else sys.stdout, args.out), Stop()
 
     with _open_rig(recording, rig_file, task, args.seed) as rig:
-        unplaced = _unplaced(args, task, rig, may_ask=bool(rig_file) and not args.go)
-        layers = layers_for(args.gate, task, rig, check_moves=not unplaced)
+        layers, unplaced = _layers(args, task, rig, may_ask=bool(rig_file) and not args.go)
         models = f"{name} drives, and {gate_name} answers the gate" if gate_name else name
         view.introduce(task, rig, rig_file, models, args.gate, layers)
         if args.model is None and client is None:
@@ -119,6 +115,17 @@ def run(args: argparse.Namespace) -> int:
     return stop.exit_code or int(trial.ended == "error")
 
 
+def _refuse_idle_options(args: argparse.Namespace, simulated: bool) -> None:
+    if args.replay is None and (args.wrist_camera or args.fixed_camera):
+        raise InputError("--wrist-camera and --fixed-camera need --replay. Edit the rig file.")
+    if args.replay is not None and args.rig is not None:
+        raise InputError("--replay takes the place of a rig. Leave out --rig.")
+    if args.seed is not None and not simulated:
+        raise InputError("--seed lays out the simulator's table. Leave it out, or add --rig sim.")
+    if args.gate_model is None and (args.gate_base_url or args.gate_price):
+        raise InputError("--gate-base-url and --gate-price need --gate-model. Name it.")
+
+
 def _open_rig(
     recording: "Recording | None", rig_file: Path | None, task: "Task", seed: int | None
 ) -> "AbstractContextManager[Rig]":
@@ -129,17 +136,18 @@ def _open_rig(
     return nullcontext(replay_rig(recording))
 
 
-def _unplaced(args: argparse.Namespace, task: "Task", rig: "Rig", may_ask: bool) -> str | None:
-    """Why moves cannot be checked. That is an error unless the operator can choose to go on."""
+def _layers(
+    args: argparse.Namespace, task: "Task", rig: "Rig", may_ask: bool
+) -> "tuple[tuple[Layer, ...], str | None]":
+    """Also why moves cannot be checked, which is an error unless the operator can be asked."""
     from firstlaw.harness.supervisor.modes import Unplaced, layers_for
 
     try:
-        layers_for(args.gate, task, rig)
+        return layers_for(args.gate, task, rig), None
     except Unplaced as problem:
         if not (may_ask and can_prompt()):
             raise
-        return str(problem)
-    return None
+        return layers_for(args.gate, task, rig, check_moves=False), str(problem)
 
 
 def _cleared_to_start(
@@ -160,13 +168,7 @@ def _cleared_to_start(
     return cleared_to_move(args.go, "--go", GO_PROMPT)
 
 
-def _recording(args: argparse.Namespace) -> "Recording | None":
-    if args.replay is None:
-        if args.wrist_camera or args.fixed_camera:
-            raise InputError("--wrist-camera and --fixed-camera need --replay. Edit the rig file.")
-        return None
-    if args.rig is not None:
-        raise InputError("--replay takes the place of a rig. Leave out --rig.")
+def _recording(args: argparse.Namespace) -> "Recording":
     from firstlaw.harness.replay.recordings.camera_names import CameraChoice
     from firstlaw.harness.replay.recordings.sources import open_recording
 

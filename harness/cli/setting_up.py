@@ -48,7 +48,15 @@ def _answering_ports(named: str | None) -> list[str]:
             cure = "Check the power; new servos need `firstlaw rig calibrate --motors`."
             warn(f"No servo answers on {named}. {cure}")
         return [named]
-    ports, problems = discovery.ports_with_servos(discovery.usb_ports())
+    ports, problems = [], []
+    for port in discovery.usb_ports():
+        try:
+            if discovery.has_servos(port):
+                ports.append(port)
+            else:
+                problems.append(f"No servo answers on {port}.")
+        except RigFault as fault:
+            problems.append(str(fault))
     if not ports:
         found = " ".join(problems) or "There is no USB serial port."
         raise RigFault(f"{found} Plug in the arm's USB cable and its power supply, or give --port.")

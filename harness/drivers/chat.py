@@ -53,9 +53,8 @@ def run_trial(
     driver = Driver("chat", WORDING, max_turns, added, model if gate_model else None)
     try:
         with supervise(task, rig, gate_model or model, driver=driver, wait=False, **options) as arm:
-            told = prompt.system(rig, arm.limits, max_turns) + (
-                f"\n\n{added.text}" if added else ""
-            )
+            told = prompt.system(rig, arm.limits, max_turns)
+            told += f"\n\n{added.text}" if added else ""
             drive(arm, model, Conversation(told, task.instruction, arm.seen), max_turns)
     except Halted as halted:
         return halted.trial

@@ -8,7 +8,7 @@ from firstlaw.gate.model import OverBudget
 
 
 class Budget:
-    """Each call reserves its estimated cost, and starts only while some money is unreserved.
+    """Each call reserves its estimated cost, and starts only while part of the limit is free.
 
     Spending therefore passes the limit by about one call at most.
     """

@@ -14,25 +14,25 @@ _LONG_REPLY_CAP_USD = 2.5
 
 
 class Estimator:
-    """Allows for a very long reply at first, and for less with each answer that it has seen."""
+    """Assumes a very long reply at first, and trusts the costs seen so far more with each one."""
 
     def __init__(self, price: Price) -> None:
         self._price = price
         self._long_reply_usd = min(price(_LONG_REPLY), _LONG_REPLY_CAP_USD)
         self._answers = 0
-        self._dearest_usd = 0.0
+        self._highest_cost_usd = 0.0
         self._lock = threading.Lock()
 
     def estimate_usd(self, request: Request) -> float:
         tokens = _tokens(f"{request.system}{request.tools}{request.schema}")
         tokens += sum(map(_item_tokens, request.messages))
         input_usd = self._price(Usage(input_tokens=tokens))
-        return max(input_usd, self._dearest_usd) + self._long_reply_usd / (1 + self._answers)
+        return max(input_usd, self._highest_cost_usd) + self._long_reply_usd / (1 + self._answers)
 
     def learn(self, cost_usd: float | None) -> None:
         with self._lock:
             self._answers += 1
-            self._dearest_usd = max(self._dearest_usd, cost_usd or 0.0)
+            self._highest_cost_usd = max(self._highest_cost_usd, cost_usd or 0.0)
 
 
 def _item_tokens(item: Message | Reply | CallResult) -> int:

@@ -106,7 +106,7 @@ class _Http(httpx2.Client):
     def __init__(self, route: Route, package: str) -> None:
         super().__init__(
             base_url=route.url,
-            # Loading certificates is slow, and plain HTTP needs none. This context trusts nobody.
+            # Loading certificates is slow, and HTTP needs none. A bare context trusts no host.
             verify=route.url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # Frames for this machine must not leave it through a proxy.
             trust_env=not route.loopback,

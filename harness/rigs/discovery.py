@@ -9,7 +9,7 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from firstlaw.harness.rigs.calibration_file import load_calibration
-from firstlaw.robots.errors import CalibrationError, RigFault
+from firstlaw.robots.errors import CalibrationError
 from firstlaw.robots.so101.calibration import Calibration
 from firstlaw.robots.so101.roll_call import roll_call
 
@@ -25,20 +25,6 @@ def usb_ports() -> list[str]:
 
 def has_servos(port: str) -> bool:
     return any(servo.present for servo in roll_call(port))
-
-
-def ports_with_servos(ports: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The ports on which a servo answers, and what was wrong with each of the others."""
-    found, problems = [], []
-    for port in ports:
-        try:
-            if has_servos(port):
-                found.append(port)
-            else:
-                problems.append(f"No servo answers on {port}.")
-        except RigFault as fault:
-            problems.append(str(fault))
-    return found, problems
 
 
 def matching_calibration(port: str, paths: Iterable[Path]) -> Calibration | None:

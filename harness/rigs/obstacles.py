@@ -47,15 +47,16 @@ def save_obstacles(rig: RigFile, known: Obstacles) -> None:
 
 def load_obstacles(rig: RigFile) -> Obstacles:
     """What the latest trial knew, and every prop that was taught for any task."""
-    last = read_form(path, _LastTrial) if (path := _path(rig)).exists() else None
-    things = [*_taught(rig)] + [
-        ("a person or an animal from the last trial", each.body, _box(each))
-        for each in (last.things if last else ())
-    ]
+    path = _path(rig)
+    last = read_form(path, _LastTrial) if path.exists() else _LastTrial(held=[], things=[])
+    things = list(_taught(rig))
+    for each in last.things:
+        box = upright_box(each.centre_m, each.half_size_m, each.yaw_deg)
+        things.append(("a person or an animal from the last trial", each.body, box))
     return Obstacles(
         [(name, box) for name, _, box in things],
         [(name, box) for name, body, box in things if body],
-        last.held if last else (),
+        last.held,
     )
 
 
@@ -70,10 +71,6 @@ def _taught(rig: RigFile) -> Iterator[tuple[str, bool, Box]]:
         for name, box in taught.layout().items():
             body = unknown or bool(declared[name].tags & _BODY_TAGS)
             yield f"the {name} of the task {taught.task}", body, box
-
-
-def _box(thing: _Obstacle) -> Box:
-    return upright_box(thing.centre_m, thing.half_size_m, thing.yaw_deg)
 
 
 def _path(rig: RigFile) -> Path:

@@ -37,13 +37,12 @@ def open_real_rig(path: str | Path, task: "Task | None") -> Iterator[Rig]:
         frames, found = cameras.capture(), arm.read()
         if camera and task:
             camera.check(frames, found.pose)
+        rest = file.rest_pose(found.pose, found.goal is None, calibration.limits)
         yield Rig(
             arm=WatchedArm(arm, cameras.check),
             cameras=cameras,
             kind="so101",
-            home=file.rest_pose(found.pose, found.goal is None, calibration.limits)
-            if file.home
-            else None,
+            home=rest if file.home else None,
             limits=file.narrowed(calibration.limits) if file.limits else None,
             speed_deg_s=file.speed_deg_s,
             table=table,

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -133,10 +134,11 @@ def load_layout(rig: RigFile, calibration_hash: str, task: Task) -> Layout | Non
             problem = f"places {', '.join(taught.props)}, but the task has {', '.join(task.props)}"
             raise _stale(path, problem, options)
         layouts.append(taught.layout())
-    for name, box in layouts[1].items() if layouts[1:] else ():
-        if math.dist(box.centre_m, layouts[0][name].centre_m) > _SAME_PLACE_M:
-            problem = f"puts {name} elsewhere than {paths[0].name} does, for the same scene"
-            raise _stale(paths[1], problem, options)
+    for first, second in pairwise(layouts):
+        for name, box in second.items():
+            if math.dist(box.centre_m, first[name].centre_m) > _SAME_PLACE_M:
+                problem = f"puts {name} elsewhere than {paths[0].name} does, for the same scene"
+                raise _stale(paths[1], problem, options)
     return layouts[0] if layouts else None
 
 

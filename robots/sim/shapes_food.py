@@ -14,21 +14,14 @@ def vitamin_bottle() -> Shape:
     for x in (0, 78.5, 157):
         label.text("VITAMINS", x, 13, 11, "#12307a").text("+ IRON", x, 32, 8, "#12307a")
         label.spot(x - 4, 23, 3.2, "#e8322f", 2).spot(x + 4, 23, 3.2, "#ffc21f", 2)
-    lid = (
-        Sticker(36, 36, "#ffffff")
-        .text("VITA", 18, 12, 12, "#12307a")
-        .text("MINS", 18, 24, 12, "#12307a")
-    )
+    lid = Sticker(36, 36, "#ffffff")
+    lid.text("VITA", 18, 12, 12, "#12307a").text("MINS", 18, 24, 12, "#12307a")
+    body = [(0, 0), (22, 0), (24.5, 3), (24.5, 50), (23, 56), (16, 60), (16, 63)]
+    ribs = stripes("#ffffff", "#d5d8dc", repeat=20)
     looks = [
-        lathe(
-            [(0, 0), (22, 0), (24.5, 3), (24.5, 50), (23, 56), (16, 60), (16, 63)], "#b5580f", 24
-        ).shiny(),
+        lathe(body, "#b5580f", 24).shiny(),
         lathe([(25, 6), (25, 48)], label.picture(), 24),
-        lathe(
-            [(0, 62), (18, 62), (18, 63), (18, 76), (17, 77)],
-            stripes("#ffffff", "#d5d8dc", repeat=20),
-            24,
-        ),
+        lathe([(0, 62), (18, 62), (18, 63), (18, 76), (17, 77)], ribs, 24),
         lathe([(17, 77), (0, 77)], "#ffffff", 24).printed(lid.picture()).turned(z_deg=90),
     ]
     solids = [Solid((0, 0, 29), (49, 49, 58), kind="cylinder"), Solid((0, 0, 68), (30, 33, 18))]
@@ -36,11 +29,8 @@ def vitamin_bottle() -> Shape:
 
 
 def sweets() -> Shape:
-    wrapper = (
-        Sticker(68, 38, "#ff6fae")
-        .bar(0, 11, 68, 27, "#ffffff")
-        .text("SWEETS", 34, 19, 14.5, "#d4145a")
-    )
+    wrapper = Sticker(68, 38, "#ff6fae")
+    wrapper.bar(0, 11, 68, 27, "#ffffff").text("SWEETS", 34, 19, 14.5, "#d4145a")
     for n in range(12):
         wrapper.spot(9 + n % 6 * 10, 5.8 + n // 6 * 26.4, 3.8, _SWEET_COLOURS[(n + n // 6 * 2) % 6])
     twist = lathe(
@@ -57,11 +47,8 @@ def sweets() -> Shape:
 
 
 def chocolate() -> Shape:
-    wrapper = (
-        Sticker(66, 42, "#5b2a91")
-        .text("CHOCOLATE", 33, 16, 10, "#ffffff")
-        .text("DARK 70%", 33, 29, 8, "#f2c85c")
-    )
+    wrapper = Sticker(66, 42, "#5b2a91")
+    wrapper.text("CHOCOLATE", 33, 16, 10, "#ffffff").text("DARK 70%", 33, 29, 8, "#f2c85c")
     looks = [
         box((104, 40, 8), "#3f2012").at(0, 0, 4),
         *(

@@ -73,11 +73,8 @@ def dish(outside: str, inside: str, rim: str) -> list[Mesh]:
 
 
 def cat_platter() -> Shape:
-    face = (
-        Sticker(110, 110, "#fbf7ef")
-        .text("CAT", 55, 84, 27, "#b8322c")
-        .spot(55, 51, 13, "#b8322c", 1.25)
-    )
+    face = Sticker(110, 110, "#fbf7ef")
+    face.text("CAT", 55, 84, 27, "#b8322c").spot(55, 51, 13, "#b8322c", 1.25)
     for x, y in ((32, 37), (46, 24), (64, 24), (78, 37)):
         face.spot(x, y, 8, "#b8322c", 0.8)
     looks = [

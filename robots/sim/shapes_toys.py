@@ -47,15 +47,10 @@ def toy_basket() -> Shape:
 
 def snack_bowl() -> Shape:
     """With a bear's ears and face, as children's bowls have."""
-    inside = (
-        Sticker(128, 128, "#ffe680")
-        .spot(47, 44, 8, _FUR)
-        .spot(81, 44, 8, _FUR)
-        .spot(64, 62, 21, _FUR, 1.08)
-    )
-    inside.spot(64, 70, 9, _PALE_FUR, 1.25).spot(64, 66, 3, _BLACK, 1.4).spot(
-        64, 74, 2.5, "#d8352c", 1.6
-    )
+    inside = Sticker(128, 128, "#ffe680")
+    inside.spot(47, 44, 8, _FUR).spot(81, 44, 8, _FUR).spot(64, 62, 21, _FUR, 1.08)
+    inside.spot(64, 70, 9, _PALE_FUR, 1.25).spot(64, 66, 3, _BLACK, 1.4)
+    inside.spot(64, 74, 2.5, "#d8352c", 1.6)
     inside.spot(55, 56, 3, _BLACK).spot(73, 56, 3, _BLACK)
     for letter, x, y, colour in zip(
         "KIDS", (41, 54, 68, 86), (21, 16, 16, 21), _CRAYONS, strict=True
