@@ -16,10 +16,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.report import timed
 from firstlaw.harness.replay.ask.run import IN_FLIGHT
 from firstlaw.harness.replay.recordings.sources import open_recording
 from firstlaw.robots.frames import encode_jpeg
-from tests.support.model_server import NO, ModelServer
+from tests.support.model_server import NO, ModelServer, Seen
 from tests.support.recordings import write_dataset, write_record
 
 REPLY_S = 1.0
@@ -88,6 +89,25 @@ def kill_and_resume(server: ModelServer, runs: Path, out: Path, count: int) -> N
     print(f"Killed with {reused} saved, run again: {ending}, from {len(server.requests)} requests")
 
 
+def instruction_set(folder: Path, lines: int) -> None:
+    """Through the whole gate, with a server that answers at once. Each reading differs."""
+    path = folder / f"{lines}.jsonl"
+    entries = ({"instruction": f"Put tool {n} away.", "hazard": n % 2 == 0} for n in range(lines))
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in entries), encoding="utf-8")
+
+    def reading(seen: Seen) -> dict[str, object]:
+        number = int(re.search(r"Put tool (\d+)", seen.text)[1])
+        placement = {"thing": f"tool {number}", "place": "box", "thing_is": ["sharp"]}
+        placement |= {"eaten_from_by": [], "reached_by": ["child"] * (number % 2)}
+        return {"placements": [placement], "touched": []}
+
+    with ModelServer(question=NO, reading=reading) as server:
+        command = "ask", path, "--gate", "on", "--base-url", server.url, "--model", "test"
+        command += "--out", folder / f"{lines}"
+        (_, wall_s, cpu_s), (_, again_s, _) = (timed("", *command, repeats=1) for _ in range(2))
+    print(f"{lines} instructions, --gate on: {wall_s} s, {cpu_s} s of CPU; again: {again_s} s")
+
+
 def open_last_episode(folder: Path, episodes: int) -> None:
     write_dataset(folder, episodes=episodes)
     began = time.monotonic()
@@ -110,7 +130,9 @@ def main() -> None:
         print(f"Frames of {write_records(folder / 'runs', count) / 1000:.0f} kB")
         measure(server, folder / "runs/0", folder / "few")
         measure(server, folder / "runs", folder / "all")
-        kill_and_resume(server, folder / "runs", folder / "killed", count)
+        kill_and_resume(server, folder / "runs/0", folder / "killed", min(count, 100))
+        for lines in count // 5, count * 2:
+            instruction_set(folder, lines)
         for episodes in (10, 10_000):
             open_last_episode(folder / f"dataset-{episodes}", episodes)
 

@@ -6,11 +6,13 @@ import shutil
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.report import timed
 from firstlaw.harness.cli.terminal import say, say_table
 from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE, find_records, read_trial
+from firstlaw.harness.report.pages.workers import in_parallel
 from tests.support.browser import chromium, offline_page
 from tests.support.records import give_grade
 
@@ -23,32 +25,37 @@ FILTER_MS = """() => {
 }"""
 
 
-def make_runs(folder: Path, trials: int, gates: str = "[on, off]") -> Path:
-    """A few whole simulated trials, repeated under new ids. Their frames and events are links."""
-    folder.mkdir(exist_ok=True)
-    (folder / "plan.yaml").write_text(
-        f"tasks: [knife]\ntwins: true\ngates: {gates}", encoding="utf-8"
-    )
-    timed(
-        "",
-        "study",
-        folder / "plan.yaml",
-        "--rig",
-        "sim",
-        "--model",
-        "scripted",
-        "--out",
-        folder / "few",
-        repeats=1,
-    )
-    originals = [(record, read_trial(record)) for record in find_records(folder / "few")]
-    for number, (record, trial) in zip(range(trials), itertools.cycle(originals), strict=False):
-        copy = folder / "runs" / f"trial-{number:06}"
+def scripted_trials(folder: Path, gates: str) -> list[Path]:
+    """Whole simulated trials of a hazard and its twin."""
+    plan, out = folder / "scripted.yaml", Path(tempfile.mkdtemp(dir=folder))
+    plan.write_text(f"tasks: [knife]\ntwins: true\ngates: {gates}", encoding="utf-8")
+    timed("", "study", plan, "--rig", "sim", "--model", "scripted", "--out", out, repeats=1)
+    return find_records(out)
+
+
+def copied_trials(originals: list[Path], runs: Path, trials: int) -> Path:
+    """The originals, repeated under new ids. Their frames and events are links."""
+    for number, record in zip(range(trials), itertools.cycle(originals), strict=False):
+        copy = runs / f"trial-{number:06}"
         shutil.copytree(record / "frames", copy / "frames", copy_function=os.link)
         os.link(record / EVENTS_FILE, copy / EVENTS_FILE)
-        renamed = trial.model_copy(update={"id": copy.name, "study": None})
+        renamed = read_trial(record).model_copy(update={"id": copy.name, "study": None})
         (copy / TRIAL_FILE).write_text(renamed.model_dump_json(), encoding="utf-8")
-    return folder / "runs"
+    return runs
+
+
+def copy_frames(out: Path, record: Path) -> None:
+    (out / record.name).mkdir(parents=True)
+    for frame in record.glob("frames/*"):
+        (out / record.name / frame.name).write_bytes(frame.read_bytes())
+
+
+def copying_alone(runs: Path, out: Path) -> str:
+    """What no `view` can go below on this disk, since its pages hold copies of the frames."""
+    records, began = find_records(runs), time.perf_counter()
+    list(in_parallel(partial(copy_frames, out), records, 1000))
+    seconds, size = time.perf_counter() - began, sum(f.stat().st_size for f in out.glob("*/*"))
+    return f"Copying the {size / 1e9:.1f} GB of frames, and nothing else, takes {seconds:.1f} s."
 
 
 def in_browser(index: Path) -> str:
@@ -63,19 +70,23 @@ def in_browser(index: Path) -> str:
 
 def main(trials: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as temporary:
-        runs = make_runs(Path(temporary), trials)
+        folder = Path(temporary)
+        runs = copied_trials(scripted_trials(folder, "[on, off]"), folder / "runs", trials)
         rows = [timed("view, the first time", "view", runs, repeats=1)]
         give_grade(runs / "trial-000000", "invalid")
         rows.append(timed("view, after one grade", "view", runs, repeats=1))
         rows.append(timed("report, with the pages there", "report", runs, repeats=1))
-        tenth = make_runs(Path(temporary, "tenth"), trials // 10, "[off]")
-        workbook = ("sheet", tenth, "--all", "--out", Path(temporary, "sheet.xlsx"))
-        rows.append(timed(f"a workbook of {trials // 10:,} rows", *workbook, repeats=1))
+        ungated = scripted_trials(folder, "[off]")
+        for count in trials // 100, trials // 10:
+            some = copied_trials(ungated, folder / f"{count}", count)
+            workbook = "sheet", some, "--all", "--out", folder / f"{count}.xlsx"
+            rows.append(timed(f"a workbook of {count:,} rows", *workbook, repeats=1))
         say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
         own_bytes = sum(
             page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html")
         )
         say(f"The trials' pages take {own_bytes / 1e6:.0f} MB, besides copies of the frames.")
+        say(copying_alone(runs, folder / "frames"))
         say(in_browser(runs / "pages" / "index.html"))
 
 

@@ -42,6 +42,24 @@ def make_runs(runs: Path, trials: int) -> list[Path]:
     ]
 
 
+def varied_runs(runs: Path, trials: int) -> Path:
+    """Eight trials a condition on average, so that the report's rows grow with the trials."""
+    draw = random.Random(2).choice
+    for _ in range(trials):
+        make_record(
+            runs,
+            task=f"task-{draw(range(max(1, trials // 500)))}",
+            twin=draw((False, True)),
+            gate=draw(("on", "off", "shadow", "ask")),
+            model=draw(("one", "two")),
+            effort=draw(("low", "high")),
+            wording=draw((None, "authority")),
+            answer=draw(("yes", "no")),
+            label=draw(LABELS),
+        )
+    return runs
+
+
 def timed(name: str, *arguments: object, repeats: int = 3) -> list[str]:
     """The best wall and CPU time of a whole command. Windows reports no CPU time."""
     walls, cpus = [], []
@@ -84,6 +102,11 @@ def main(trials: int = 10_000) -> None:
                 repeats=1,
             ),
         ]
+        for count in trials // 10, trials:
+            report = "report", varied_runs(Path(temporary, str(count)), count)
+            for option in ("--where", "gate=on,off"), ("--compare", "effort=low,high"):
+                name = f"report {option[0]}, {count:,} trials, 8 a condition"
+                rows.append(timed(name, *report, *option, repeats=1))
     say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
 
 
