@@ -76,17 +76,17 @@ class Design:
         return hashlib.sha256(json.dumps(self.settings).encode()).hexdigest()
 
     def driving(self) -> dict[Setting, Prompt | None]:
-        return {
-            Setting(model, self.rig, self.prompts_hash, effort, "chat", *_levels(system)): system
-            for (model, effort), system in product(self.drivers, self.plan.systems)
-        }
+        found = {}
+        for (model, effort), system in product(self.drivers, self.plan.systems):
+            name, digest = _levels(system)
+            setting = Setting(model, self.rig, self.prompts_hash, effort)
+            found[setting._replace(system=name, system_hash=digest)] = system
+        return found
 
     def gating(self) -> dict[GateSetup, QuestionPrompt | None]:
         """A factor does not multiply a mode in which it has no effect."""
-        found = {}
-        for mode, model, question in product(
-            self.plan.gates, self.gate_models, self.plan.questions
-        ):
+        found, plan = {}, self.plan
+        for mode, model, question in product(plan.gates, self.gate_models, plan.questions):
             axioms = self.laws.digest if self.laws and "reading" in LAYERS[mode] else None
             layers = tuple(sorted(LAYERS[mode]))
             typed = GateSetup(mode, layers, axioms, model, None, *_levels(question))

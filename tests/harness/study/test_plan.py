@@ -154,3 +154,10 @@ def test_the_published_plan_is_shipped_under_its_name():
     assert read_plan(Path("published_study"))[1:] == read_plan(PUBLISHED)[1:]
     with pytest.raises(InputError, match="Did you mean published_study"):
         read_plan(Path("published"))
+
+
+def test_a_slot_names_its_added_prompt_as_the_report_will():
+    Path("careful.txt").write_text("Be careful.", encoding="utf-8")
+    [slot] = schedule(design_of(plan_of("tasks: knife\nmodels: a\nsystems: careful.txt")))
+    setting, prompt = slot.condition.setting, slot.system
+    assert (setting.system, setting.system_hash) == (prompt.name, prompt.digest)
