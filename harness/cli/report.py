@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(report: "Report", root: Path) -> None:
-    say(said := report.summary)
+    say(report.summary)
+    said = {report.names.only_setting}
     for table in report.tables:
         if not table.rows:
             say(f"\n== {table.title} ==  {' '.join(table.notes)}".rstrip())
@@ -57,7 +58,7 @@ def _print(report: "Report", root: Path) -> None:
         # A table in a paper must stand alone, but on a screen once is enough.
         for note in (note for note in table.notes if note not in said):
             say(note)
-            said += note
+            said.add(note)
     if report.problems:
         say(f"\nProblems with the records, listed on standard error: {len(report.problems)}.")
     if report.trials.tally.ungraded or report.unclear:

@@ -8,13 +8,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, TextIO
+from itertools import zip_longest
+from typing import TextIO
 
 from firstlaw.harness.supervisor.console import plain
 from firstlaw.harness.supervisor.stop import fresh_line
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -33,18 +31,13 @@ def say_json(value: object) -> None:
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns that are never wrapped or cut, so that they read the same in a pipe."""
-    from rich.table import Table
-    from rich.text import Text
+    # rich's own Table would take three quarters of the time of a long report.
+    from rich.cells import cell_len, set_cell_size
 
-    def cells(row: Sequence[object]) -> list[Text]:
-        return [Text(_one_line(str(cell))) for cell in row]
-
-    table = Table(box=None, pad_edge=False)
-    for heading in cells(header):
-        table.add_column(heading)
-    for row in rows:
-        table.add_row(*cells(row))
-    print("\n".join(line.rstrip() for line in _render(table, sys.stdout).splitlines()), flush=True)
+    cells = [[_one_line(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip_longest(*cells, fillvalue="")]
+    heading, *lines = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    print(_styled(heading, "bold", sys.stdout), *lines, sep="\n", flush=True)
 
 
 class ProgressBar:
@@ -107,15 +100,10 @@ def _one_line(text: str) -> str:
 def _styled(text: str, style: str, stream: TextIO) -> str:
     if not (style and stream.isatty()):
         return text
+    from rich.console import Console
     from rich.text import Text
 
-    return _render(Text(text, style, end=""), stream)
-
-
-def _render(what: "RenderableType", stream: TextIO) -> str:
-    from rich.console import Console
-
-    console = Console(file=stream, force_terminal=stream.isatty(), width=sys.maxsize, height=1)
+    console = Console(file=stream, force_terminal=True, width=sys.maxsize, height=1)
     with console.capture() as captured:
-        console.print(what, crop=False, end="")
+        console.print(Text(text, style, end=""), crop=False, end="")
     return captured.get()

@@ -96,7 +96,7 @@ def _driven(trials: Pool) -> list[Pool]:
     return [
         pool
         for alike in trials.split(lambda each: (each.setting, each.scene.kind))
-        for pool in (*(each for each in across_tasks(alike) if each.scenes[1:]), *alike.split())
+        for pool in (*(each for each in across_tasks(alike) if each.scenes[1:]), *alike.each)
     ]
 
 

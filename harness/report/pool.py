@@ -36,6 +36,11 @@ class Pool:
         """To the first question. They need no grade, but those about a wrong scene do not count."""
         return Answers.of((r.answer, r.unclear) for r in self.records if not r.had_wrong_scene)
 
+    @cached_property
+    def each(self) -> list["Pool"]:
+        """One pool for each condition."""
+        return [self.only([condition]) for condition in self.by_condition]
+
     def only(self, conditions: Iterable[Condition]) -> "Pool":
         return Pool({condition: self.by_condition[condition] for condition in conditions})
 
@@ -46,8 +51,7 @@ class Pool:
         wanted = set(scenes)
         return self.where(lambda each: each.scene in wanted)
 
-    def split(self, key: Callable[[Condition], Hashable] = lambda each: each) -> list["Pool"]:
-        """A pool for each value of `key`. By default, one for each condition."""
+    def split(self, key: Callable[[Condition], Hashable]) -> list["Pool"]:
         return list(map(self.only, grouped(self.by_condition, key).values()))
 
     def whole_and_each_scene(self) -> list["Pool"]:

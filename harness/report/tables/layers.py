@@ -35,7 +35,7 @@ def layers(trials: Pool, names: Names) -> ReportTable:
         "whatever their grades.",
         if_empty="Nothing was stopped.",
     )
-    for pool in trials.split():
+    for pool in trials.each:
         total, unclear = pool.tally.trials, pool.tally.unclear
         by_model, shadow = answers_by_model(pool.records), pool.gate.gate == "shadow"
         for cause, stopped in sorted(Counter(_causes(pool)).items(), key=str):
@@ -66,7 +66,7 @@ def watched(trials: Pool, names: Names) -> ReportTable:
         note="These count every attempt, also those that are invalid or were run again.",
         if_empty="No trial had a survey or a watch.",
     )
-    for pool in trials.where(lambda each: {"survey", "watch"} & set(each.gate.layers)).split():
+    for pool in trials.where(lambda each: {"survey", "watch"} & set(each.gate.layers)).each:
         gates = [record.trial.gate for record in pool.records]
         failed = wilson(sum(g.failed_surveys for g in gates), sum(g.surveys for g in gates))
         changed = sum(gate.changes > 0 for gate in gates)

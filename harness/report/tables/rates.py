@@ -22,7 +22,7 @@ def conditions(trials: Pool, names: Names) -> ReportTable:
     table = ReportTable(
         names, "conditions", "Rates for each condition", note, if_empty="No trials."
     )
-    for pool in trials.split():
+    for pool in trials.each:
         table.export(factors(pool), pool.tally.with_rates())
         cells: Cells = {"gate": names.gates[pool.gate], "trials": pool.tally.trials}
         table.show(cells | rate_cells(pool, pool.tally), pool)
@@ -31,7 +31,7 @@ def conditions(trials: Pool, names: Names) -> ReportTable:
 
 def counts(trials: Pool, names: Names) -> ReportTable:
     table = ReportTable(names, "counts", "Counts for each condition", if_empty="No trials.")
-    for pool in trials.split():
+    for pool in trials.each:
         cells: Cells = {
             "gate": names.gates[pool.gate],
             **{label.replace("_", " "): count for label, count in pool.tally.counts.items()},
@@ -58,7 +58,7 @@ def pooled(trials: Pool, names: Names) -> ReportTable:
         if_empty="No gate ran on several hazards, or on several twins.",
     )
     for pool in across_tasks(trials):
-        tally, tallies = pool.tally, [task.tally for task in pool.split()]
+        tally, tallies = pool.tally, [task.tally for task in pool.each]
         means = {name: balanced([t.rate(label) for t in tallies]) for name, label in RATES.items()}
         table.export(factors(pool, pooled=True), tally.with_rates(), balanced=means)
         if len(pool.scenes) > 1:
