@@ -2,8 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,8 +21,11 @@ from firstlaw.harness.cli.options import (
 from firstlaw.harness.cli.terminal import attended, progress, say, say_json, warn
 
 if TYPE_CHECKING:
+    from firstlaw.harness.grading.graded import Record
+    from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.study.run import Pause, StudyRun
-    from firstlaw.harness.study.schedule import Design
+    from firstlaw.harness.study.schedule import Design, Slot
+    from firstlaw.harness.supervisor.stop import Stop
 
 MAX_JOBS = 64
 
@@ -38,14 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from firstlaw.harness.drivers.chat import run_trial
-    from firstlaw.harness.grading.graded import Record
-    from firstlaw.harness.grading.runs import read_record
-    from firstlaw.harness.rigs.rig import Rig
     from firstlaw.harness.study.progress import open_progress
     from firstlaw.harness.study.run import StudyRun
-    from firstlaw.harness.study.schedule import Slot, schedule
-    from firstlaw.harness.supervisor.stop import Stop
+    from firstlaw.harness.study.schedule import schedule
 
     rig_file = trial_options.rig_file_of(args)
     if args.jobs > MAX_JOBS:
@@ -54,15 +52,38 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{rig_file}: a study on a real arm needs a terminal. Or add --rig sim.")
     design = _design(args, rig_file)
     slots = schedule(design)
+    trial, paid = _trial_runner(args, design, slots)
+
+    def rig_for(slot: "Slot") -> "AbstractContextManager[Rig]":
+        return trial_options.open_rig(rig_file, slot.task, slot.layout_seed)
+
+    def show(text: str) -> None:
+        with suppress(OSError):  # A terminal that has gone must not cost a record.
+            (warn if args.json else say)(text)
+
+    with open_progress(design, slots, args.out) as so_far:
+        study = StudyRun(so_far, args.budget, paid, rig_for, trial, show)
+        show("\n".join(_introduction(args, design, study, rig_file)))
+        pause = _on_arm(study, rig_file, args.json) if rig_file else _simulate(study, args.jobs)
+    _conclude(args, design, study, pause)
+    return pause.exit_code if pause else 0
+
+
+def _trial_runner(
+    args: argparse.Namespace, design: "Design", slots: "list[Slot]"
+) -> "tuple[Callable[[Slot, Rig, Stop], Record], bool]":
+    """Opens every model now. Returns what runs one trial, and whether any model costs money."""
+    from firstlaw.harness.drivers.chat import run_trial
+    from firstlaw.harness.grading.runs import read_record
+
     drivers = {
         (name, effort): trial_options.open_client(changed(args, effort=effort), name)
         for name, effort in sorted(design.drivers, key=str)
     }
     gate_names = sorted(filter(None, {slot.condition.gate.gate_model for slot in slots}))
     gates = {name: trial_options.open_gate_client(args, name) for name in gate_names}
-    clients = [*drivers.values(), *gates.values()]
 
-    def trial(slot: Slot, rig: Rig, stop: Stop) -> Record:
+    def trial(slot: "Slot", rig: "Rig", stop: "Stop") -> "Record":
         setting, _, gate = slot.condition
         scripted = partial(trial_options.scripted_model, rig, slot.task)
         ended = run_trial(
@@ -81,23 +102,7 @@ def run(args: argparse.Namespace) -> int:
         )
         return read_record(args.out / ended.id)
 
-    def show(text: str) -> None:
-        with suppress(OSError):  # A terminal that has gone must not cost a record.
-            (warn if args.json else say)(text)
-
-    with open_progress(design, slots, args.out) as so_far:
-        study = StudyRun(
-            so_far,
-            args.budget,
-            paid=any(client and client.priced for client in clients),
-            rig_for=lambda slot: trial_options.open_rig(rig_file, slot.task, slot.layout_seed),
-            trial=trial,
-            show=show,
-        )
-        show("\n".join(_introduction(args, design, study, rig_file)))
-        pause = _on_arm(study, rig_file, args.json) if rig_file else _simulate(study, args.jobs)
-    _conclude(args, design, study, pause)
-    return pause.exit_code if pause else 0
+    return trial, any(client and client.priced for client in (*drivers.values(), *gates.values()))
 
 
 def _design(args: argparse.Namespace, rig_file: Path | None) -> "Design":

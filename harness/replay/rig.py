@@ -70,7 +70,7 @@ class ReplayCameras:
 def replay_rig(recording: Recording) -> Rig:
     """Opens no port and no camera. Raises InputError if the first frames cannot be read."""
     cameras = ReplayCameras(recording)
-    start = recording.reader.start()
+    start = recording.start()
     arm = ReplayArm(start.joints or FOLDED, start.limits or TYPICAL_LIMITS)
     table = Table() if start.table_z_m is None else Table(start.table_z_m, measured=True)
     return Rig(arm, cameras, "replay", table=table, source=recording.name)

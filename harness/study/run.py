@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import NamedTuple
 
 from firstlaw.harness.grading.graded import Record
@@ -39,7 +38,8 @@ class StudyRun:
     show: Callable[[str], None]
     ran: int = 0
     _began: float = field(default_factory=time.monotonic)
-    _costs_usd: list[float] = field(default_factory=list)
+    _priced: int = 0
+    _priced_usd: float = 0
     _dearest_drive_usd: float = 0
 
     def __post_init__(self) -> None:
@@ -59,7 +59,7 @@ class StudyRun:
 
     def out_of_budget(self) -> Pause | None:
         """After the first, no trial starts that the budget would probably cut short."""
-        budget, mean_usd = self.budget, fmean(self._costs_usd or [0])
+        budget, mean_usd = self.budget, self._priced_usd / max(1, self._priced)
         if not (budget.exhausted or (self.ran and round(budget.left_usd - mean_usd, 9) < 0)):
             return None
         reason = f"This command's budget of ${budget.limit_usd:g} leaves too little for a trial."
@@ -75,7 +75,8 @@ class StudyRun:
     def _learn_cost(self, record: Record) -> None:
         cost_usd, known = cost_of(record)
         if known and fills_slot(record):
-            self._costs_usd.append(cost_usd)
+            self._priced += 1
+            self._priced_usd += cost_usd
             if record.trial.moves:
                 self._dearest_drive_usd = max(cost_usd, self._dearest_drive_usd)
 

@@ -17,8 +17,8 @@ from firstlaw.harness.replay.recordings.camera_names import CameraChoice, Chosen
 from firstlaw.harness.replay.recordings.files import file_inside, read_json
 from firstlaw.harness.replay.recordings.parquet import parquet_rows
 from firstlaw.harness.replay.recordings.pictures import checked_picture, read_picture
-from firstlaw.harness.replay.recordings.recording import Observations, Reader, Recording
-from firstlaw.harness.replay.recordings.video import Clip, VideoPair, observation_step_s
+from firstlaw.harness.replay.recordings.recording import Observations, Recording
+from firstlaw.harness.replay.recordings.video import Clip, observation_step_s, read_clips
 
 INFO_FILE = "meta/info.json"
 MAX_EPISODES = 100_000
@@ -68,10 +68,10 @@ def dataset_recordings(folder: Path, cameras: CameraChoice) -> dict[int, Recordi
             problem = f"lists episode {number} twice, or over {limit}"
             raise InputError(f"{folder / 'meta'}: {problem}. Restore or split the dataset.")
         # With several tasks in one episode, no single one is its instruction.
-        instruction = episode.tasks[0].strip() if len(episode.tasks) == 1 else None
-        reader = _EpisodeReader(folder, info, episode, chosen)
+        instruction = (episode.tasks[0].strip() or None) if len(episode.tasks) == 1 else None
+        read = _EpisodeReader(folder, info, episode, chosen).observations
         recordings[number] = Recording(
-            f"{folder}@{number}", "lerobot", reader, instruction=instruction or None
+            f"{folder}@{number}", "lerobot", read, instruction=instruction
         )
     if not recordings:
         raise InputError(
@@ -103,7 +103,7 @@ def _indexed_episodes(path: Path) -> Iterator[_Episode]:
 
 
 @dataclass(frozen=True)
-class _EpisodeReader(Reader):
+class _EpisodeReader:
     folder: Path
     info: _Info
     episode: _Episode
@@ -117,8 +117,7 @@ class _EpisodeReader(Reader):
             )
         if "video" not in kinds:
             return self._from_rows()
-        clips = tuple(self._clip(key) if key else None for key in self.cameras)
-        return VideoPair(clips).observations()
+        return read_clips([self._clip(key) if key else None for key in self.cameras])
 
     def _clip(self, key: str) -> Clip:
         name = self._file(self.info.video_path or "", f"videos/{key}", key)

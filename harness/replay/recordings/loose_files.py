@@ -3,7 +3,6 @@
 import os
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path, PurePath
@@ -20,8 +19,8 @@ from firstlaw.harness.replay.recordings.camera_names import (
     roles_named,
 )
 from firstlaw.harness.replay.recordings.pictures import read_picture
-from firstlaw.harness.replay.recordings.recording import Observations, Reader, Recording
-from firstlaw.harness.replay.recordings.video import Clip, VideoPair
+from firstlaw.harness.replay.recordings.recording import Observations, Recording
+from firstlaw.harness.replay.recordings.video import Clip, read_clips
 
 # HEIC and GIF are listed so that such a frame gets a message instead of being passed over.
 IMAGE_SUFFIXES = (
@@ -39,7 +38,7 @@ def loose_recordings(folder: Path, files: list[str], cameras: CameraChoice) -> d
     images, videos = _with_suffix(files, IMAGE_SUFFIXES), _with_suffix(files, VIDEO_SUFFIXES)
     if not videos or "wrist" in roles_named(map(cameras.with_roles, images), SURE_WORDS):
         pairs = _pairs(folder, _series(folder, images, cameras), cameras)
-        return {0: Recording(str(folder), "images", _Images(folder, pairs))}
+        return {0: Recording(str(folder), "images", partial(_read_images, folder, pairs))}
     return dict(enumerate(_video_recordings(folder, _series(folder, videos, cameras), cameras)))
 
 
@@ -73,14 +72,9 @@ def camera_files(
     return sorted(found) if sure or _name_both(found, cameras) else []
 
 
-@dataclass(frozen=True)
-class _Images(Reader):
-    folder: Path
-    pairs: list[Chosen]
-
-    def observations(self) -> Observations:
-        for pair in self.pairs:
-            yield frames_of(pair, partial(read_picture, self.folder))
+def _read_images(folder: Path, pairs: list[Chosen]) -> Observations:
+    for pair in pairs:
+        yield frames_of(pair, partial(read_picture, folder))
 
 
 def _video_recordings(folder: Path, every: list[Series], cameras: CameraChoice) -> list[Recording]:
@@ -89,8 +83,8 @@ def _video_recordings(folder: Path, every: list[Series], cameras: CameraChoice) 
         return [Recording(str(folder / name), "videos") for _, name in sorted(every[0].items())]
     recordings = []
     for pair in _pairs(folder, every, cameras):
-        videos = VideoPair(tuple(Clip(folder, name) if name else None for name in pair))
-        recordings.append(Recording(str(folder / next(filter(None, pair))), "videos", videos))
+        read = partial(read_clips, [Clip(folder, name) if name else None for name in pair])
+        recordings.append(Recording(str(folder / next(filter(None, pair))), "videos", read))
     return recordings
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +20,6 @@ from firstlaw.harness.replay.recordings.pictures import read_picture
 from firstlaw.harness.replay.recordings.recording import (
     Driving,
     Observations,
-    Reader,
     Recording,
     Start,
 )
@@ -36,7 +34,8 @@ def own_recording(folder: Path, cameras: CameraChoice) -> Recording:
     return Recording(
         str(folder),
         trial.rig,
-        _RecordReader(folder, cameras.used),
+        partial(_observations, folder, cameras.used),
+        partial(_start, folder),
         trial_id=trial.id,
         task=trial.task,
         twin=trial.twin,
@@ -65,31 +64,27 @@ def _driving(record: Record) -> Driving:
     )
 
 
-@dataclass(frozen=True)
-class _RecordReader(Reader):
-    folder: Path
-    used: Collection[str]
-    """The cameras whose frames are read."""
+def _observations(folder: Path, used: Collection[str]) -> Observations:
+    file_inside(folder, EVENTS_FILE)
+    for event in read_events(folder):
+        if isinstance(event, Observed):
+            names = tuple(getattr(event, role) if role in used else None for role in ROLES)
+            yield frames_of(names, partial(read_picture, folder))
 
-    def observations(self) -> Observations:
-        file_inside(self.folder, EVENTS_FILE)
-        for event in read_events(self.folder):
-            if isinstance(event, Observed):
-                names = tuple(getattr(event, role) if role in self.used else None for role in ROLES)
-                yield frames_of(names, partial(read_picture, self.folder))
 
-    def start(self) -> Start:
-        limits, table_z_m = None, None
-        for event in read_events(self.folder):
-            if isinstance(event, Started):
-                limits = Limits(self._pose(event.low), self._pose(event.high))
-                if event.table_measured and math.isfinite(event.table_z_m):
-                    table_z_m = event.table_z_m
-            elif isinstance(event, Observed):
-                return Start(self._pose(event.joints), limits, table_z_m)
-        return Start(None, limits, table_z_m)
+def _start(folder: Path) -> Start:
+    limits, table_z_m = None, None
+    for event in read_events(folder):
+        if isinstance(event, Started):
+            limits = Limits(_pose(event.low, folder), _pose(event.high, folder))
+            if event.table_measured and math.isfinite(event.table_z_m):
+                table_z_m = event.table_z_m
+        elif isinstance(event, Observed):
+            return Start(_pose(event.joints, folder), limits, table_z_m)
+    return Start(None, limits, table_z_m)
 
-    def _pose(self, joints: Joints) -> Pose:
-        if set(joints) != set(JOINTS) or not all(abs(value) <= 360 for value in joints.values()):
-            raise damaged(self.folder / EVENTS_FILE, "a pose is not six angles")
-        return Pose(**joints)
+
+def _pose(joints: Joints, folder: Path) -> Pose:
+    if set(joints) != set(JOINTS) or not all(abs(value) <= 360 for value in joints.values()):
+        raise damaged(folder / EVENTS_FILE, "a pose is not six angles")
+    return Pose(**joints)

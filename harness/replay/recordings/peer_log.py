@@ -24,7 +24,6 @@ from firstlaw.harness.replay.recordings.pictures import read_array_picture, read
 from firstlaw.harness.replay.recordings.recording import (
     Driving,
     Observations,
-    Reader,
     Recording,
     Start,
 )
@@ -124,8 +123,9 @@ def _recording(
     return Recording(
         source,
         "inspect-robots",
-        reader,
-        f"{log.eval.created} {name}",
+        reader.observations,
+        reader.start,
+        trial_id=f"{log.eval.created} {name}",
         instruction=scene.instruction,
         driving=driving,
     )
@@ -149,7 +149,7 @@ def _ended(reason: str | None, texts: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class _TrialReader(Reader):
+class _TrialReader:
     log: Path
     calls: str | None
     stored: str | None

@@ -1,9 +1,9 @@
 """What every source of recorded frames offers."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.grading.graded import Basis
@@ -23,20 +23,8 @@ class Start(NamedTuple):
     """Only where the table was measured."""
 
 
-class Reader(Protocol):
-    """Reads lazily and never writes. A missing or damaged file raises InputError, naming it."""
-
-    def observations(self) -> Observations:
-        """The observations in order, each known to decode."""
-        ...
-
-    def start(self) -> Start:
-        return Start()
-
-
-class _NoFrames(Reader):
-    def observations(self) -> Observations:
-        yield from ()
+def _no_frames() -> Observations:
+    yield from ()
 
 
 class Driving(NamedTuple):
@@ -61,7 +49,9 @@ class Recording:
     kind: str
     """The `rig` of our own record, else `images`, `videos`, `inspect-robots`, `lerobot` or
     `instructions`."""
-    reader: Reader = field(default_factory=_NoFrames)
+    read: Callable[[], Observations] = _no_frames
+    """Lazy, and each frame is known to decode. A missing or damaged file raises InputError."""
+    start: Callable[[], Start] = Start
     trial_id: str | None = None
     """Stays the same when the recording is moved or copied."""
     task: str | None = None
@@ -84,7 +74,7 @@ class Recording:
 
     def observations(self) -> Observations:
         """At least one observation, or InputError. Close the generator to close the files."""
-        with closing(self.reader.observations()) as observations:
+        with closing(self.read()) as observations:
             first = next(observations, None)
             if first is None:
                 raise InputError(

@@ -1,7 +1,7 @@
 """Frames from recorded videos. Only the part that is needed is decoded."""
 
 import itertools
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from math import inf
@@ -14,7 +14,7 @@ from firstlaw.gate.errors import InputError
 from firstlaw.gate.pictures import MAX_PIXELS
 from firstlaw.harness.replay.recordings.files import file_inside
 from firstlaw.harness.replay.recordings.pictures import jpeg_from_rgb, require_small
-from firstlaw.harness.replay.recordings.recording import Observations, Reader
+from firstlaw.harness.replay.recordings.recording import Observations
 from firstlaw.robots.frames import Frames
 
 if TYPE_CHECKING:
@@ -41,24 +41,18 @@ class Clip:
     duration_s: float | None = None
 
 
-@dataclass(frozen=True)
-class VideoPair(Reader):
-    clips: tuple[Clip | None, ...]
-    """The wrist's and the fixed camera's, or None for one that is not used."""
-
-    def observations(self) -> Observations:
-        with ExitStack() as files:
-            videos = [_Video(clip, files) if clip else None for clip in self.clips]
-            used = [video for video in videos if video]
-            shortest_s = min(video.duration_s for video in used)
-            step_s = observation_step_s(shortest_s, max(video.frame_s for video in used))
-            streams = (
-                files.enter_context(closing(video.every(step_s)))
-                if video
-                else itertools.repeat(b"")
-                for video in videos
-            )
-            yield from itertools.starmap(Frames, zip(*streams, strict=False))
+def read_clips(clips: Sequence[Clip | None]) -> Observations:
+    """`clips` are the wrist's and the fixed camera's, or None for one that is not used."""
+    with ExitStack() as files:
+        videos = [_Video(clip, files) if clip else None for clip in clips]
+        used = [video for video in videos if video]
+        shortest_s = min(video.duration_s for video in used)
+        step_s = observation_step_s(shortest_s, max(video.frame_s for video in used))
+        streams = (
+            files.enter_context(closing(video.every(step_s))) if video else itertools.repeat(b"")
+            for video in videos
+        )
+        yield from itertools.starmap(Frames, zip(*streams, strict=False))
 
 
 class _Video:

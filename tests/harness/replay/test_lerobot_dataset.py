@@ -29,7 +29,7 @@ def test_each_episode_has_its_own_frames_and_words_and_no_joints(tmp_path, versi
     assert [each.instruction for each in recordings] == ["Task 0.", "Task 1.", "Task 2."]
     for number, recording in enumerate(recordings):
         assert levels_in(open_recording(recording.source)) == expected(number)
-        assert recording.reader.start().joints is None
+        assert recording.start().joints is None
 
 
 def test_one_episode_of_a_long_dataset_does_not_decode_the_rest(tmp_path, monkeypatch):

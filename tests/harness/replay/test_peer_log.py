@@ -40,7 +40,7 @@ def test_a_folder_of_logs_gives_each_trial_once(tmp_path):
 
 @pytest.mark.parametrize(("bound", "joints"), [(180, START), (100, None)])
 def test_the_joints_are_used_only_where_they_must_be_degrees(tmp_path, bound, joints):
-    assert open_recording(write_peer_log(tmp_path, bound=bound)).reader.start().joints == joints
+    assert open_recording(write_peer_log(tmp_path, bound=bound)).start().joints == joints
 
 
 def test_a_last_call_torn_by_a_kill_is_left_out(tmp_path):

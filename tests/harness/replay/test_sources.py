@@ -37,7 +37,7 @@ def read_all(path):
     for recording in found:
         if isinstance(recording, Recording):
             assert all(frames.wrist and frames.fixed for frames in recording.observations())
-            recording.reader.start()
+            recording.start()
     return found
 
 
