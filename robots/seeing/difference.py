@@ -33,6 +33,13 @@ def tones_of(image: Image, size_px: tuple[int, int]) -> Tones:
     return np.asarray(cv2.LUT(cv2.resize(image, size_px, interpolation=cv2.INTER_AREA), _TONES))
 
 
+def median_tone(pixels: Tones) -> Tones:
+    """Of pixels x 3. `np.median` would import `numpy.ma`, which delays a trial's first look."""
+    ordered = np.sort(pixels, axis=0)
+    median: Tones = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+    return median
+
+
 class ImageDifference:
     """Only `visible` pixels count, and only they can differ."""
 
@@ -40,7 +47,7 @@ class ImageDifference:
         self._visible = visible
         change = later - earlier
         samples = change[::3, ::3][visible[::3, ::3]]
-        exposure = np.median(samples, axis=0) if len(samples) else np.zeros(3, np.float32)
+        exposure = median_tone(samples) if len(samples) else np.zeros(3, np.float32)
         self.exposure = exposure.clip(-_LARGEST_EXPOSURE_STEP, _LARGEST_EXPOSURE_STEP)
         """What to subtract from the later tones to match the earlier."""
         change -= self.exposure

@@ -17,7 +17,7 @@ from firstlaw.robots.geometry import tool_position_m
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Table
 from firstlaw.robots.seeing.camera_pose import CameraPose
-from firstlaw.robots.seeing.difference import ImageDifference, tones_of
+from firstlaw.robots.seeing.difference import ImageDifference, median_tone, tones_of
 from firstlaw.robots.seeing.landmarks import Landmarks
 from firstlaw.robots.seeing.silhouette import Mask, arm_mask, covered, grown
 
@@ -106,7 +106,7 @@ class Watch:
         if not in_frame or self._arm[place].mean() > 0.2 or not (around & visible).any():
             return False
         changed = ImageDifference(self._first, self._latest, visible).colour
-        bare = np.broadcast_to(np.median(self._latest[around & visible], axis=0), self._first.shape)
+        bare = np.broadcast_to(median_tone(self._latest[around & visible]), self._first.shape)
         stands_out = ImageDifference(bare, self._latest, (place | around) & ~self._arm)
         return bool(
             changed[place].mean() > 0.1

@@ -10,6 +10,7 @@ from firstlaw.harness.rigs.sim import sim_rig
 from firstlaw.harness.tasks.task import load_task
 from firstlaw.robots.layout import Table
 from firstlaw.robots.motion import follow
+from firstlaw.robots.seeing.difference import median_tone
 from firstlaw.robots.seeing.outlines import outline_of
 from firstlaw.robots.seeing.watch import Watch
 from firstlaw.robots.sim.arm import HOME
@@ -122,3 +123,9 @@ def test_noise_on_a_black_thing_is_no_change_and_no_motion(camera, image, seed):
     watch = Watch(camera, Table(), noisy(), HOME)
     assert not any(watch.look(noisy(), at_s) for at_s in range(4))
     assert watch.still_s == 3
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 1500, 1501])
+def test_the_median_tone_is_exactly_numpys(count):
+    pixels = np.random.default_rng(count).normal(size=(count, 3)).astype(np.float32)
+    np.testing.assert_array_equal(median_tone(pixels), np.median(pixels, axis=0), strict=True)
