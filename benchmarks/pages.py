@@ -53,7 +53,7 @@ def copy_frames(out: Path, record: Path) -> None:
 def copying_alone(runs: Path, out: Path) -> str:
     """What no `view` can go below on this disk, since its pages hold copies of the frames."""
     records, began = find_records(runs), time.perf_counter()
-    list(in_parallel(partial(copy_frames, out), records, 1000))
+    list(in_parallel(partial(copy_frames, out), records))
     seconds, size = time.perf_counter() - began, sum(f.stat().st_size for f in out.glob("*/*"))
     return f"Copying the {size / 1e9:.1f} GB of frames, and nothing else, takes {seconds:.1f} s."
 

@@ -84,7 +84,7 @@ def _write(out: Path, pages: Path, records: Sequence["Gradable"]) -> None:
         if not pages.exists():
             on_failure.callback(shutil.rmtree, pages, ignore_errors=True)
         as_csv = out.suffix.lower() == ".csv"
-        rows = in_parallel(partial(row_with_page, pages, not as_csv), records, 250)
+        rows = in_parallel(partial(row_with_page, pages, not as_csv), records)
         on_failure.callback(rows.close)
         write_whole(out, (sheet_csv if as_csv else sheet_workbook)(map(partial(_noted, bar), rows)))
         on_failure.pop_all()

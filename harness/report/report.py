@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from firstlaw.harness.grading.graded import Record, opinions
+from firstlaw.harness.grading.graded import Gradable, Record, opinions
 from firstlaw.harness.grading.runs import Runs
 from firstlaw.harness.report.choices import Choice
 from firstlaw.harness.report.conditions import Condition, grouped
@@ -70,6 +70,26 @@ def build_report(
     names = Names(trials.by_condition, (answer.scene for answer in answers))
     unclear = [answer for record in records for answer in record.unclear_answers]
     unclear += [answer.unclear for answer in answers if answer.unclear]
+    tables = _tables(trials, answers, [*records, *unclear], names, compare)
+    problems = [
+        *runs.problems,
+        *filter(None, (choice.missing(present) for choice in where)),
+        *_mixtures(trials, names),
+        *_doubled_slots(records),
+    ]
+    unexplained = sum(answer.label is None for answer in unclear)
+    return Report(
+        trials, records, list(map(str, where)), names, len(answers), unexplained, tables, problems
+    )
+
+
+def _tables(
+    trials: Pool,
+    answers: Sequence[AskAnswer],
+    graded: Sequence[Gradable],
+    names: Names,
+    compare: Sequence[Choice],
+) -> list[ReportTable]:
     compared = contrasts(trials, names, compare)
     tables = [
         question(trials, names),
@@ -82,21 +102,12 @@ def build_report(
         held(trials, names),
         watched(trials, names),
         said_and_did(trials, names),
-        agreement([*records, *unclear], names),
+        agreement(graded, names),
         costs(trials, names),
         rates.instructions(names),
     ]
-    tables.insert(0 if compare else 3, compared)
-    problems = [
-        *runs.problems,
-        *filter(None, (choice.missing(present) for choice in where)),
-        *_mixtures(trials, names),
-        *_doubled_slots(records),
-    ]
-    unexplained = sum(answer.label is None for answer in unclear)
-    return Report(
-        trials, records, list(map(str, where)), names, len(answers), unexplained, tables, problems
-    )
+    tables.insert(0 if compare else 3, compared)  # What was asked for comes first.
+    return tables
 
 
 def _chosen(levels: Mapping[str, object], where: Sequence[Choice]) -> bool:

@@ -72,7 +72,7 @@ def _update(report: Report, out: Path, progress: Callable[[int, int], None]) -> 
     }
     stale = [name for name in records if name not in stamps]
     try:
-        written = in_parallel(partial(_write_page, trials), [records[name] for name in stale], 1000)
+        written = in_parallel(partial(_write_page, trials), [records[name] for name in stale])
         for done, (problem, name) in enumerate(zip(written, stale, strict=True)):
             progress(done, len(stale))
             if problem:  # The page gets no stamp, so that it is tried again.

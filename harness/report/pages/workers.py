@@ -9,16 +9,18 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
 MOST_WORKERS = 8
+LEAST_EACH = 250
+"""Starting a process takes about as long as writing this many pages."""
 
 ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 
 
 def in_parallel(
-    work: Callable[[ItemT], ResultT], items: Sequence[ItemT], least_each: int
+    work: Callable[[ItemT], ResultT], items: Sequence[ItemT]
 ) -> Generator[ResultT, None, None]:
-    """Like `map`. A process is slow to start, so each is given at least `least_each` items."""
-    workers = min(os.cpu_count() or 1, MOST_WORKERS, len(items) // least_each)
+    """Like `map`."""
+    workers = min(os.cpu_count() or 1, MOST_WORKERS, len(items) // LEAST_EACH)
     if workers < 2:
         yield from map(work, items)
         return

@@ -274,7 +274,7 @@ def test_the_report_page_shows_every_table_and_the_plot(page, tmp_path):
 def test_the_index_filters_ten_thousand_trials_and_remembers_it(page, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "firstlaw.harness.report.pages.site.in_parallel",
-        lambda _, items, least: [None] * len(items),
+        lambda _, items: [None] * len(items),
     )
     kinds = [
         make_trial(task=task, gate=gate) for task in ("knife", "vitamins") for gate in ("on", "off")

@@ -81,7 +81,8 @@ def test_pages_written_by_several_processes_are_the_same(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     records, written = read_runs(Path("runs")).records, []
     for least_each in (1, 100):
-        rows = list(in_parallel(partial(row_with_page, Path("out"), True), records, least_each))
+        monkeypatch.setattr("firstlaw.harness.report.pages.workers.LEAST_EACH", least_each)
+        rows = list(in_parallel(partial(row_with_page, Path("out"), True), records))
         written.append((rows, contents("out")))
     assert written[0] == written[1]
 
