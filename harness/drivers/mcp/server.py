@@ -39,6 +39,8 @@ def serving(desk: Desk, port: int, token: str) -> Iterator[str]:
         listener = socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {port} ({error}). Pick another --port.") from None
+    # Otherwise each reply's body waits about 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
     app = _behind_token(_app(desk, port, token), token)
     config = uvicorn.Config(
