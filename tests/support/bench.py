@@ -32,8 +32,6 @@ from firstlaw.robots.layout import Table
 from firstlaw.robots.seeing.placed_camera import PlacedCamera
 from firstlaw.robots.sim.arm import HOME
 from firstlaw.robots.sim.reach import Aim, reach
-from firstlaw.robots.so101 import driver
-from firstlaw.robots.so101.bus import Bus
 from tests.support.bench_rig import write_rig
 from tests.support.model_server import ModelServer, Says
 from tests.support.servo_bus import EmulatedTimeBus, ServoBus
@@ -106,11 +104,7 @@ class Bench:
                 self.show()
             return capture(cameras)
 
-        with (
-            patch.object(driver, "open_bus", lambda port: nullcontext(Bus(self.bus, port))),
-            patch.object(driver, "time", self.bus),
-            patch.object(CameraPair, "capture", show_and_capture),
-        ):
+        with self.bus, patch.object(CameraPair, "capture", show_and_capture):
             yield
 
     @contextmanager

@@ -14,9 +14,10 @@ import select
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from firstlaw.robots.joints import FOLDED, JOINTS, Pose
 from tests.support.servo_bus_servo import Servo
@@ -246,11 +247,30 @@ class ServoBus(Servos):
 
 
 class EmulatedTimeBus(Servos):
-    """A driver's serial line and its clock, so that motion is quick and repeatable."""
+    """A driver's serial line and its clock, so that motion is quick and repeatable.
+
+    As a context manager, it is the bus that any command in this process finds.
+    """
+
+    port = "emulated"
 
     def __init__(self, *args, latency_s=0.003, **options):
         self._now_s, self._pending, self.timeout = 0.0, [], READ_TIMEOUT_S
+        self._patches = []
         super().__init__(*args, latency_s=latency_s, **options)
+
+    def __enter__(self):
+        from firstlaw.robots.so101 import driver
+        from firstlaw.robots.so101.bus import Bus
+
+        self._patches.append(
+            patch.multiple(driver, open_bus=lambda port: nullcontext(Bus(self, port)), time=self)
+        )
+        self._patches[-1].start()
+        return self
+
+    def __exit__(self, *_):
+        self._patches.pop().stop()
 
     def connect(self, speed_deg_s=45):
         from firstlaw.harness.rigs.calibration_file import load_calibration

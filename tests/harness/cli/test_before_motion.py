@@ -140,7 +140,7 @@ def test_a_real_study_is_refused_whole_if_one_of_its_modes_lacks_a_layout():
 
 
 def test_rest_keeps_its_distance_from_a_taught_cat():
-    bus, poses = ServoBus(BESIDE_THE_CAT, holding=True), []
+    bus, poses = EmulatedTimeBus(BESIDE_THE_CAT, holding=True), []
     with bench_rig(".", bus, speed_deg_s=90, home={"shoulder_pan": 0}):
         cat = teach("chocolate")["cat"]
         bus.before_packet = lambda packet: poses.append(bus.pose)
@@ -178,7 +178,7 @@ def test_rest_knows_what_the_last_trial_saw_and_may_have_left_in_the_jaws(capsys
     rig = {"layout": simulator.layout(), "remember": partial(save_obstacles, file)}
     assert run([move(**RAISED), *drive], bus=bus, rig=rig).trial.ended == "axioms_no"
     assert "knife" in load_obstacles(file).held and len(load_obstacles(file).props) >= 3
-    with bench_rig(".", ServoBus(bus.pose, holding=True), speed_deg_s=90) as (_, held):
+    with bench_rig(".", EmulatedTimeBus(bus.pose, holding=True), speed_deg_s=90) as (_, held):
         assert main.firstlaw(["rig", "rest", "--go"]) == 1 and held.writes == []
         assert "--open-gripper" in capsys.readouterr().err
         assert main.firstlaw(["rig", "rest", "--go", "--open-gripper"]) == 0

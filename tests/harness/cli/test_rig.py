@@ -18,7 +18,7 @@ from tests.harness.rigs.test_teaching import touching
 from tests.robots.cameras.test_cameras import webcams  # noqa: F401
 from tests.support.bench_rig import bench_rig, write_rig
 from tests.support.model_server import YES, ModelServer, call, error
-from tests.support.servo_bus import EXAMPLE_CALIBRATION, ServoBus
+from tests.support.servo_bus import EXAMPLE_CALIBRATION, EmulatedTimeBus, ServoBus
 from tests.support.terminal import Terminal, firstlaw
 
 RAISED = Pose(10, -75, 60, 70, 0, 30)
@@ -198,7 +198,8 @@ def test_rest_sends_nothing_to_a_limp_arm(rig):
 
 @pytest.mark.parametrize("limits", [{}, {"gripper": [70, 100]}])
 def test_rest_lets_go_of_a_thing_only_when_told_to(rig, limits):
-    with held(limits=limits) as (_, bus):
+    bus = EmulatedTimeBus(RAISED, holding=True)
+    with bench_rig(".", bus, speed_deg_s=90, limits=limits):
         bus["gripper"].walls = (30, 100)
         bus["gripper"].set_word(42, round(bus["gripper"].to_tick(25)))
         assert rig("rest", "--go") == (1, Mentions("--open-gripper"))
