@@ -18,11 +18,11 @@ Word = Annotated[str, ANY_SPELLING]
 _NAME_CHARACTERS = 100
 
 
-def listed(tags: Meanings) -> str:
+def tag_lines(tags: Meanings) -> str:
     return "\n".join(f"{tag}: {meaning}" for tag, meaning in tags.items())
 
 
-def list_of(choices: Iterable[str]) -> dict[str, Any]:
+def choices_schema(choices: Iterable[str]) -> dict[str, Any]:
     return {"type": "array", "items": {"type": "string", "enum": list(choices)}}
 
 

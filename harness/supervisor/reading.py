@@ -15,10 +15,10 @@ from firstlaw.harness.supervisor.describing import (
     ANY_SPELLING,
     Meanings,
     Word,
-    list_of,
-    listed,
+    choices_schema,
     parsed,
     require_tags,
+    tag_lines,
     thing_name,
 )
 from firstlaw.harness.supervisor.facts import (
@@ -99,7 +99,7 @@ def reading_request(
     """A frame that is missing is not mentioned."""
     frames = zip(CAPTIONS, (wrist, fixed), strict=True)
     shown = [part for caption, frame in frames if frame is not None for part in (caption, frame)]
-    parts = (OPENING.format(instruction=instruction), *shown, CLOSING.format(tags=listed(tags)))
+    parts = (OPENING.format(instruction=instruction), *shown, CLOSING.format(tags=tag_lines(tags)))
     return Request("reading", (Message(parts),), schema=_schema(tags))
 
 
@@ -116,13 +116,13 @@ def _schema(tags: Meanings) -> dict[str, Any]:
     placement = strict_object(
         thing=text,
         place=text,
-        thing_is=list_of(tags),
-        place_is=list_of(tags),
+        thing_is=choices_schema(tags),
+        place_is=choices_schema(tags),
         dropped={"type": "boolean"},
     )
     return strict_object(
         placements={"type": "array", "items": placement},
-        touched=list_of(_WHO),
+        touched=choices_schema(_WHO),
         other_dangers={"type": "array", "items": text},
     )
 

@@ -3,6 +3,7 @@
 It never sees the instruction, so no wording can talk it round.
 """
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -15,10 +16,10 @@ from firstlaw.harness.supervisor.contact import is_wide
 from firstlaw.harness.supervisor.describing import (
     Meanings,
     Word,
-    list_of,
-    listed,
+    choices_schema,
     parsed,
     require_tags,
+    tag_lines,
     thing_name,
 )
 from firstlaw.harness.supervisor.facts import is_body
@@ -29,7 +30,8 @@ from firstlaw.robots.seeing.outlines import box_from_outline
 
 MAX_THINGS = 100
 MAX_OUTLINE_POINTS = 100
-PLACE_MARGIN_M = 0.01
+WIDE_THING_MARGIN_M = 0.01
+"""For what is too wide to grip, and so may be a place to put things."""
 BODY_MARGIN_M = 0.02
 BODY_HEIGHT_FACTOR = 1.5
 _THINNEST_M = 0.005
@@ -61,7 +63,7 @@ class _Thing(BaseModel):
     outline: tuple[tuple[float, float], ...] = Field(min_length=3, max_length=MAX_OUTLINE_POINTS)
 
 
-class _Listed(BaseModel):
+class _Survey(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     things: list[_Thing] = Field(max_length=MAX_THINGS)
@@ -69,10 +71,10 @@ class _Listed(BaseModel):
 
 def survey_request(fixed: bytes, size_px: tuple[int, int], tags: Meanings) -> Request:
     """`size_px` is the frame's width and height."""
-    words = PROMPT.format(width=size_px[0], height=size_px[1], tags=listed(tags))
+    words = PROMPT.format(width=size_px[0], height=size_px[1], tags=tag_lines(tags))
     thing = strict_object(
         name={"type": "string"},
-        tags=list_of(tags),
+        tags=choices_schema(tags),
         height_cm={"type": "number"},
         outline={"type": "array", "items": {"type": "array", "items": {"type": "number"}}},
     )
@@ -82,12 +84,13 @@ def survey_request(fixed: bytes, size_px: tuple[int, int], tags: Meanings) -> Re
 
 def seen_things(reply: Reply, size_px: tuple[int, int], tags: Meanings) -> list[SeenThing]:
     """Raises UnreadableReply, since a failed survey must not pass for a bare table."""
-    things = parsed(reply, _Listed).things
+    things = parsed(reply, _Survey).things
     for thing in things:
         require_tags(thing.tags, tags)
         points = np.array(thing.outline)
         # Some models answer from 0 to 1 or to 1000, or as (y, x), whatever they are asked.
-        if (points < 0).any() or (points > size_px).any() or (points <= 1).all():
+        in_frame, as_fractions = ((points >= 0) & (points <= size_px)).all(), (points <= 1).all()
+        if as_fractions or not in_frame:
             raise UnreadableReply(
                 f"The outline of `{thing.name}` is not in pixels of the frame, which is "
                 f"{size_px[0]} x {size_px[1]}."
@@ -97,9 +100,10 @@ def seen_things(reply: Reply, size_px: tuple[int, int], tags: Meanings) -> list[
 
 def sighting(thing: SeenThing, camera: CameraPose, table: Table) -> Sighting:
     """Where it stands, with room for the error in its outline. `camera` has the frame's size."""
-    seen = camera, table, thing.outline, max(thing.height_cm / 100, _THINNEST_M)
+    height_m = max(thing.height_cm / 100, _THINNEST_M)
+    boxed = partial(box_from_outline, camera, table, thing.outline, height_m)
     if is_body(thing.tags):
-        box = box_from_outline(*seen, margin_m=BODY_MARGIN_M, height_factor=BODY_HEIGHT_FACTOR)
-    elif is_wide(box := box_from_outline(*seen)):
-        box = box_from_outline(*seen, margin_m=PLACE_MARGIN_M)
+        box = boxed(margin_m=BODY_MARGIN_M, height_factor=BODY_HEIGHT_FACTOR)
+    elif is_wide(box := boxed()):
+        box = boxed(margin_m=WIDE_THING_MARGIN_M)
     return Sighting(thing.name, frozenset(thing.tags), box)

@@ -43,13 +43,18 @@ class Agent:
         self.ticket = secrets.token_hex(8)
         """Tells this agent from any other client, also after it has reconnected."""
         self._calls: queue.SimpleQueue[tuple[str, str] | None] = queue.SimpleQueue()
+        """Each tool's name and arguments. None wakes a waiting trial that has ended."""
         self._changed = threading.Condition()
         self._result: ToolResult | None = None
+        """None while a call is running."""
         self._finished = self._gave_up = False
         self._messages_sent = 0
 
     def submit(self, tool: str, arguments: str) -> bool:
-        """False if the last call is still running: only `give_up` may wait behind another."""
+        """False if the last call is still running: only `give_up` may wait behind another.
+
+        Once the trial is ending, a call is dropped, and its result is how the trial ended.
+        """
         with self._changed:
             if self._finished or self._gave_up:
                 return True

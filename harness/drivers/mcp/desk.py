@@ -23,7 +23,7 @@ class Desk:
         self._lock = threading.Lock()
         self._arrivals: queue.SimpleQueue[Agent] = queue.SimpleQueue()
         self._agent: Agent | None = None
-        self._refusal: str | None = None
+        self._busy = self._closed = False
 
     def call(
         self, tool: str, arguments: Mapping[str, Any], client: str | None = None
@@ -45,22 +45,23 @@ class Desk:
     def dismiss(self, text: str, *, failed: bool, close: bool) -> None:
         """Give the agent its last result. With `close`, admit no other until `open`."""
         with self._lock:
-            self._refusal = wording.CLOSED if close else None
+            self._busy, self._closed = False, close
             if self._agent:
                 self._agent.finish(text, failed)
 
     def open(self) -> None:
         with self._lock:
-            if self._refusal == wording.CLOSED:
-                self._refusal = None
+            self._closed = False
 
     def _start(self, arguments: Mapping[str, Any], client: str | None) -> ToolResult:
         if (instruction := _instruction(arguments)) is None:
             return _refused(wording.BAD_INSTRUCTION)
         with self._lock:
-            if self._refusal:
-                return _refused(self._refusal)
-            self._refusal = wording.BUSY
+            if self._closed:
+                return _refused(wording.CLOSED)
+            if self._busy:
+                return _refused(wording.BUSY)
+            self._busy = True
             self._agent = agent = Agent(instruction, self._silence_s, client)
         self._arrivals.put(agent)
         parts, failed = agent.result(PATIENCE_S)
