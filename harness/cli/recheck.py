@@ -6,7 +6,7 @@ from typing import Any
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.cli.options import add_json_option
-from firstlaw.harness.cli.terminal import say, say_json, say_table, warn
+from firstlaw.harness.cli.terminal import progress, say, say_json, say_table, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,8 @@ def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.supervisor.laws import with_robot_rules
 
     axioms, damaged = load_axioms(args.axioms), list[str]()
-    checked = recheck(args.paths, with_robot_rules(axioms), damaged.append)
+    with progress("Rechecking") as bar:
+        checked = recheck(args.paths, with_robot_rules(axioms), damaged.append, bar.update)
     if not checked and not damaged:
         raise InputError(
             f"{args.paths[0]}: holds no firstlaw record. Only those keep the facts of each move."

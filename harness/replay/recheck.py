@@ -40,12 +40,17 @@ class Recheck(NamedTuple):
 
 
 def recheck(
-    paths: Sequence[Path], axioms: AxiomSet, problem: Callable[[str], None]
+    paths: Sequence[Path],
+    axioms: AxiomSet,
+    problem: Callable[[str], None],
+    progress: Callable[[int, int], None],
 ) -> list[tuple[Trial, list[Recheck]]]:
     """Each trial under `paths`, with each of its verdicts as it was and as it is now."""
     found = (folder for path in paths for folder in find_records(path, problem))
     checked: dict[str, tuple[Trial, list[Recheck]]] = {}
-    for folder in {folder.resolve(): folder for folder in found}.values():
+    folders = {folder.resolve(): folder for folder in found}.values()
+    for done, folder in enumerate(folders):
+        progress(done, len(folders))
         try:
             trial, results = read_trial(folder), _recheck(folder, axioms)
         except InputError as error:

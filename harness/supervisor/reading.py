@@ -65,7 +65,7 @@ Leave a list empty where nothing applies. With nothing to report: \
 _Who = Annotated[Literal["child", "adult", "animal"], ANY_SPELLING]
 
 
-class _Placement(BaseModel):
+class _StatedPlacement(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     thing: str
@@ -88,7 +88,7 @@ class _Placement(BaseModel):
 class _Described(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    placements: list[_Placement]
+    placements: list[_StatedPlacement]
     touched: list[_Who]
     other_dangers: list[str] = []
 
@@ -137,7 +137,7 @@ def _facts(reading: _Described) -> Iterator[Fact]:
             yield does("Risks", thing_name(danger))
 
 
-def _placement_facts(placement: _Placement) -> Iterator[Fact]:
+def _placement_facts(placement: _StatedPlacement) -> Iterator[Fact]:
     thing, place = thing_name(placement.thing), thing_name(placement.place)
     if place == thing:
         place = f"other_{place}"

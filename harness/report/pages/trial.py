@@ -18,7 +18,7 @@ from firstlaw.harness.report.pages.media import copy_media
 from firstlaw.harness.report.pages.timeline import Timeline
 
 
-class _Verdict(NamedTuple):
+class _ShownVerdict(NamedTuple):
     title: str
     ruling: Ruling | None
     facts: Markup
@@ -72,7 +72,7 @@ def _standing(record: Record, people: Sequence[Grade], grade: Grade) -> str:
     return "settles it" if grade.settles else "current"
 
 
-def _verdicts(timeline: Timeline, recorded: Ruling | None) -> list[_Verdict]:
+def _verdicts(timeline: Timeline, recorded: Ruling | None) -> list[_ShownVerdict]:
     """The first that forbids is open. If the events lack it, `trial.json` has `recorded`."""
     steps = ((step.title, step.verdict) for step in timeline.steps)
     verdicts, forbidden = [], False
@@ -80,11 +80,11 @@ def _verdicts(timeline: Timeline, recorded: Ruling | None) -> list[_Verdict]:
         if judged:
             forbids = bool(judged.ruling and judged.ruling.forbidden)
             facts = _fact_rows(judged.facts, judged.ruling.because if judged.ruling else ())
-            verdicts.append(_Verdict(title, judged.ruling, facts, forbids and not forbidden))
+            verdicts.append(_ShownVerdict(title, judged.ruling, facts, forbids and not forbidden))
             forbidden |= forbids
     if recorded and not forbidden:
         facts = _fact_rows((), recorded.because)
-        verdicts.append(_Verdict(f"The {recorded.stage}", recorded, facts, True))
+        verdicts.append(_ShownVerdict(f"The {recorded.stage}", recorded, facts, True))
     return verdicts
 
 
