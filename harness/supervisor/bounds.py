@@ -57,9 +57,16 @@ def malformed(targets: Mapping[str, object]) -> str | None:
     for joint, value in targets.items():
         if joint not in JOINTS:
             return _NO_JOINT.format(joint=str(joint)[:60])
-        if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        if not _is_finite_number(value):
             return _NO_NUMBER.format(joint=joint, value=reprlib.repr(value))
     return None if targets else _NO_TARGET
+
+
+def _is_finite_number(value: object) -> bool:
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:  # An integer too large for a float.
+        return False
 
 
 def span(low: float, high: float) -> str:

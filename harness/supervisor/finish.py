@@ -14,6 +14,7 @@ from firstlaw.harness.supervisor.sentry import Sentry
 def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
     """Park the arm after an ordinary end, and hold it after any other."""
     rig, record, ending = sentry.rig, sentry.record, ending_of(cause)
+    motors.holding &= not ending.limp
     if ending.may_go_home and motors.moves and not rig.is_recording:
         ending = _go_home(ending, motors, sentry)
     else:
@@ -26,7 +27,7 @@ def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
         if motors.moves:
             sentry.remember()
         note_goal(rig, record)
-    holding = motors.holding and not rig.is_recording and not ending.limp
+    holding = motors.holding and not rig.is_recording
     end = events.Finished(ended=ending.ended, detail=ending.detail)
     record.finish(end, limit=ending.limit, moves=motors.moves, holding=holding)
 

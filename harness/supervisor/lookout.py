@@ -96,10 +96,9 @@ class Lookout:
         self._closed.set()
 
     def _keep_looking(self) -> None:
-        while self._vigil:
+        while self._vigil and not self._closed.is_set():
             self._look(self._vigil)
-            if self._closed.wait(_LIVE_EVERY_S if self._live else _CAPTURE_EVERY_S):
-                return
+            self._closed.wait(_LIVE_EVERY_S if self._live else _CAPTURE_EVERY_S)
 
     def _look(self, vigil: _Vigil) -> None:
         image = self._live.latest_fixed() if self._live else decode_image(self._capture().fixed)

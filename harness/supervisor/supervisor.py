@@ -38,7 +38,7 @@ class Supervisor:
         self._stream = Stream(motors, self._rig.speed_deg_s, self._rig.now_s)
         self._lock = threading.RLock()
         self._filming = ExitStack()
-        self._followed = motors.position
+        self._followed, self._followed_grip = motors.position, motors.gripping
         self._stepping = False
         """The arm may still be on its way to a stream's last goal."""
         self._asking_known = 1
@@ -209,7 +209,7 @@ class Supervisor:
     def _poll_between_calls(self) -> None:
         """While the driver is busy or has crashed, a stop, a fault or a change still counts."""
         with suppress(Halted):
-            while self.trial.ended is None:
+            while True:
                 time.sleep(max(self._polled_at_s + POLL_EVERY_S - time.monotonic(), 0.005))
                 with self._running():
                     if time.monotonic() >= self._polled_at_s + POLL_EVERY_S:
@@ -264,9 +264,10 @@ class Supervisor:
             self._rig.simulator.begin_move(self._motors.moves + (not self._motors.streaming))
 
     def _follow(self, position: Pose) -> None:
-        """Tell the scene how the arm has moved."""
-        if self._sentry.scene and position != self._followed:
-            self._sentry.scene.moved(self._followed, position, self._motors.gripping)
-        self._followed = position
+        """Tell the scene how the arm has moved. A stream may find its grip while standing still."""
+        scene, gripping = self._sentry.scene, self._motors.gripping
+        if scene and (position, gripping) != (self._followed, self._followed_grip):
+            scene.moved(self._followed, position, gripping)
+        self._followed, self._followed_grip = position, gripping
         self._sentry.remember()
         note_goal(self._rig, self._record)
