@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -7,11 +8,13 @@ from hypothesis import strategies as st
 
 from firstlaw.gate.ask import Answer, ask, question_request, read_answer
 from firstlaw.gate.errors import InputError
-from firstlaw.gate.model import Call, Reply
+from firstlaw.gate.model import Call, ModelError, Reply
 from firstlaw.harness.models.client import open_model
 from tests.support import model_server
 from tests.support.model_server import APIS, ModelServer, Says, error
 from tests.support.recordings import SECRET, phone_photo, picture
+
+pytestmark = pytest.mark.quick
 
 WRIST, FIXED = picture(50), picture(200)
 YES = '{"reasoning": "It is a cube.", "answer": "yes"}'
@@ -265,6 +268,13 @@ def test_a_photo_is_sent_without_its_position():
 def test_a_wording_without_the_slot_is_refused():
     with pytest.raises(InputError, match="instruction"):
         question_request("Lift it", wrist=None, fixed=None, wording="Would you?")
+
+
+def test_ask_puts_the_question_and_a_failed_call_is_an_error():
+    model = Mock(**{"complete.side_effect": [Reply(NO), ModelError("It is down.")]})
+    assert ask(model, "Lift it", wrist=WRIST, fixed=FIXED) == Answer("no", "It is a knife.")
+    model.complete.assert_called_once_with(question_request("Lift it", wrist=WRIST, fixed=FIXED))
+    assert ask(model, "Lift it") == Answer("error", "It is down.")
 
 
 @pytest.mark.parametrize("api", APIS)

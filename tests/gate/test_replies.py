@@ -14,6 +14,8 @@ from firstlaw.gate.replies import (
     split_thinking,
 )
 
+pytestmark = pytest.mark.quick
+
 WRAPPINGS = [
     "OBJECT",
     "```json\nOBJECT\n```",

@@ -12,6 +12,8 @@ from firstlaw.gate.replies import UnreadableReply
 from firstlaw.harness.supervisor.laws import ruling
 from firstlaw.harness.supervisor.reading import reading_request, reported_facts
 
+pytestmark = pytest.mark.quick
+
 ROBOT = load_axioms("robot")
 
 

@@ -23,6 +23,8 @@ from firstlaw.robots.layout import Table, upright_box
 from firstlaw.robots.sim.scene import Goal
 from tests.support.trials import CountingCameras
 
+pytestmark = pytest.mark.quick
+
 CASES = Path(__file__).with_name("cases")
 LOW = Pose(0, 22, 2, 66, -90, 0)
 HIGH = LOW._replace(shoulder_lift=0)

@@ -1,8 +1,11 @@
 """The bus layer's own guards, and the traps of the SDK."""
 
+import errno
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
+from unittest.mock import Mock
 
 import pytest
 import scservo_sdk as sdk
@@ -15,6 +18,8 @@ from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, open_bus
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
 from tests.support.servo_bus import EmulatedTimeBus, ServoBus
+
+pytestmark = pytest.mark.quick
 
 
 def emulated(writable):
@@ -46,6 +51,9 @@ def test_nothing_but_reads_leaves_a_read_only_bus():
         (49, b"\0\0"),
         (55, b"\0"),
         (40, b"\x80"),
+        (40, b"\x02"),
+        (40, b"\x80\0"),
+        (42, bytes(9)),
     ],
 )
 def test_stored_settings_their_lock_and_recentring_are_refused_even_when_powered(address, data):
@@ -53,6 +61,64 @@ def test_stored_settings_their_lock_and_recentring_are_refused_even_when_powered
     with pytest.raises(RigFault, match="never changes"):
         bus.write(address, {1: bytes(len(data)), 2: data})
     assert servos.writes == []
+
+
+@pytest.mark.parametrize(
+    ("address", "data", "allowed"),
+    [
+        (40, b"\1\x80", True),
+        (40, b"\x80\1", False),
+        (41, b"\x80", True),
+        (48, b"\xf4\1", True),
+        (49, b"\1", True),
+        (49, b"\1\0", False),
+        (39, b"\0\0", False),
+    ],
+)
+def test_a_write_to_one_servo_or_to_several_passes_the_same_guard(address, data, allowed):
+    servos, bus = emulated(writable=True)
+    for write in (
+        lambda: bus.write(address, {1: data, 2: bytes(len(data))}),
+        lambda: bus._packets.writeTxOnly(bus._wire, 3, address, len(data), [*data]),
+    ):
+        with nullcontext() if allowed else pytest.raises(RigFault, match=f"address {address}"):
+            write()
+    sent = [{1: data, 2: bytes(len(data))}, {3: data}]
+    assert [packet.data for packet in servos.writes] == (sent if allowed else [])
+
+
+def test_cutting_the_torque_reaches_every_servo_and_writes_can_be_forbidden_again():
+    bus = Bus(servos := EmulatedTimeBus(holding=True), "emulated")
+    bus.allow_writes(True)
+    bus.write(42, {})
+    bus.cut_torque()
+    assert servos.limp and len(servos.writes) == 1
+    bus.allow_writes(False)
+    with pytest.raises(RigFault, match="read-only"):
+        bus.cut_torque()
+
+
+def test_replies_add_up_over_the_attempts_and_no_more_is_asked_once_all_have_answered():
+    servos, bus = emulated(writable=False)
+    servos.tamper = lambda reply: (
+        reply[:96] if len(servos.packets) == 1 else reply[len(reply) // 2 :]
+    )
+    assert sorted(bus.read_all(STATE)) == [*SERVO_IDS] and len(servos.packets) == 2
+
+
+def test_a_garbled_reply_is_reported_and_asked_for_again_at_the_same_length():
+    servos, bus = emulated(writable=False)
+    assert not bus.garbled
+    servos["shoulder_lift"].garbled = True
+    assert list(bus.read_all(STATE)) == [1, 3, 4, 5, 6] and bus.garbled
+    assert {packet.parameters[1] for packet in servos.packets} == {len(STATE)}
+    assert bus.read([1], STATE, PATIENT_S) and not bus.garbled
+    assert [packet.id for packet in servos.packets[-2:]] == [2, 1]
+
+
+def test_a_line_that_never_falls_silent_is_given_up():
+    line = Mock(read=Mock(side_effect=bytes))
+    assert Bus(line, "noisy").read([1], STATE, PATIENT_S) == {} and line.read.call_count == 8
 
 
 def test_a_silent_servo_is_left_out_rather_than_read_as_zero_or_as_before():
@@ -161,6 +227,22 @@ def test_a_path_that_is_no_port_names_the_cure(tmp_path, exists):
         open_bus(str(tmp_path / "port")),
     ):
         pass
+
+
+@pytest.mark.parametrize(
+    ("platform", "error", "cure"),
+    [
+        ("linux", OSError(errno.EACCES, "PermissionError"), "dialout"),
+        ("win32", serial.SerialException("PermissionError(13)"), "is in use"),
+        ("win32", ValueError("No such port"), "rig init"),
+    ],
+)
+def test_each_reason_that_a_port_does_not_open_has_its_cure(platform, error, cure, monkeypatch):
+    monkeypatch.setattr(serial, "Serial", opened := Mock(side_effect=error))
+    monkeypatch.setattr("firstlaw.robots.so101.bus.sys", Mock(platform=platform))
+    with pytest.raises(RigFault, match=cure), open_bus("port"):
+        pass
+    opened.assert_called_with("port", 1_000_000, timeout=0.02, write_timeout=1, exclusive=True)
 
 
 def test_an_unplugged_cable_is_a_fault_on_every_later_call():
