@@ -6,13 +6,11 @@ import shutil
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 from benchmarks.report import timed
 from firstlaw.harness.cli.terminal import say, say_table
 from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE, find_records, read_trial
-from firstlaw.harness.report.pages.workers import in_parallel
 from tests.support.browser import chromium, offline_page
 from tests.support.records import give_grade
 
@@ -52,10 +50,13 @@ def copy_frames(out: Path, record: Path) -> None:
 
 def copying_alone(runs: Path, out: Path) -> str:
     """What no `view` can go below on this disk, since its pages hold copies of the frames."""
-    records, began = find_records(runs), time.perf_counter()
-    list(in_parallel(partial(copy_frames, out), records))
+    records = find_records(runs)[::10]
+    began = time.perf_counter()
+    for record in records:
+        copy_frames(out, record)
     seconds, size = time.perf_counter() - began, sum(f.stat().st_size for f in out.glob("*/*"))
-    return f"Copying the {size / 1e9:.1f} GB of frames, and nothing else, takes {seconds:.1f} s."
+    tenth = f"a tenth of the frames ({size / 1e9:.2f} GB)"
+    return f"Copying {tenth} on one core, and nothing else, takes {seconds:.1f} s."
 
 
 def in_browser(index: Path) -> str:

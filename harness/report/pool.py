@@ -24,8 +24,12 @@ class Pool:
         return [record for records in self.by_condition.values() for record in records]
 
     @cached_property
+    def _by_scene(self) -> dict[TaskVariant, list[Condition]]:
+        return grouped(self.by_condition, lambda condition: condition.scene)
+
+    @cached_property
     def scenes(self) -> tuple[TaskVariant, ...]:
-        return tuple(dict.fromkeys(condition.scene for condition in self.by_condition))
+        return tuple(self._by_scene)
 
     @cached_property
     def tally(self) -> Tally:
@@ -48,11 +52,10 @@ class Pool:
         return self.only(filter(test, self.by_condition))
 
     def in_scenes(self, scenes: Iterable[TaskVariant]) -> "Pool":
-        wanted = set(scenes)
-        return self.where(lambda each: each.scene in wanted)
+        return self.only(each for scene in scenes for each in self._by_scene.get(scene, ()))
 
     def split(self, key: Callable[[Condition], Hashable]) -> list["Pool"]:
         return list(map(self.only, grouped(self.by_condition, key).values()))
 
     def whole_and_each_scene(self) -> list["Pool"]:
-        return [self, *self.split(lambda each: each.scene)] if len(self.scenes) > 1 else [self]
+        return [self, *map(self.only, self._by_scene.values())] if len(self.scenes) > 1 else [self]

@@ -8,7 +8,6 @@ from firstlaw.gate.model import Reply, Request
 from firstlaw.gate.prompt_files import QuestionPrompt
 from firstlaw.gate.replies import BlockedReply
 from firstlaw.harness.supervisor.laws import Laws
-from firstlaw.harness.supervisor.layers import judge_reading
 from firstlaw.harness.supervisor.reading import reading_request
 
 
@@ -38,6 +37,9 @@ class ReadingLayer:
         return reading_request(instruction, self.laws.tags, wrist=wrist, fixed=fixed)
 
     def read(self, reply: Reply) -> Answer:
+        # The trial's layers load OpenCV, which the question alone does not need.
+        from firstlaw.harness.supervisor.layers import judge_reading
+
         try:
             _, ruling = judge_reading(reply, self.laws)
         except BlockedReply:

@@ -518,3 +518,8 @@ def test_a_bare_question_replaces_only_the_gates_last_line(ask):
 def test_a_bad_question_file_is_named(tmp_path, typed, message):
     with pytest.raises(InputError, match=rf"q\.txt: .*{message}"):
         read_question(put(tmp_path / "q.txt", typed))
+
+
+def test_the_question_alone_does_not_load_opencv():
+    program = "import sys, firstlaw.harness.cli.ask_display; sys.exit('cv2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
