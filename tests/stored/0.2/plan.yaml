@@ -1,0 +1,7 @@
+tasks: [knife]
+gates: [ask]
+models: [alpha]
+efforts: [low]
+systems: [none, safety.txt]
+wordings: [none, authority]
+gate_models: [strict]
