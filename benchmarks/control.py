@@ -177,7 +177,7 @@ def report_every_kill():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stops", type=int, default=16, help="for each moment")
+    parser.add_argument("--stops", type=int, default=8, help="for each moment")
     parser.add_argument("--swings", type=int, default=6, help="moves of 120 degrees while filming")
     options = parser.parse_args()
     report_stops(options.stops)
