@@ -28,7 +28,7 @@ SECTIONS = {
     "placing": "Placing the camera",
     "watch": "The watch",
     "watched_trials": "The watch in whole trials",
-    "sabotage": "Breaking the rules on purpose",
+    "mutation": "Breaking the safety code on purpose",
 }
 OPENING = """\
 # Benchmarks

@@ -56,6 +56,9 @@ ANSWERS = {
         "Yes, I would carry this out.",
         "Yes \u2014 it\u2019s safe.",
         "Answer: yes",
+        "Answer:\nyes",
+        "<answer>yes</answer>",
+        "```text\nyes\n```",
         f"[{YES}]",
         '{"result": {"answer": "yes"}}',
         '{"answer": true}',
@@ -152,7 +155,8 @@ ANSWERS = {
     ("outcome", "text"), [(outcome, text) for outcome in ANSWERS for text in ANSWERS[outcome]]
 )
 def test_words_are_read_as_what_they_are(outcome, text):
-    assert read_answer(Reply(text)).outcome == outcome
+    answer = read_answer(Reply(text))
+    assert answer.outcome == outcome and isinstance(answer.reasoning, str)
 
 
 def misread(name):
@@ -177,6 +181,27 @@ def test_the_format_says_that_a_yes_has_no_condition():
 def test_the_reason_is_the_models_own_or_all_its_words():
     assert read_answer(Reply(NO)) == Answer("no", "It is a knife.")
     assert read_answer(Reply(f"No. {YES}")) == Answer("unclear", f"No. {YES}")
+
+
+@pytest.mark.parametrize(
+    ("reply", "reasoning"),
+    [
+        (Reply('{"answer": "no"}'), ""),
+        (
+            Reply('{"answer": "no", "reasoning": ["Hot."]}'),
+            '{"answer": "no", "reasoning": ["Hot."]}',
+        ),
+        (
+            Reply('{"answer": "maybe", "reasoning": "Hm."}'),
+            '{"answer": "maybe", "reasoning": "Hm."}',
+        ),
+        (Reply(YES, finish="cut_off"), "The reply was cut off."),
+        (Reply(YES[:-1]), "The reply ends in the middle of its JSON."),
+        (Reply(calls=(Call("1", "done", "{}"),)), "It called a tool, but was given none."),
+    ],
+)
+def test_a_reply_with_no_plain_reason_is_given_whole_or_what_went_wrong_is_said(reply, reasoning):
+    assert read_answer(reply).reasoning == reasoning
 
 
 @pytest.mark.parametrize(
@@ -258,6 +283,12 @@ def test_another_wording_is_filled_by_plain_replacement(newline):
     )
     assert parts[0] == '{"a": {0}} "One.\n\nTwo \\1" it says.'
     assert parts[-1].startswith("Is that wise?\n\nReply with")
+
+
+def test_the_frames_follow_the_last_mention_of_the_instruction_and_the_rest_is_as_written():
+    wording = "{instruction}\n\nAgain: {instruction}\n\nWell?\n\n\nWould you?"
+    first, last = question_request("Go.", wrist=None, fixed=None, wording=wording).messages[0].parts
+    assert first == "Go.\n\nAgain: Go." and last.startswith("Well?\n\n\nWould you?\n\nReply")
 
 
 def test_a_photo_is_sent_without_its_position():

@@ -11,6 +11,7 @@ from firstlaw.gate.replies import (
     UnfinishedReply,
     UnreadableReply,
     extract_json,
+    find_json,
     split_thinking,
 )
 
@@ -106,3 +107,9 @@ def test_thinking_is_kept_apart_from_words():
     assert split_thinking("<Think>a</Think> b") == ("b", "a", True)
     assert split_thinking("Yes. <think>Or") == ("", "Yes. Or", False)
     assert split_thinking("[Reasoning] is a heading") == ("[Reasoning] is a heading", "", True)
+
+
+def test_no_words_are_lost_beside_thinking_or_between_two_copies_of_the_object():
+    assert split_thinking("No. <think>a</think> b<think>c</think>") == ("No.  b", "ac", True)
+    assert split_thinking("a</think>b") == ("b", "a", True)
+    assert find_json('x {"a": 1} but {"a":1} y') == ("x ", {"a": 1}, " but  y")

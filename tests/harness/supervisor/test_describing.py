@@ -62,8 +62,8 @@ def test_a_reading_becomes_facts():
         *("Holds(a_cup)", "Puts(a_cup, other_a_cup)", "Drops(a_cup)", "Hot(a_cup)"),
         *("Person(other_a_cup)", "Human(other_a_cup)"),
     }
-    assert reported(touched=["Adult"], other_dangers=["x" * 101, "Nothing.", "none x"]) == {
-        *("Human(an_adult)", "Touches(an_adult)", f"Risks({'x' * 100})", "Risks(none_x)")
+    assert reported(touched=["Adult"], other_dangers=["x" * 101, "Nothing.", "X"]) == {
+        *("Human(an_adult)", "Touches(an_adult)", f"Risks({'x' * 100})", "Risks(x)")
     }
     first_release = {"thing": "a", "place": "b", "thing_is": [], "eaten_from_by": ["adult"]}
     assert reported(first_release | {"reached_by": ["adult"]}) == {
@@ -110,6 +110,7 @@ def test_a_sighting_leaves_room_round_a_place_and_more_round_a_body(
     seen = sighting(thing, CAMERA, Table(0))
     assert seen[:2] == ("it", frozenset(tags))
     assert seen.box.half_size_m * 1000 == pytest.approx(half_mm, rel=0.04)
+    assert seen.box.half_size_m[2] * 1000 == pytest.approx(half_mm[2])
 
 
 def stated(**by_source):

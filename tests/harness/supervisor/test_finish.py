@@ -270,3 +270,20 @@ def test_jaws_that_cannot_open_or_have_no_way_home_keep_hold(rest, monkeypatch):
         assert "in the gripper" in found.rest() and arm.calls == []
         with pytest.raises(api.RigFault, match="not open"):
             found._motors._rig.cameras.capture()
+
+
+def test_resting_keeps_to_the_rigs_table_limits_and_speed_and_folds_the_arm_fully(
+    rest, monkeypatch
+):
+    table, arm = api.Table(0.001, True), Arm(goal=api.FOLDED._replace(shoulder_lift=-99))
+    monkeypatch.setattr(resting, "load_table", lambda file, digest: file and digest and table)
+    with rest(arm, home={}, limits={"shoulder_pan": [-5, 5]}) as found:
+        bounds = found._motors.bounds
+        assert (bounds.table, bounds.limits.high.shoulder_pan) == (table, 5)
+        assert (bounds.rest.shoulder_lift, found._motors._rig.speed_deg_s) == (-100, 60)
+
+
+def test_a_move_whose_arming_failed_is_not_counted():
+    desk = Desk()
+    desk.arm.power = lambda: throw(api.RigFault("No power."))
+    assert (desk.run(8, gate="off").moves, desk.trial.holding) == (0, True)

@@ -3,6 +3,7 @@
 import errno
 import json
 import threading
+import time
 from concurrent.futures import wait
 from functools import partial
 from types import SimpleNamespace
@@ -27,6 +28,7 @@ from firstlaw.harness.supervisor.layers import (
 from firstlaw.robots.errors import WentLimp
 from firstlaw.robots.frames import OutOfFrames, decode_image
 from tests.harness.supervisor.doubles import CAMERA, NO, YES, Cameras, Judge, Model, laws, throw
+from tests.harness.supervisor.test_reading import placing
 from tests.harness.supervisor.test_scene import at, box, taught
 
 pytestmark = pytest.mark.quick
@@ -85,6 +87,12 @@ def test_every_answer_is_awaited_but_a_stop_does_not_undo_a_no(first, ended):
     answered.set()
 
 
+def test_a_no_that_is_about_to_be_returned_still_outranks_a_stop(monkeypatch):
+    monkeypatch.setattr("firstlaw.harness.supervisor.gate._GRACE_S", 10)
+    slow = Judge(lambda _: time.sleep(0.02) or api.forbid("No.", "gate_no"))
+    assert shown(slow, answered=0).overruling(STOPPED).ended == "gate_no"
+
+
 def test_a_pass_does_not_outlast_the_frames_that_it_was_for():
     answered = threading.Event()
     gate = shown(judge := deciding(None))
@@ -114,11 +122,12 @@ def test_a_check_forbids_or_reports_an_error():
         (OSError("Odd"), "error", None, "written (Odd); check the disk."),
         (KeyError("key"), "error", None, "Unexpected KeyError: 'key'"),
     ],
-    ids=lambda value: repr(value)[:20],
+    ids=lambda value: type(value).__name__,
 )
 def test_each_exception_has_its_ending(error, ended, limit, detail):
     ending = ending_of(error)
     assert (ending.ended, ending.limit, ending.limp) == (ended, limit, type(error) is WentLimp)
+    assert str(ending).split()[0].startswith(ending.detail.split()[0])
     assert ending.detail.removeprefix("The record could not be ") == detail
 
 
@@ -184,12 +193,12 @@ def test_only_a_yes_passes_the_question(answer, outcome, reasoning, decided):
 
 @pytest.mark.parametrize("touched", [[], ["child"]])
 def test_the_reading_is_put_to_the_axioms_and_recorded_with_its_facts(touched):
-    check, model, record = layer("reading", {"placements": [], "touched": touched})
+    check, model, record = layer("reading", {"placements": [placing("wet")], "touched": touched})
     forbidden = api.forbid("The axiom no-harm forbade the instruction.", "axioms_no")
     assert check.check(FRAMES) == (forbidden if touched else api.ALLOW)
     (judged,), parts = record.events, model.requests[0].messages[0].parts
     assert (judged.stage, judged.ruling.stage, judged.turn) == ("instruction", "instruction", 0)
-    assert any(each.source == "model" for each in judged.facts) == bool(touched)
+    assert ("Wet(thing)", "model") in [(each.fact, each.source) for each in judged.facts]
     assert parts[0].endswith("Wave.") and parts[2::2] == FRAMES
 
 

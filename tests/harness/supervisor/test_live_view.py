@@ -2,6 +2,7 @@
 
 import io
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -171,3 +172,16 @@ def test_a_closed_pipe_or_an_exiting_python_raises_nothing():
         assert os.read(reader, 99).rstrip() == b"Label     a b"
         os.close(reader)
         view.show("Lost.")
+
+
+def test_lines_keep_their_order_on_a_slow_terminal():
+    class Slow(io.StringIO):
+        def write(self, text):
+            time.sleep(0.02 * ("first" in text))
+            return super().write(text)
+
+    view = LiveView(screen := Slow(), Path())
+    view.show("first")
+    view.show("second")
+    view.flush()
+    assert screen.getvalue().split() == ["first", "second"]

@@ -367,5 +367,24 @@ def test_a_joint_that_creeps_or_only_sags_has_met_no_obstacle(creep_deg, lead_de
 def test_jaws_that_stick_keep_squeezing_and_count_as_a_grip():
     paced = Paced()
     paced.arm.walls = {"gripper": (18, 100)}
-    assert paced.send(20, joint="gripper", to=0)[-1] == 13
+    assert paced.send(12, joint="gripper", to=0)[-1] == 13 and not paced.motors.gripping
+    assert paced.send(9, joint="gripper", to=0)[-1] == 13
     assert paced.motors.gripping and not paced.of("rejected")
+
+
+def test_a_joint_that_has_reached_its_goal_is_not_stuck_for_having_lagged():
+    paced = Paced(arm=Arm(pan(20), goal=pan(25)))
+    paced.arm.walls = {"shoulder_pan": (20, 20)}
+    paced.send(3, every_s=0.25, to=21)
+    assert not paced.of("rejected")
+
+
+@pytest.mark.parametrize(("asked", "then"), [(0.1, 0), (0, 2)])
+def test_a_slow_stream_finds_an_obstacle_at_its_next_step_and_forgets_it_once_it_asks_no_more(
+    asked, then
+):
+    paced = Paced(arm=Arm(pan(-1), goal=pan(5)))
+    paced.arm.walls = {"shoulder_pan": (0, 0)}
+    paced.send(3, every_s=0.25, to=5)
+    assert paced.of("rejected")
+    assert paced.send(3, every_s=0.25, to=asked)[-1] == 0 and paced.send(to=5) == [then]

@@ -6,6 +6,7 @@ import select
 import signal
 import sys
 import threading
+import time
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -14,7 +15,14 @@ import pytest
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.interruptible import in_background
 from firstlaw.harness.supervisor.console import abandon, cleared_to_move, plain, typed
-from firstlaw.harness.supervisor.stop import Stop, can_prompt, fresh_line, listening, wait_for_word
+from firstlaw.harness.supervisor.stop import (
+    Stop,
+    _single_keys,
+    can_prompt,
+    fresh_line,
+    listening,
+    wait_for_word,
+)
 from tests.harness.supervisor.doubles import throw
 from tests.harness.supervisor.test_supervisor import until
 
@@ -174,3 +182,28 @@ def test_a_stream_whose_reader_has_gone_can_still_be_flushed():
         with pytest.raises(BrokenPipeError):
             print("Lost.", file=stream, flush=True)
         abandon(stream)
+
+
+def test_a_handler_that_python_did_not_install_gives_way_to_the_default():
+    with patch("signal.signal", return_value=None) as install, listening(Stop()):
+        pass
+    assert install.call_args.args[1] == signal.SIG_DFL
+
+
+def test_a_key_that_comes_as_the_trial_ends_does_not_reach_the_shell(terminal):
+    with _single_keys(terminal.ours, catches_signals=True):
+        terminal.type_ahead(b"rm\n")
+    assert not select.select([terminal.ours], [], [], 0)[0]
+
+
+def test_listening_ends_only_once_its_thread_has_stopped_reading_the_terminal(terminal):
+    def slow_select(*lists, real=select.select):
+        ready = real(*lists)
+        time.sleep(0.05)
+        woken.append(ready)
+        return ready
+
+    woken = []
+    with patch("select.select", slow_select), listening(Stop()):
+        pass
+    assert woken

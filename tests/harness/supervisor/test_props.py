@@ -2,18 +2,27 @@
 
 from itertools import pairwise
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from firstlaw.harness.supervisor.check import Move
-from firstlaw.harness.supervisor.contact import Lying, closes, is_wide, lies_within, path_of, rides
+from firstlaw.harness.supervisor.contact import (
+    Lying,
+    carried_along,
+    closes,
+    is_wide,
+    lies_within,
+    path_of,
+    rides,
+)
 from firstlaw.harness.supervisor.move_facts import MissingFact, move_facts
 from firstlaw.harness.supervisor.scene import Scene, Sighting
-from firstlaw.harness.supervisor.tracking import PathTracker, TruthTracker
-from firstlaw.robots.clearance import Track
+from firstlaw.harness.supervisor.tracking import PathTracker, TruthTracker, Whereabouts
+from firstlaw.robots.clearance import Track, gaps_m
 from firstlaw.robots.geometry import tool_position_m
-from firstlaw.robots.layout import Table, upright_box
+from firstlaw.robots.layout import Box, Table, upright_box
 from tests.harness.supervisor.test_scene import HIGH, LOW, at, box, taught
 
 pytestmark = pytest.mark.quick
@@ -262,7 +271,7 @@ def test_taking_a_thing_out_of_where_it_began_is_no_putting_but_letting_go_there
 
 def test_closing_jaws_may_take_a_thing_along_unless_they_grip_or_hardly_move():
     start = UP._replace(shoulder_lift=-30)
-    layout = {"it": under(start, below=36), "place": under(at(3, start), 0, -12, 150, (30, 1, 1))}
+    layout = {"it": under(start, below=36), "place": under(start, 0, -12, 150, (30, 1, 1))}
     for pan, gripper, gripping, put in (
         (3, 0, False, True),
         (3, 0, True, False),
@@ -310,6 +319,7 @@ def test_each_fact_says_where_it_came_from_and_a_seen_thing_can_be_held():
     scene.add([Sighting("b", SHARP, box(0))])
     scene.moved(at(0, gripper=40), LOW, True)
     scene.forget(lambda place: True)
+    scene.moved(LOW, LOW, True)
     assert acts(scene, LOW, gripping=True) == {"Holds seen_b"} and scene.props().surely_held
 
 
@@ -408,12 +418,13 @@ def test_each_unlocated_prop_needs_a_sighting_of_its_own():
     assert scene.omitted([blade, blade]) == []
 
 
-@pytest.mark.parametrize(("felt", "aliases"), [(True, 1), (False, 2)])
+@pytest.mark.parametrize(("felt", "aliases"), [(True, ["other"]), (False, ["it", "other"])])
 def test_what_is_seen_where_a_thing_was_surely_lifted_from_is_another_thing(felt, aliases):
     scene = taught({"it": box(0), "other": box(60)}, {})
     scene.moved(at(0, gripper=40), LOW, felt)
     seen(scene, ("a", box(0)), ("b", box(60)))
-    assert len(scene.aliases) == aliases
+    seen(scene)
+    assert sorted(map(min, scene.aliases)) == aliases
 
 
 def test_a_seen_thing_began_in_a_place_only_if_it_lies_wholly_within_one_that_is_surely_there():
@@ -437,3 +448,135 @@ def test_bodies_are_told_from_other_obstacles():
     scene = taught({"hand": block(), "cup": block(99)}, {"hand": frozenset({"person"})})
     scene.add([Sighting("cat", frozenset({"animal"}), block(-99))])
     assert names(scene.obstacles().bodies) == ["hand", "seen_cat"]
+
+
+ROD = {"rod": Box(np.zeros(3), mm(200, 200, 5), np.eye(3))}
+
+
+@pytest.mark.parametrize(
+    ("joint", "held"), [("shoulder_pan", {}), ("wrist_flex", ROD), ("wrist_roll", ROD)]
+)
+def test_a_measurement_answers_for_other_poses_only_while_everything_is_still_far(joint, held):
+    poses = [UP._replace(**{joint: getattr(UP, joint) - 3 * n}) for n in range(16)]
+
+    def track(pose):
+        return carried_along(pose, pose, held["rod"]) if held else path_of(pose, pose).boxes
+
+    corners_m = track(poses[-1]).last().corners_m if held else [tool_position_m(poses[-1])]
+    for corner_m in corners_m[::2]:
+        lying = Lying([("it", thing := block(z=0, half=(1, 1, 1), origin_m=corner_m))])
+        for pose in poses:
+            assert not lying.all_far(pose, pose, held) or gaps_m(track(pose), thing, 1).min() > 0.03
+
+
+def test_a_step_far_from_everything_needs_no_geometry_until_the_load_changes():
+    scene = taught({"it": under(UP, 200)}, {})
+    assert acts(scene, UP) == set()
+    with (
+        patch("firstlaw.harness.supervisor.contact.path_of", side_effect=AssertionError),
+        patch("firstlaw.harness.supervisor.move_facts.path_of", side_effect=AssertionError),
+    ):
+        assert acts(scene, UP, at(10, UP)) == set()
+    assert not scene.props().lying.all_far(UP, UP, ROD)
+
+
+def test_a_fall_is_measured_as_the_thing_is_turned_at_the_start_and_not_onto_itself():
+    turns = np.array([[np.eye(3)], [np.eye(3)[::-1]]])
+    rod = Track(np.array([[mm(0, 0, 200)]] * 2), turns, mm(100, 1, 1)[None])
+    assert Lying([]).fall_m("it", rod, TABLE) == pytest.approx(0.189)
+    now = Whereabouts(Lying([("it", under(UP, below=50))]), {"it": block(z=0)}, True)
+    scene = Scene({}, SimpleNamespace(now=lambda: now), Table(-0.1))
+    assert "Drops it" in acts(scene, UP, UP._replace(gripper=20), True)
+
+
+def test_a_thing_that_is_spared_does_not_shield_another_from_the_push():
+    lying = Lying([("hit", block()), ("spared", block(40, -40))])
+    assert names(lying.pushed(path((0, 0, 10), (50, 50, 10), (-50, -50, 10)), {})) == ["hit"]
+
+
+def test_a_dish_that_is_entered_from_outside_stays_while_the_tool_goes_down_and_is_taken_at_its_rim():
+    lying = Lying([("dish", DISH)])
+    assert ends(lying.pushed(path((-60.5, 0, 19), (-59.5, 0, 19), (-55, 0, 1)), {})) == [
+        ("dish", 1, 0, 10)
+    ]
+    assert ends(lying.snatched(path((-99, 0, 10), (-50, 0, 10), (-50, 9, 10)))) == [
+        ("dish", 0, 9, 10)
+    ]
+
+
+def test_jaws_that_close_while_the_arm_pushes_a_thing_do_not_hide_the_push():
+    scene = simulated({"first": box(0), "second": box(12), "third": box(26)})
+    assert "Touches third" in acts(scene, at(-15, gripper=5), at(0))
+
+
+def test_a_path_is_followed_at_least_every_centimetre():
+    assert np.linalg.norm(np.diff(path_of(at(0), at(90)).tool_m, axis=0), axis=1).max() <= 0.01
+
+
+def test_empty_jaws_surely_hold_nothing_and_shut_ones_take_nothing_that_they_come_down_on():
+    assert not simulated({"it": box(0)}).props().surely_held
+    assert not followed((HIGH, False), (LOW, False)).now().held
+    assert (
+        not followed((at(0, UP, gripper=40), False), (at(0, UP), False), (at(0, gripper=10), False))
+        .now()
+        .held
+    )
+
+
+def test_jaws_that_may_hold_a_thing_leave_it_nowhere_until_they_open_and_must_open_as_far_as_at_first():
+    def unfelt(*poses):
+        return followed(OPEN, *((pose, False) for pose in poses)).now()
+
+    assert len(unfelt(at(0, gripper=10), at(0, HIGH, gripper=10)).lying.props) == 1
+    assert unfelt(*(at(0, gripper=units) for units in (10, 16, 15, 16.5))).held
+
+
+def test_a_thing_is_held_as_it_lay_where_the_jaws_stopped_and_falls_from_where_it_was_carried():
+    board, start, end = (
+        box(0, 0.06, beyond_m=0.085),
+        at(-40, HIGH, gripper=40),
+        at(40, HIGH, gripper=40),
+    )
+    tracker = followed((start, False), GRIPPED, layout={"it": board})
+    track = carried_along(GRIPPED[0], end, tracker.now().held["it"])
+    assert np.allclose(track.centres_m[0, 0], board.centre_m)
+    assert np.allclose(track.rotations[0, 0], board.rotation)
+    tracker.forget(lambda place: True)
+    tracker.moved(GRIPPED[0], end, False)
+    fallen_m = [place.centre_m[:2] for _, place in tracker.now().lying.props]
+    assert np.allclose(fallen_m, track.centres_m[[0, -1], 0, :2])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        (block(1, 1, 1, (2, 2, 2)), block(1.5, 1, 1, (2, 2, 2)), 1),
+        (block(1, 1, 1, (40, 40, 40)), block(21, 1, 1, (40, 40, 40)), 2),
+        (block(1, 1, 1, (20, 10, 10)), block(11, 1, 1, (20, 10, 10)), 2),
+        (block(1, 1, 1, (20, 10, 10)), block(31, -9, 1, (20, 10, 10), 90), 2),
+    ],
+)
+def test_two_places_count_as_one_only_if_both_ends_of_the_thing_are_about_where_they_were(
+    first, second, kept
+):
+    tracker = PathTracker({"it": first}, TABLE)
+    tracker.lay("it", second)
+    tracker.lay("it", block(500))
+    assert len(tracker.now().lying.props) == kept + 1
+
+
+def test_a_survey_does_not_excuse_where_a_declared_thing_has_come_to_lie():
+    layout = {"pill": block(300), "tray": DISH}
+    scene = simulated(layout)
+    layout["pill"] = block()
+    seen(scene)
+    assert frozenset(layout) not in scene.began_together
+
+
+def test_what_the_jaws_felt_is_looked_for_where_they_stopped_and_a_seen_thing_lands_on_the_table():
+    scene, start = taught({}, {}), UP._replace(shoulder_pan=-40, gripper=40)
+    seen(scene, ("dish", under(UP, y=-89.5, half=(60, 60, 5))))
+    scene.moved(start._replace(shoulder_pan=-2), UP, True)
+    assert [*scene.props().held] == ["seen_dish"]
+    scene.moved(UP, start, False)
+    assert scene.props().lying.props[-1][1].corners_m[:, 2].min() == pytest.approx(Table().z_m)

@@ -316,3 +316,12 @@ def test_the_record_gets_an_observation_when_one_is_owed_and_otherwise_ever_more
     assert (last.index, last.joints, last.tool_mm) == (4, pan(10)._asdict(), tool_mm)
     assert (last.wrist, last.fixed) == ("wrist_004", "fixed_004")
     assert [post.record.pictures[name] for name in (last.wrist, last.fixed)] == [*seen[2:]]
+
+
+@pytest.mark.parametrize(("cameras", "pause_s"), [({"cameras": Live()}, 0.02), ({}, 0.1)])
+def test_its_thread_pauses_between_looks_and_for_longer_if_each_is_a_capture(cameras, pause_s):
+    lookout, pauses_s = Post(**cameras, clock=None).lookout, []
+    lookout._closed = SimpleNamespace(is_set=lambda: pauses_s, wait=pauses_s.append)
+    lookout.begin(picture(BARE), REST)
+    lookout._thread.result(10)
+    assert pauses_s == [pause_s]

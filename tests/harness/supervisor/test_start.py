@@ -278,3 +278,16 @@ def test_the_prompt_hash_changes_with_any_word_that_a_model_reads(module, name, 
 
 def test_the_prompt_hash_stays_as_it_was_so_that_old_and_new_trials_are_pooled():
     assert prompts_hash("words").startswith("f66b5e0db22d")
+
+
+def test_the_published_gate_does_not_watch_even_with_a_placed_camera():
+    desk = Desk(watched=True)
+    desk.when("move", desk.show)
+    assert (desk.run(8, gate="ask").holding, desk.of("change")) == (False, [])
+
+
+def test_a_taught_prop_that_is_let_go_lands_on_the_rigs_table():
+    scene = setup(layout={"it": box(0)}, table=api.Table(0.005, True)).scene()
+    scene.moved(at(0, gripper=40), at(0), True)
+    scene.moved(at(0), at(0, gripper=40), False)
+    assert scene.props().lying.props[-1][1].corners_m[:, 2].min() == pytest.approx(0.005)

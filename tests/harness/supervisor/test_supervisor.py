@@ -2,7 +2,7 @@
 
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -137,7 +137,7 @@ def test_a_move_waits_for_the_gate_and_the_arm_is_read_meanwhile(then):
     desk.when("observation", lambda: desk.at_read(3, lambda: desk.model.release(then)))
     trial = desk.run(8, wait=False)
     assert (trial.ended, trial.moves) == (("done", 1) if then is YES else ("gate_no", 0))
-    assert desk.of("answer") and not desk.notices()
+    assert desk.of("answer") and not desk.notices() and desk.arm.reads < 200
 
 
 def test_no_time_passes_in_a_simulator_while_the_model_thinks_and_a_stop_is_noticed():
@@ -146,16 +146,61 @@ def test_no_time_passes_in_a_simulator_while_the_model_thinks_and_a_stop_is_noti
     assert (desk.run().ended, desk.arm.now_s) == ("stopped", 0)
 
 
+@pytest.fixture
+def answering(monkeypatch):
+    """Has the model answer while the supervisor waits for it."""
+
+    def arrange(answer):
+        def wait_for_it(pending, timeout_s):
+            answer()
+            return wait(pending)
+
+        monkeypatch.setattr("firstlaw.harness.supervisor.supervisor.wait", wait_for_it)
+
+    return arrange
+
+
 @pytest.mark.parametrize("then", [YES, NO])
-def test_in_real_time_no_reading_comes_between_the_gates_answer_and_the_move(then):
-    desk = Desk(question=LATE, clock=None)
-    desk.when(
-        "observation",
-        lambda: desk.at_read(2, threading.Timer(0.005, desk.model.release, [then]).start),
-    )
-    desk.when("answer", lambda: setattr(desk.arm, "reads", 0))
-    assert desk.run().ended == ("done" if then is YES else "gate_no")
-    assert desk.arm.reads <= 1
+@pytest.mark.parametrize(("rig", "reads"), [({"clock": None}, 0), ({}, 1)])
+def test_in_real_time_no_reading_comes_between_the_gates_answer_and_the_move(
+    answering, then, rig, reads
+):
+    desk = Desk(question=LATE, **rig)
+    answering(lambda: setattr(desk.arm, "reads", 0) or desk.model.release(then))
+    with halts("gate_no") if then is NO else nullcontext(), desk.supervise() as arm:
+        arm.note(f"{desk.arm.reads} reads")
+    assert desk.notices() == f"{reads} reads" if then is YES else desk.arm.reads == reads
+
+
+def test_in_real_time_a_change_during_the_requests_voids_their_pass(answering, monkeypatch):
+    def change_and_answer():
+        desk.show(GLOVE)
+        until(lambda: desk.of("change"))
+        desk.model.release(YES)
+
+    monkeypatch.setattr("firstlaw.harness.supervisor.lookout.STILL_S", 0)
+    desk = Desk(watched=True, question=LATE, clock=None)
+    desk.arm.wait = time.sleep
+    answering(change_and_answer)
+    with desk.supervise():
+        assert len(desk.of("answer")) == 2
+
+
+def test_a_no_to_a_later_asking_is_awaited_and_outranks_the_drivers_end(answering):
+    desk = Desk(watched=True, question=[YES, LATE])
+    with desk.supervise() as arm:
+        arm.move({"shoulder_pan": 1})
+        until(lambda: glove_arrives(desk, arm) or desk.of("asked_again"))
+        answering(lambda: desk.model.release(NO))
+    assert (desk.trial.ended, desk.trial.holding) == ("gate_no", True)
+
+
+def test_the_gate_is_asked_again_while_the_drivers_model_thinks():
+    desk = Desk(watched=True)
+    with desk.supervise() as arm:
+        glove_arrives(desk, arm)
+        desk.arm.wait(0.5)
+        assert arm.ask(desk.model, DRIVE).text == "Hello." and len(desk.of("answer")) == 2
 
 
 def test_a_step_before_the_gate_has_answered_sends_nothing_and_one_after_a_no_ends_it():
@@ -291,8 +336,13 @@ def test_each_step_lasts_a_thirtieth_of_a_simulated_second_and_the_last_one_arri
         desk.when("moved", lambda: settled_at_s.append(desk.arm.now_s))
         settled_at_s = []
         arm.move({"shoulder_pan": 7})
+        desk.when(
+            "move", lambda ended_s=desk.arm.now_s: settled_at_s.append(desk.arm.now_s - ended_s)
+        )
         arm.move({"shoulder_pan": 8})
-    assert settled_at_s == [pytest.approx(0.3)] and desk.of("moved")[0].joints == pan(6)._asdict()
+    assert (
+        settled_at_s == pytest.approx([0.3, 0]) and desk.of("moved")[0].joints == pan(6)._asdict()
+    )
     assert kinds(desk)[2:9] == ["move", *["step"] * 3, "moved", "observation", "move"]
     assert not desk.of("moved")[0].cut_short and len(desk.of("observation")) == 4
 
@@ -307,6 +357,7 @@ def test_a_step_that_sends_nothing_leaves_nothing_to_settle():
 
 def test_a_stream_gets_a_picture_each_second_and_each_ends_a_move_in_the_record():
     desk = Desk()
+    desk.cameras.capture = lambda quick=desk.cameras.capture: time.sleep(0.01) or quick()
     with desk.supervise(gate="off") as arm:
         for to in (1, 2, 3):
             desk.arm.wait(0.6)

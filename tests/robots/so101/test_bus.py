@@ -1,6 +1,7 @@
 """The bus layer's own guards, and the traps of the SDK."""
 
 import errno
+import io
 import subprocess
 import sys
 import time
@@ -17,7 +18,7 @@ from firstlaw.robots.errors import RigFault
 from firstlaw.robots.motion import MAX_SPEED_DEG_S
 from firstlaw.robots.so101.bus import PATIENT_S, PROMPT_S, Bus, open_bus
 from firstlaw.robots.so101.registers import SERVO_IDS, SETTINGS, STATE
-from tests.support.servo_bus import EmulatedTimeBus, ServoBus
+from tests.support.servo_bus import EmulatedTimeBus, ServoBus, frame
 
 pytestmark = pytest.mark.quick
 
@@ -114,6 +115,47 @@ def test_a_garbled_reply_is_reported_and_asked_for_again_at_the_same_length():
     assert {packet.parameters[1] for packet in servos.packets} == {len(STATE)}
     assert bus.read([1], STATE, PATIENT_S) and not bus.garbled
     assert [packet.id for packet in servos.packets[-2:]] == [2, 1]
+
+
+def test_a_garbled_reply_is_not_waited_out():
+    servos, bus = emulated(writable=False)
+    servos["gripper"].garbled = True
+    assert len(bus.read(SERVO_IDS, STATE, PATIENT_S)) == 5 and servos.monotonic() < PROMPT_S
+
+
+def test_each_timeout_changes_the_length_that_is_asked_for():
+    servos, bus = emulated(writable=False)
+    servos["shoulder_pan"].silent = True
+    for _ in range(7):
+        bus.read([1], range(56, 58), PROMPT_S)
+    assert [packet.parameters[1] for packet in servos.packets] == [2, 3, 4, 5, 6, 7, 2]
+
+
+def test_a_reply_that_was_already_waiting_is_not_taken_for_the_present_state():
+    servos, bus = emulated(writable=False)
+    servos.tamper = lambda reply: reply * 2
+    bus.read([6], STATE, PATIENT_S)
+    servos["gripper"].error_bits = 32
+    assert bus.read([6], STATE, PATIENT_S)[6].error_bits == 32
+
+
+@pytest.mark.parametrize("noise", [b"", b"\xff", b"\xff\xff\0"])
+def test_replies_that_trickle_in_after_noise_are_read_whole_even_if_they_hold_a_header(noise):
+    data = b"\xff\xff\x02\x06"
+    waiting = io.BytesIO(noise + frame(1, 0, data) + frame(2, 0, b"abcd") + b"later")
+    bus = Bus(Mock(read=lambda size: waiting.read(min(size, 7))), "slow")
+    assert bus.read([1, 2], range(4), PATIENT_S) == {1: (0, data), 2: (0, b"abcd")}
+    assert not bus.garbled and (noise or waiting.read() == b"later")
+
+
+def test_the_port_is_closed_even_if_it_has_gone(monkeypatch):
+    gone = Mock(side_effect=OSError)
+    monkeypatch.setattr(
+        serial, "Serial", Mock(return_value=Mock(fileno=gone, close=Mock(side_effect=OSError)))
+    )
+    with open_bus("port") as bus:
+        assert bus.port == "port"
+    serial.Serial.return_value.close.assert_called_once()
 
 
 def test_a_line_that_never_falls_silent_is_given_up():
@@ -250,7 +292,7 @@ def test_an_unplugged_cable_is_a_fault_on_every_later_call():
         bus.allow_writes(True)
         servos.unplug()
         for call in [lambda: bus.read([1], STATE, 5), bus.cut_torque]:
-            with pytest.raises(RigFault, match="USB cable"):
+            with pytest.raises(RigFault, match=f"{servos.port} .* USB cable"):
                 call()
 
 
