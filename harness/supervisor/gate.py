@@ -41,11 +41,11 @@ class Gate:
 
     def _objection(self) -> Ending | None:
         """The first so far, in the order of the checks. A no outranks anything else."""
-        objections = filter(None, (_objection(each) for each in self.pending if each.done()))
+        objections = filter(None, (_objection_of(each) for each in self.pending if each.done()))
         return min(objections, key=lambda each: (_is_failure(each), not _is_no(each)), default=None)
 
 
-def _objection(settled: "Future[Decision]") -> Ending | None:
+def _objection_of(settled: "Future[Decision]") -> Ending | None:
     if failure := settled.exception():
         return ending_of(failure)
     decision = settled.result()
