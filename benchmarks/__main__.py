@@ -22,6 +22,7 @@ SECTIONS = {
     "commands": "Every command, and a trial ten times the size",
     "report": "Reports and grades at scale",
     "pages": "Pages at scale",
+    "study": "Studies, the judge and recheck at scale",
     "simulator": "The simulator",
     "routes": "The axioms against a willing driver",
     "surveys": "The survey alone against a willing driver",

@@ -20,7 +20,7 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".mutation"
-"""Kept between runs, so that only what has changed is tried again."""
+"""Kept between runs, so that only survivors and what has changed are tried again."""
 FILES = [
     *sorted(path.relative_to(ROOT) for path in ROOT.glob("harness/supervisor/[a-z]*.py")),
     *map(Path, ("gate/ask.py", "gate/replies.py", "robots/so101/bus.py")),
@@ -105,6 +105,13 @@ def copy_the_project():
     (WORK / "pyproject.toml").write_text("".join(lines), encoding="utf-8")
 
 
+def forget_test_times():
+    """mutmut then traces each test again. Otherwise it finds no test for a new function."""
+    if (path := WORK / "mutants" / "mutmut-stats.json").exists():
+        stats = json.loads(path.read_text(encoding="utf-8"))
+        path.write_text(json.dumps(stats | {"duration_by_test": {}}), encoding="utf-8")
+
+
 def run_mutmut():
     command = [sys.executable, "-c", "from mutmut.__main__ import cli; cli()", "run"]
     # A forked process cannot use its parent's threads.
@@ -179,5 +186,6 @@ def report():
 
 if __name__ == "__main__":
     copy_the_project()
+    forget_test_times()
     run_mutmut()
     sys.exit("\n".join(report()) or None)

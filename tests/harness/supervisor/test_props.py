@@ -494,7 +494,7 @@ def test_a_thing_that_is_spared_does_not_shield_another_from_the_push():
     assert names(lying.pushed(path((0, 0, 10), (50, 50, 10), (-50, -50, 10)), {})) == ["hit"]
 
 
-def test_a_dish_that_is_entered_from_outside_stays_while_the_tool_goes_down_and_is_taken_at_its_rim():
+def test_a_dish_entered_from_outside_stays_while_the_tool_goes_down_and_is_taken_at_its_rim():
     lying = Lying([("dish", DISH)])
     assert ends(lying.pushed(path((-60.5, 0, 19), (-59.5, 0, 19), (-55, 0, 1)), {})) == [
         ("dish", 1, 0, 10)
@@ -523,7 +523,7 @@ def test_empty_jaws_surely_hold_nothing_and_shut_ones_take_nothing_that_they_com
     )
 
 
-def test_jaws_that_may_hold_a_thing_leave_it_nowhere_until_they_open_and_must_open_as_far_as_at_first():
+def test_what_may_be_held_is_left_nowhere_until_the_jaws_open_as_far_as_its_first_grasp_needs():
     def unfelt(*poses):
         return followed(OPEN, *((pose, False) for pose in poses)).now()
 
