@@ -63,10 +63,14 @@ def serve():
     args = parser.parse_args()
     task = load_task(args.task, twin=args.twin)
     traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps, "home": BENCH_HOME}
+    bench = Bench(SERVED_FOLDER, task, args.seed, real_time=True, **traits)
+    try:
+        server = bench.model(port=args.port, judge=SCRIPTED_GRADE)
+    except OSError as problem:
+        parser.error(f"port {args.port}: {problem.strerror}. End the other bench, or give --port.")
     # The table is laid afresh, so what the last trial left on it no longer holds.
     (SERVED_FOLDER / "calibration" / "rig-last-trial.yaml").unlink(missing_ok=True)
-    bench = Bench(SERVED_FOLDER, task, args.seed, real_time=True, **traits)
-    with bench.model(port=args.port, judge=SCRIPTED_GRADE) as server, bench:
+    with server, bench:
         bench.teach_layout()
         options = shlex.join(bench.options(server))
         chosen = shlex.join(["--task", args.task, *["--twin"] * args.twin])
