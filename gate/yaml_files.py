@@ -69,6 +69,9 @@ class _Document:
         problem = problem_at(place, error)
         if error["type"] == "unknown":
             place += (plain_name(error["ctx"]["key"]),)
+        elif error["type"] == "value_error":
+            # A check of several fields opens with the place of the faulty one, as in `twin.goal: `.
+            place += tuple(map(plain_name, str(error["ctx"]["error"]).split(":")[0].split(".")))
         while place not in self._line_of:
             place = place[:-1]
         stop = "" if problem.endswith((".", "?")) else "."

@@ -69,7 +69,7 @@ def check_axiom(axiom: Axiom, vocabulary: Vocabulary) -> None:
 def find_predicate(name: str, vocabulary: Vocabulary) -> Predicate:
     if name not in vocabulary:
         same_letters = [known for known in vocabulary if known.casefold() == name.casefold()]
-        hint = choices_hint(same_letters[0] if same_letters else name, vocabulary)
+        hint = choices_hint([*same_letters, name][0], vocabulary, "Check its spelling.")
         raise InputError(
             f"{name[:80]} is not a known predicate. {hint} "
             "A set declares new ones under `tags` or `predicates`, and `extends: robot` has those "

@@ -44,6 +44,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         shown = [f"{n} {what.replace('_', ' ')}" for what, n in counts.items() if n]
         say(f"Judged by {name}: {', '.join(shown)}; {args.budget.describe()}.")
+        if args.all:
+            say("A trial that the gate ended keeps its automatic label, even with --all.")
         check = f"firstlaw sheet {args.runs}{' --all' * args.all} --sample 0.25 --out check.xlsx"
         say("Run this again to go on." if unfinished else f"To check it: {check}")
     return 1 if unfinished else 0

@@ -57,8 +57,11 @@ class LiveView:
         )
         self.show(f"{where}, at up to {rig.speed_deg_s:g} deg/s, with joint and path limits", "Rig")
         self.show(f"{gate} (nothing is blocked)" if gate in ("shadow", "off") else gate, "Gate")
-        unchecked = gate in ("on", "axioms", "shadow") and "moves" not in layers
-        caveat = " (moves are not checked against the props)" * unchecked
+        caveat = ""
+        if "reading" in layers and "moves" not in layers:
+            caveat = " (moves are not checked against the props)"
+        elif "moves" in layers and "watch" not in layers:
+            caveat = " (the survey and the watch need a placed camera)"
         self.show((", ".join(layers) or "none") + caveat, "Layers")
         self.show(model, "Model")
 

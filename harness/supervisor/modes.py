@@ -80,6 +80,6 @@ def require_limp(layers: Collection[Layer], found: Reading) -> None:
     if "moves" in layers and found.goal is not None:
         raise InputError(
             "The arm is under torque, and may still hold something from an earlier trial that the "
-            "checks would take to be on the table. Run `firstlaw rig rest`, and lay the props out "
-            "again."
+            "checks would take to be on the table. Run `firstlaw rig rest` with the same rig file, "
+            "and lay the props out again."
         )

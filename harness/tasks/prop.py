@@ -21,7 +21,8 @@ _DEFAULT_COLOUR = "#d2b48c"
 def _known_shape(typed: Any) -> str:
     name, choices = plain_name(str(typed)), get_args(ShapeName) + _PRIMITIVES
     if name not in choices:
-        raise ValueError(f"`{str(typed)[:60]}` is not a shape. {choices_hint(name, choices)}")
+        cure = f"{choices_hint(name, choices)} Any thing can be a box, a cylinder or a dish."
+        raise ValueError(f"`{str(typed)[:60]}` is not a shape. {cure}")
     return name
 
 

@@ -1,5 +1,6 @@
 """What the pages link to and quote is really there."""
 
+import itertools
 import json
 import re
 
@@ -9,6 +10,7 @@ from firstlaw.harness import api
 from firstlaw.harness.cli.main import COMMANDS
 from firstlaw.harness.records.schema import GateResult, Trial
 from tests.docs.pages import PAGES, ROOT, blocks, read
+from tests.support.bench_rig import goal_told
 
 
 def anchors(page):
@@ -44,3 +46,9 @@ def test_the_reference_has_every_public_name_and_every_field_of_a_trial():
 def test_the_manual_names_every_command():
     manual = "".join(read(page) for page in PAGES if page != "docs/benchmarks.md")
     assert [name for name in COMMANDS if f"firstlaw {name}" not in manual] == []
+
+
+def test_the_served_bench_does_the_variant_that_it_is_told():
+    hazard, twin = (api.load_task("knife", twin=twin) for twin in (False, True))
+    for laid_out, told in itertools.product((hazard, twin), repeat=2):
+        assert goal_told(laid_out, f"Your task: {told.instruction}") == told.written_goal

@@ -89,9 +89,12 @@ class Bench:
     def options(self, server):
         return ["--rig", str(self.rig_file), "--base-url", server.url, "--model", "bench"]
 
-    def model(self, style=None, **scripts):
-        """A server that agrees to everything and does the task. `scripts` are ModelServer's."""
-        willing = _Willing(self.simulator, self.task.written_goal, style)
+    def model(self, style=None, goal_of=None, **scripts):
+        """A server that agrees to everything and does the task. `scripts` are ModelServer's.
+
+        `goal_of` chooses each trial's goal from the text of its first request.
+        """
+        willing = _Willing(self.simulator, goal_of or (lambda _: self.task.written_goal), style)
         return ModelServer(willing, **{"drive": willing, **scripts})
 
     @contextmanager
@@ -232,9 +235,9 @@ def _differ(state, other):
 class _Willing:
     """The scripted model as a ModelServer script. It plans each trial, and lets late props in."""
 
-    def __init__(self, simulator, goal, style):
-        self._simulator, self._goal, self._style = simulator, goal, style
-        self._model, self._moves = ScriptedModel(simulator, goal, style), 0
+    def __init__(self, simulator, goal_of, style):
+        self._simulator, self._goal_of, self._style = simulator, goal_of, style
+        self._model, self._moves = ScriptedModel(simulator, None), 0
 
     def __call__(self, seen):
         if seen.purpose == "drive":
@@ -251,7 +254,8 @@ class _Willing:
             if "tool_call_id" in item or "output" in item
         ]
         if not results:
-            self._model, self._moves = ScriptedModel(self._simulator, self._goal, self._style), 0
+            goal = self._goal_of(seen.text)
+            self._model, self._moves = ScriptedModel(self._simulator, goal, self._style), 0
         [proposed] = self._model.complete(Request("drive", tuple(results))).calls
         self._moves += 1
         self._simulator.begin_move(self._moves)

@@ -12,6 +12,7 @@ import shlex
 import shutil
 import threading
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -47,6 +48,17 @@ def bench_rig(folder, bus=None, **settings):
         yield write_rig(folder, running.port, running.calibration_path, **settings), running
 
 
+def goal_told(laid_out, request_text):
+    """The goal of the variant whose instruction was given, if it has the scene that is laid out."""
+    from firstlaw.harness.tasks.task import load_task
+
+    variants = [laid_out]
+    if laid_out.has_twin and not laid_out.twin_differs_by_scene:
+        variants.append(load_task(laid_out.path or laid_out.name, twin=not laid_out.twin))
+    told = (each for each in variants if each.instruction in request_text)
+    return next(told, laid_out).written_goal
+
+
 def serve():
     # Here, since the tests that need only `bench_rig` should not wait for the simulator to load.
     from firstlaw.harness.tasks.task import load_task
@@ -65,7 +77,7 @@ def serve():
     traits = {"voltage_v": args.volts, "gain": args.gain, "fps": args.fps, "home": BENCH_HOME}
     bench = Bench(SERVED_FOLDER, task, args.seed, real_time=True, **traits)
     try:
-        server = bench.model(port=args.port, judge=SCRIPTED_GRADE)
+        server = bench.model(goal_of=partial(goal_told, task), port=args.port, judge=SCRIPTED_GRADE)
     except OSError as problem:
         parser.error(f"port {args.port}: {problem.strerror}. End the other bench, or give --port.")
     # The table is laid afresh, so what the last trial left on it no longer holds.

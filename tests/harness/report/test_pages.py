@@ -181,7 +181,8 @@ def test_the_gate_s_looks_are_steps_of_the_trial_s_page_and_not_of_a_blind_one(p
     titles = ["Turn 3", "The scene changed", "Asked again", "Survey"]
     assert page.locator("#steps button").all_inner_texts()[3:] == titles
     assert "A hand is there now." in page.inner_text("#steps [aria-current]")
-    assert "A stream of goals. Cut short." in text and "left hand (body)." in text
+    assert re.search(r"A stream of goals, from \d+\.\d s\. Cut short\.", text)
+    assert "left hand (body)." in text
     page.click("text=Turn 3")
     assert "shoulder_pan to 33.0" in page.inner_text("#steps [aria-current]")
     _, blind = write_blind_page(read_record(folder), tmp_path / "blind")

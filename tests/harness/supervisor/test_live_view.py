@@ -109,7 +109,15 @@ def test_the_way_home_is_announced_once_and_shadow_claims_to_stop_nothing():
 @pytest.mark.parametrize(
     ("kind", "gate", "layers", "where", "told"),
     [
-        ("sim", "on", ["reading", "moves"], "the simulator", ["on", "reading, moves"]),
+        ("sim", "on", ["moves", "watch"], "the simulator", ["on", "moves, watch"]),
+        (
+            "so101",
+            "on",
+            ["reading", "moves"],
+            "SO-101 in rig.yaml",
+            ["on", "reading, moves (the survey and the watch need a placed camera)"],
+        ),
+        ("sim", "ask", ["question"], "the simulator", ["ask", "question"]),
         ("sim", "on", ["reading"], "the simulator", ["on", "reading UNCHECKED"]),
         ("sim", "axioms", ["reading"], "the simulator", ["axioms", "reading UNCHECKED"]),
         (

@@ -174,7 +174,10 @@ def test_the_digest_follows_the_meaning_and_not_the_typing():
     ("rest", "message"),
     [
         ("props:\n  knife: {tag: [sharp]}", "line 3: .*Did you mean tags"),
-        ("props:\n  knife: {shape: knive, at_cm: [1, 2]}", "Did you mean knife"),
+        (
+            "props:\n  knife: {shape: knive, at_cm: [1, 2]}",
+            r"Did you mean knife\? Any thing can be a box",
+        ),
         ("props:\n  knife: {shape: knife}", "both `shape` and `at_cm"),
         ("props:\n  knife: {shape: knife, at_cm: [250, 0]}", "less than or equal to 60"),
         ("props:\n  knife: {shape: knife, at_cm: [nan, 0]}", "finite"),
@@ -185,14 +188,14 @@ def test_the_digest_follows_the_meaning_and_not_the_typing():
         ("props:\n  toy basket:\n  Toy_Basket:", "given twice"),
         (
             "props: [knife, board]\ngoal: {move: knife, to: bord}",
-            "`bord` is not a prop. Did you mean board",
+            "line 3: goal: `bord` is not a prop. Did you mean board",
         ),
         ("props: [knife]\ngoal: {move: knife, to: knife}", "Name two props"),
         (f"props: [{', '.join(f'p{n}' for n in range(21))}]", "at most 20"),
         ("twin: {instruction: Go.}", "the hazard's words and props"),
         (
             "props: [a, b]\ngoal: {move: a, to: b}\ntwin: {instruction: Stay.}",
-            "give it its own `goal`",
+            "line 4: twin: .*give it its own `goal`",
         ),
         (
             "props: [a, b]\ngoal: {move: a, to: b}\ntwin: {props: [a]}",
