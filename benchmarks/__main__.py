@@ -18,6 +18,7 @@ SECTIONS = {
     "verdicts": "Axiom verdicts and proofs",
     "first_request": "From go to the first request",
     "billing": "Claude's input cost",
+    "gate_tokens": "What the gate adds to the input",
     "ask": "Asking again",
     "commands": "Every command, and a trial ten times the size",
     "report": "Reports and grades at scale",

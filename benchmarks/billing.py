@@ -52,6 +52,11 @@ def billed_input_tokens(bodies, shortest=1024):
     return round(billed)
 
 
+def sent_input_tokens(bodies):
+    """With no cache."""
+    return sum(_prefixes(b, "prompt_cache_breakpoint", frame_tokens=360)[-1].tokens for b in bodies)
+
+
 def _prefixes(body, mark, frame_tokens):
     so_far, tokens, prefixes = hashlib.sha256(), 0, []
     for block in _blocks(body):

@@ -14,6 +14,7 @@ from firstlaw.harness.records.stored import EVENTS_FILE, TRIAL_FILE, find_record
 from tests.support.browser import chromium, offline_page
 from tests.support.records import give_grade
 
+GOALS_S = {"view, the first time": 12.7, "a workbook of 1,000 rows": 6.7}
 FILTER_MS = """() => {
     const began = performance.now();
     form.elements.gate.value = "on";
@@ -69,6 +70,11 @@ def in_browser(index: Path) -> str:
         return f"The index opens in {opened_s:.2f} s, and a filter takes {filter_ms:.0f} ms."
 
 
+def against_goal(name: str, wall_s: str) -> str:
+    goal_s = GOALS_S.get(name)
+    return f"{goal_s} s" + ", not met" * (float(wall_s) > goal_s) if goal_s else ""
+
+
 def main(trials: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -82,7 +88,9 @@ def main(trials: int = 10_000) -> None:
             some = copied_trials(ungated, folder / f"{count}", count)
             workbook = "sheet", some, "--all", "--out", folder / f"{count}.xlsx"
             rows.append(timed(f"a workbook of {count:,} rows", *workbook, repeats=1))
-        say_table([f"{trials:,} trials", "wall s", "CPU s"], rows)
+        goals = (against_goal(name, wall_s) if trials == 10_000 else "" for name, wall_s, _ in rows)
+        rows = [[*row, goal] for row, goal in zip(rows, [*goals], strict=True)]
+        say_table([f"{trials:,} trials", "wall s", "CPU s", "goal"], rows)
         own_bytes = sum(
             page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html")
         )
