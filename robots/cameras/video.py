@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import cv2
 
@@ -123,7 +123,7 @@ class _Writer:
         self._image, self._at_ms = image, at_ms
         # An unchanged picture is encoded once, as a keyframe, whose bytes are then repeated.
         if unchanged and self._keyframe:
-            packet = av.Packet(self._keyframe)
+            packet: av.Packet[Any] = av.Packet(self._keyframe)
             packet.stream, packet.is_keyframe = self._stream, True
         else:
             sized = image if image.shape[1::-1] == self._size else cv2.resize(image, self._size)
