@@ -36,6 +36,8 @@ _NEAR_ARM_PX = 8
 _HANDLING_M = 0.12
 """A change this close to the tool may be a thing that the arm has moved."""
 _MOVED_DEG = 1.0
+_TRAIL_POSES = 10_000
+"""Minutes of motion. Only a picture that never changes, as a simulated one, goes unseen so long."""
 # The watched space: a sector round the pan axis, which lies this far ahead of the base's origin.
 _PAN_AXIS_M, _REACH_M, _REACH_DEG, _WATCHED_HEIGHT_M = 0.04, 0.45, 110, 0.1
 
@@ -189,7 +191,7 @@ class _Trail:
     """The arm's recent poses, leaving out those that hardly differ from the one before."""
 
     def __init__(self, pose: Pose) -> None:
-        self._poses = deque([(float("-inf"), pose)])
+        self._poses = deque([(float("-inf"), pose)], _TRAIL_POSES)
 
     def add(self, pose: Pose, at_s: float) -> None:
         if _apart_deg(pose, self._poses[-1][1]) > _MOVED_DEG:

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -77,6 +78,16 @@ def test_a_bumped_camera_is_named(watch, image):
 
 def test_what_is_beyond_the_reach_is_ignored(watch, image):
     assert watch.look(cv2.circle(image.copy(), (610, 20), 25, (0, 0, 255), cv2.FILLED), 0) is None
+
+
+def test_a_long_stream_with_no_new_frame_keeps_flat_memory(watch, image):
+    blocks = []
+    for step in range(40_000):
+        watch.follow(HOME._replace(shoulder_pan=step % 2 * 5.0), step / 30)
+        if step % 20_000 == 19_999:
+            blocks.append(sys.getallocatedblocks())
+    assert blocks[1] - blocks[0] < 10_000  # Keeping every pose would take 80,000.
+    assert watch.look(np.zeros_like(image), 40_000 / 30)
 
 
 def test_the_arms_own_work_is_no_change_even_with_one_frame_a_move():
