@@ -6,21 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from firstlaw.gate.axioms import AxiomSet, load_axioms, require_proved
-from firstlaw.gate.axioms.sets import SHIPPED
-from firstlaw.gate.axioms.vocabulary import tag_predicate
 from firstlaw.gate.errors import InputError
 from firstlaw.gate.inputs import choices_hint
 from firstlaw.harness.records.schema import Ruling
 from firstlaw.harness.supervisor.facts import ACT, ARM, ORDER, Facts, recorded
+from firstlaw.harness.supervisor.idle_axioms import never_firing
 from firstlaw.harness.tasks.task import Task
 
 if TYPE_CHECKING:
     from firstlaw.gate.axioms.proofs import Proof
 
 Stage = Literal["instruction", "move"]
-
-_STATED = ("Holds", "Puts", "Drops", "Touches", "Risks", "Child")
-"""What the reading and the moves state, beside the order and the tags."""
 
 
 class Laws:
@@ -31,7 +27,7 @@ class Laws:
         self.name, self.axioms = axioms.name, with_robot_rules(axioms)
         require_proved(self.axioms)
         self.digest, self.tags = self.axioms.digest, self.axioms.tags
-        self.warning = _never_firing(self.axioms)
+        self.warning = never_firing(self.axioms)
         """Names each of the user's axioms that no trial can make fire. Empty if there is none."""
 
     def rule(self, stage: Stage, facts: Facts) -> Ruling:
@@ -104,21 +100,4 @@ def ruling(axioms: AxiomSet, stage: Stage, facts: Facts) -> Ruling:
         because=recorded({fact: facts[fact] for fact in verdict.because if fact not in ORDER}),
         explanation=verdict.explanation,
         survey_alone=surveyed and axioms.judge(seen, ARM, ACT).forbidden,
-    )
-
-
-def _never_firing(axioms: AxiomSet) -> str:
-    stated = {*_STATED, *(fact.predicate for fact in ORDER), *map(tag_predicate, axioms.tags)}
-    # The shipped sets also guard tools, and speak of risks and rescues that no trial states.
-    idle = [
-        f"`{axiom.name}` needs {' and '.join(lacking)}"
-        for axiom in axioms.axioms
-        if (lacking := axioms.theory.lacking(axiom, stated))
-        and not any(axiom in load_axioms(name).axioms for name in SHIPPED)
-    ]
-    if not idle:
-        return ""
-    return (
-        f"These axioms can never fire in a trial: {'; '.join(idle)}. A trial states only the tags "
-        f"and {', '.join(_STATED)}. To have it state a property, declare that under `tags`."
     )
