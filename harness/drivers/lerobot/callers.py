@@ -3,11 +3,15 @@
 If lerobot renames these functions, a reset counts as part of an episode, and opt-in tests fail.
 """
 
+import re
 import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+_LEROBOT_FILE = re.compile(r"lerobot[\\/](scripts|rollout)[\\/]")
+"""A user's own functions may have the same names as lerobot's."""
 
 
 def reset_keys() -> dict[str, bool] | None:
@@ -53,5 +57,5 @@ def _place(given: object) -> str:
 
 def _locals_of(*functions: str) -> Iterator[dict[str, Any]]:
     for frame, _ in traceback.walk_stack(sys._getframe()):
-        if frame.f_code.co_name in functions:
+        if frame.f_code.co_name in functions and _LEROBOT_FILE.search(frame.f_code.co_filename):
             yield frame.f_locals

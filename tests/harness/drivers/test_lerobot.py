@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firstlaw.harness import api
-from firstlaw.harness.drivers.lerobot.callers import driver_name
+from firstlaw.harness.drivers.lerobot.callers import driver_name, reset_keys
 from firstlaw.harness.drivers.lerobot.cameras import SharedCamera
 from firstlaw.harness.drivers.lerobot.follower import Follower, TrialEnded
 from firstlaw.harness.drivers.lerobot.options import Options
@@ -64,11 +64,18 @@ def the_trial():
     return api.read_trial(folder)
 
 
+def in_lerobot(function):
+    function.__code__ = function.__code__.replace(co_filename="lerobot/scripts/stand_in.py")
+    return function
+
+
+@in_lerobot
 def record_loop(call, events, dataset=None):
     """Named as lerobot's is, which has no dataset during a reset."""
     return call()
 
 
+@in_lerobot
 def _teardown_hardware(self, call):
     return call()
 
@@ -84,8 +91,19 @@ def test_it_returns_what_was_sent_and_goes_back_to_rest_after_an_ordinary_end(ca
     assert "Layers    question" in capsys.readouterr().err
 
 
+@in_lerobot
 def rollout(cfg, call):
     return call()
+
+
+def test_a_users_own_function_is_not_taken_for_lerobots():
+    def rollout(cfg):
+        return driver_name()
+
+    def record_loop(events):
+        return reset_keys()
+
+    assert (rollout(SimpleNamespace(policy="me/act")), record_loop({})) == (None, None)
 
 
 def test_the_record_names_the_policy_or_the_dataset_that_lerobot_runs():
