@@ -69,6 +69,11 @@ class Scene:
             self._declared.moved(start, end, gripping)
             self._seen.moved(start, end, gripping)
 
+    def restate(self, was: Pose, now: Pose) -> None:
+        with self.lock:
+            self._declared.restate(was, now)
+            self._seen.restate(was, now)
+
     def props(self) -> Whereabouts:
         """The best that is known: a simulator's truth, or else the declared and the seen."""
         with self.lock:

@@ -39,6 +39,7 @@ class Supervisor:
         self._lock = threading.RLock()
         self._filming = ExitStack()
         self._followed, self._followed_grip = motors.position, motors.gripping
+        self._follows_stream = False
         self._stepping = False
         """The arm may still be on its way to a stream's last goal."""
         self._asking_known = 1
@@ -88,7 +89,7 @@ class Supervisor:
                 self._record.add(events.Notice(text=_DROPPED))
                 arrival = Arrival(motors.pose, motors.goal, (), motors.gripping, stopped=True)
             else:
-                self._announce_move()
+                self._prepare(stream=False)
                 self._followed = motors.goal
                 arrival = motors.move(targets, note)
                 self._follow(arrival.goal)
@@ -110,7 +111,7 @@ class Supervisor:
                 raise objection
             if self._sentry.open:
                 self._asking_known = self._sentry.askings
-                self._announce_move()
+                self._prepare(stream=True)
                 self._stream.step(targets)
                 self._stepping = motors.moves > 0
             if self._rig.clock:
@@ -259,9 +260,15 @@ class Supervisor:
         if self._rig.clock:
             self._picture.result()
 
-    def _announce_move(self) -> None:
+    def _prepare(self, stream: bool) -> None:
+        """A move is followed by its goals, and a stream by the joints, which sag below those."""
+        motors, scene = self._motors, self._sentry.scene
+        if scene and stream != self._follows_stream:
+            poses = motors.goal, motors.position
+            scene.restate(*(poses if stream else poses[::-1]))
+        self._follows_stream = stream
         if self._rig.simulator:
-            self._rig.simulator.begin_move(self._motors.moves + (not self._motors.streaming))
+            self._rig.simulator.begin_move(motors.moves + (not motors.streaming))
 
     def _follow(self, position: Pose) -> None:
         """Tell the scene how the arm has moved. A stream may find its grip while standing still."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from firstlaw.harness.supervisor.contact import Lying, Placed, carried_along, closes, path_of
 from firstlaw.robots.clearance import carried, half_height_m, in_tool_frame
-from firstlaw.robots.geometry import Sweep
+from firstlaw.robots.geometry import Sweep, tool_frame
 from firstlaw.robots.joints import Pose
 from firstlaw.robots.layout import Array, Box, Layout, Table
 from firstlaw.robots.motion import SQUEEZE_UNITS
@@ -35,6 +35,8 @@ class Tracker(Protocol):
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None: ...
 
+    def restate(self, was: Pose, now: Pose) -> None: ...
+
 
 class TruthTracker:
     def __init__(self, simulator: "Simulator") -> None:
@@ -50,6 +52,9 @@ class TruthTracker:
 
     def moved(self, start: Pose, end: Pose, gripping: bool) -> None:
         """The physics has followed it."""
+
+    def restate(self, was: Pose, now: Pose) -> None:
+        """The physics knows where it is."""
 
 
 class PathTracker:
@@ -84,6 +89,11 @@ class PathTracker:
         if closing:
             self._open_to = end.gripper
         self._gripping, self._felt = gripping, bool(self._held) and (self._felt or gripping)
+
+    def restate(self, was: Pose, now: Pose) -> None:
+        """The arm is given another pose though it has not moved, so what it holds stays put."""
+        places = ((name, carried_along(was, was, box).last()) for name, box in self._held.items())
+        self._held = _taken(places, *tool_frame(now))
 
     def lay(self, name: str, box: Box) -> None:
         """Add a place. Of the earlier ones, one in each cell of a grid is kept."""
