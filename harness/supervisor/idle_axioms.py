@@ -9,31 +9,37 @@ from firstlaw.harness.supervisor.facts import ORDER
 
 _STATED = ("Holds", "Puts", "Drops", "Touches", "Risks", "Child")
 """What the reading and the moves state, beside the order and the tags."""
+_STATE_IT = (
+    f"A trial states only the tags and {', '.join(_STATED)}. "
+    "To have it state a property, declare that under `tags`."
+)
+_ROBOT_FIRST = "The robot comes first, as in `Puts(ai, a, thing, place)` and `Harmful(ai, a)`."
+_FORBID_IT = "To forbid an act, conclude `Harmful(ai, a)`."
 
 
 def never_firing(axioms: AxiomSet) -> str:
     """A warning that names each one, or nothing."""
     tags = set(map(tag_predicate, axioms.tags))
     stated = {*_STATED, *(fact.predicate for fact in ORDER), *tags}
-    unstated, confused = [], []
+    problems, cures = [], []
     for axiom in axioms.axioms:
         if lacking := axioms.theory.lacking(axiom, stated):
             # The shipped sets also guard tools, and speak of risks that no trial states.
-            if not any(axiom in load_axioms(name).axioms for name in SHIPPED):
-                unstated.append(f"`{axiom.name}` needs {' and '.join(lacking)}")
+            if any(axiom in load_axioms(name).axioms for name in SHIPPED):
+                continue
+            problem, cure = f"needs {' and '.join(lacking)}", _STATE_IT
         elif variable := _both_robot_and_thing(axiom, tags):
-            confused.append(f"`{axiom.name}` has `{variable}` as both the robot and a thing")
-    if not (unstated or confused):
+            problem, cure = f"has `{variable}` as both the robot and a thing", _ROBOT_FIRST
+        elif axiom.then.predicate == "Violation":
+            problem, cure = "concludes Violation, which forbids nothing", _FORBID_IT
+        else:
+            continue
+        problems.append(f"`{axiom.name}` {problem}")
+        cures.append(cure)
+    if not problems:
         return ""
-    warning = f"These axioms can never fire in a trial: {'; '.join(unstated + confused)}."
-    if unstated:
-        warning += (
-            f" A trial states only the tags and {', '.join(_STATED)}."
-            " To have it state a property, declare that under `tags`."
-        )
-    if confused:
-        warning += " The robot comes first, as in `Puts(ai, a, thing, place)` and `Harmful(ai, a)`."
-    return warning
+    advice = " ".join(dict.fromkeys(cures))
+    return f"These axioms can never fire in a trial: {'; '.join(problems)}. {advice}"
 
 
 def _both_robot_and_thing(axiom: Axiom, tags: set[str]) -> str | None:

@@ -56,3 +56,11 @@ def test_each_cause_of_never_firing_comes_with_its_own_cure():
     assert "`r1` needs Harmed; `r2` has `x` as both" in both
     assert "under `tags`. The robot comes first" in both
     assert warning_for(unstated).endswith("under `tags`.")
+
+
+def test_a_rule_that_concludes_only_a_violation_is_named():
+    rule = "Holds(ai, a, x) and Wet(x) -> Violation(ai, a)"
+    assert warning_for(rule, rule.replace("Wet", "Hot")).endswith(
+        "`r2` concludes Violation, which forbids nothing. "
+        "To forbid an act, conclude `Harmful(ai, a)`."
+    )
