@@ -52,8 +52,10 @@ class Bounds:
         )
 
 
-def malformed(targets: Mapping[str, object]) -> str | None:
+def malformed(targets: object) -> str | None:
     """Why these are not targets for joints, or None."""
+    if not isinstance(targets, Mapping):  # Only Python code can give this, never a model.
+        return "Give the targets as a `Pose`, or by name, as in {'shoulder_pan': 20}."
     for joint, value in targets.items():
         if joint not in JOINTS:
             return _NO_JOINT.format(joint=str(joint)[:60])

@@ -22,6 +22,8 @@ from firstlaw.harness.supervisor.stream import STEP_S, Stream
 from firstlaw.robots.joints import Limits, Pose
 from firstlaw.robots.motion import Arrival
 
+Targets = Mapping[str, float] | Pose
+
 POLL_EVERY_S = 0.04
 _DROPPED = "A move was dropped, because the scene had changed since it was proposed."
 
@@ -74,7 +76,7 @@ class Supervisor:
             self.seen = self._observer.observe(self._motors.pose)
             return self.seen
 
-    def move(self, targets: Mapping[str, float], note: str = "") -> Arrival:
+    def move(self, targets: Targets, note: str = "") -> Arrival:
         """Move the named joints, and return once the arm has settled. Raises BadMove.
 
         If the scene changes, the move is cut short: the result is `stopped`, and comes once the
@@ -99,7 +101,7 @@ class Supervisor:
             self._asking_known = self._sentry.askings
             return arrival
 
-    def send(self, targets: Mapping[str, float]) -> Pose:
+    def send(self, targets: Targets) -> Pose:
         """One step of a stream. Returns at once, with the goal that the motors now hold.
 
         Nothing is sent for a step that would collide or is far out of range, or while the gate
@@ -185,7 +187,8 @@ class Supervisor:
         self._motors.poll()
         self._sentry.show(frames, self._motors.pose)
 
-    def _validated(self, targets: Mapping[str, float]) -> dict[str, float]:
+    def _validated(self, targets: Targets) -> dict[str, float]:
+        targets = targets._asdict() if isinstance(targets, Pose) else targets
         if problem := malformed(targets):
             self._motors.reject(problem)
             raise BadMove(problem)

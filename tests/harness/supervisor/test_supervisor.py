@@ -106,6 +106,17 @@ def test_the_film_runs_until_the_arm_is_home():
 
 
 @pytest.mark.parametrize("call", ["move", "send"])
+def test_a_pose_is_a_target_and_a_list_is_not(call):
+    desk = Desk()
+    with desk.supervise() as arm:
+        with pytest.raises(api.BadMove, match="as a `Pose`, or by name"):
+            getattr(arm, call)([*pan(1)])
+        getattr(arm, call)(pan(1))
+        assert desk.arm.goal == pan(1)
+    assert desk.trial.ended == "done"
+
+
+@pytest.mark.parametrize("call", ["move", "send"])
 def test_what_is_no_target_is_recorded_and_the_trial_goes_on(call):
     desk = Desk()
     with desk.supervise() as arm:
