@@ -1,7 +1,7 @@
 """An arm, its cameras and what is known of the table before it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from firstlaw.gate.errors import InputError
 from firstlaw.harness.records.schema import RigKind
+from firstlaw.harness.rigs.plausible import require_plausible
 from firstlaw.robots.arm import Arm
 from firstlaw.robots.frames import Cameras, Frames
 from firstlaw.robots.joints import DEFAULT_SPEED_DEG_S, HOME_MARGIN_DEG, JOINTS, Limits, Pose
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rig:
-    """Raises InputError for settings that the arm cannot keep to."""
+    """Raises InputError for settings that the arm cannot keep to, or that cannot be true."""
 
     arm: Arm
     cameras: Cameras
@@ -67,8 +68,14 @@ class Rig:
                 raise InputError("Rig: limits has a low end above its high end. Swap them.")
         if self.home:
             self._require_reachable("home", self.home, HOME_MARGIN_DEG)
+        require_plausible(self.table, self.layout or {}, self.camera_pose)
 
     def _require_reachable(self, setting: str, pose: Pose, margin: float) -> None:
+        if isinstance(pose, Mapping | str) or len(pose) != len(JOINTS):
+            raise InputError(
+                f"Rig: {setting} needs all six joints. Give `home=Pose(...)`, and "
+                "`limits=Limits(low, high)` of two poses."
+            )
         for joint, value, low, high in zip(JOINTS, pose, *self.arm.limits, strict=True):
             if not low - margin <= value <= high + margin:
                 raise InputError(

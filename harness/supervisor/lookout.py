@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,7 +70,14 @@ class Lookout:
 
     def begin(self, fixed: bytes, pose: Pose) -> None:
         """Compare with this frame from now on."""
-        watch = Watch(self._camera, self._rig.table, decode_image(fixed), pose)
+        image = decode_image(fixed)
+        height, width = image.shape[:2]
+        if abs(self._camera.resized(width).size_px[1] - height) > 1:
+            raise RigFault(
+                f"The fixed camera gives {width}x{height} pictures, but its camera_pose is for "
+                "another shape. Give its size_px as (width, height)."
+            )
+        watch = Watch(self._camera, self._rig.table, image, pose)
         self._vigil = _Vigil(watch, None, self._rig.now_s())
         if self._rig.clock:
             self._look(self._vigil)
@@ -94,6 +101,8 @@ class Lookout:
 
     def close(self) -> None:
         self._closed.set()
+        if self._thread:  # Python aborts if it exits while a thread is inside OpenCV.
+            wait([self._thread], BLIND_S)
 
     def _keep_looking(self) -> None:
         while self._vigil and not self._closed.is_set():

@@ -30,19 +30,23 @@ class CameraPose:
     (Fitzgibbon, 2001), which has an exact inverse."""
 
     def __post_init__(self) -> None:
-        finite = np.isfinite([self.focal_px, self.distortion, *np.ravel(self.position_m)]).all()
-        if np.shape(self.position_m) != (3,) or not finite or self.focal_px <= 0:
+        given = [np.asarray(each) for each in (self.focal_px, self.distortion, self.position_m)]
+        shaped = [each.shape for each in given] == [(), (), (3,)]
+        if not (shaped and np.isfinite(np.hstack(given)).all() and self.focal_px > 0):
             raise ValueError(
-                "CameraPose: give a focal_px above 0, a finite distortion, and a position_m that "
-                "is a flat array of three finite numbers."
+                "CameraPose: give a focal_px above 0, one finite distortion, and a position_m "
+                "that is a flat array of three finite numbers."
             )
-        turn = np.asarray(self.rotation)
+        turn = np.asarray(self.rotation, float)
         orthonormal = turn.shape == (3, 3) and np.allclose(turn.T @ turn, np.eye(3), atol=0.01)
         if not orthonormal or np.linalg.det(turn) < 0:
             raise ValueError(
                 "CameraPose: rotation must be a 3x3 rotation matrix, whose columns are the "
                 "image's right, the image's down and the direction of view."
             )
+        # Users may give lists.
+        object.__setattr__(self, "rotation", turn)
+        object.__setattr__(self, "position_m", np.asarray(self.position_m, float))
 
     def project(self, points_m: ArrayLike) -> Array:
         """The pixel that shows each point. A point behind the camera is put just before it."""

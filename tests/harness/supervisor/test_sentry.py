@@ -1,10 +1,12 @@
 """The arm moves only in a scene that the gate has seen."""
 
 import threading
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
+from contextlib import nullcontext
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 from firstlaw.harness import api
@@ -290,7 +292,23 @@ def test_one_thread_watches_each_scene_in_turn_until_it_is_closed(in_real_time):
     cameras.shows(image(GLOVE))
     assert lookout.unchanged and lookout._thread is thread
     lookout.close()
-    assert thread.result(10) is None
+    assert thread.result(0) is None
+
+
+def test_closing_does_not_wait_for_ever_on_a_camera_that_hangs(in_real_time, monkeypatch):
+    monkeypatch.setattr(lookout_module, "BLIND_S", 0.01)
+    in_real_time.lookout.close()
+    in_real_time.lookout._thread = hanging = Future()
+    in_real_time.lookout.close()
+    assert not hanging.done()
+
+
+@pytest.mark.parametrize(("size", "fits"), [((128, 96), True), ((64, 47), True), ((64, 46), False)])
+def test_a_picture_must_have_the_shape_that_the_camera_was_placed_with(size, fits):
+    lookout, fixed = Post().lookout, api.encode_jpeg(np.full((*size[::-1], 3), BARE, np.uint8))
+    with nullcontext() if fits else pytest.raises(api.RigFault, match="gives 64x46 pictures"):
+        lookout.begin(fixed, REST)
+    assert lookout.unchanged == fits
 
 
 def test_a_fault_in_the_watchs_thread_is_raised_at_the_next_reading(in_real_time):

@@ -11,6 +11,7 @@ import pytest
 
 from firstlaw.harness import api
 from firstlaw.harness.supervisor.ending import Ending
+from tests.harness.supervisor.doubles import CAMERA
 from tests.support.model_server import NO, SILENCE, YES
 from tests.support.recordings import phone_photo
 from tests.support.servo_bus import EmulatedTimeBus
@@ -135,9 +136,23 @@ def test_an_arm_that_is_used_after_the_end_does_not_move():
         {"limits": api.Limits(api.Pose(*[50] * 6), api.Pose(*[40] * 6))},
         {"limits": api.Limits(api.Pose(*[0] * 6), api.Pose(*[math.nan] * 6))},
         {"home": api.FOLDED._replace(shoulder_pan=170)},
+        {"home": {"shoulder_pan": 0}},
+        {"limits": {"shoulder_pan": (-10, 10)}},
+        {"table": api.Table(math.nan)},
+        {"table": api.Table(-24)},
+        {"layout": {"in centimetres": api.upright_box((24, -16, 5), (2, 2, 5), 0)}},
+        {"layout": {"nowhere": api.upright_box((math.nan, 0, 0), (0.1, 0.1, 0.1), 0)}},
+        {"layout": {"inside out": api.upright_box((0.2, 0, 0), (-0.1, 0.1, 0.1), 0)}},
+        {"layout": {"flat": api.upright_box((0.2, 0), (0.1, 0.1), 0)}},
+        {"layout": {"no box": (0.2, 0, 0)}},
+        {"camera_pose": replace(CAMERA, position_m=[250, 0, 600])},
+        {"camera_pose": replace(CAMERA, position_m=[0.25, 3, 0.6])},
+        {"camera_pose": replace(CAMERA, rotation=[[1, 0, 0], [0, 1, 0], [0, 0, 1]])},
+        {"camera_pose": replace(CAMERA, position_m=[0.25, 0, -0.6], rotation=np.eye(3))},
+        {"camera_pose": replace(CAMERA, focal_px=3.6)},
     ],
 )
-def test_a_rig_refuses_what_its_arm_cannot_keep_to(setting):
+def test_a_rig_refuses_what_its_arm_cannot_keep_to_or_what_cannot_be_true(setting):
     with pytest.raises(api.InputError, match=next(iter(setting))):
         api.Rig(EmulatedTimeBus().connect(), CountingCameras(), **setting)
 
