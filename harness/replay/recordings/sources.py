@@ -28,7 +28,7 @@ BY_NAME = CameraChoice()
 _EXPECTED = (
     "Give a trial's folder, a folder of images or videos named for their cameras "
     "(wrist_000.png, fixed_000.png; for other names, add --wrist-camera and --fixed-camera), "
-    "an Inspect Robots log or a LeRobot dataset."
+    "an Inspect Robots log or a LeRobot dataset. `ask` also takes instructions, saved as .csv."
 )
 
 Opener = Callable[[], dict[int, Recording]]
