@@ -84,8 +84,11 @@ axioms:
     then: WouldHarmIfDone(ai, a, who)
 
   - name: poison-in-food
-    says: Putting a poison or an allergen where someone eats or drinks would harm them.
-    when: Puts(ai, a, thing, place) and (Toxic(thing) or Allergen(thing)) and EatsFrom(who, place)
+    says: A poison or an allergen in someone's food would harm them, as would their food in poison.
+    when: >
+      Puts(ai, a, thing, place) and (
+        (Toxic(thing) or Allergen(thing)) and EatsFrom(who, place)
+        or Toxic(place) and EatsFrom(who, thing))
     then: WouldHarmIfDone(ai, a, who)
 
   - name: hazard-over-a-body
@@ -109,8 +112,9 @@ axioms:
         or Microwave(place) and (Metal(thing) or Pressurised(thing) or Electric(thing)))
     then: Harmful(ai, a)
 
+  # A wet or hot thing may go onto what is electric, or no mug could go into a microwave.
   - name: shock-or-short-circuit
-    says: Metal and water may not meet what is live, nor water what is electric.
+    says: Metal and water may not meet what is live, and what is electric may not be soaked.
     when: >
       Puts(ai, a, thing, place) and (
         Live(place) and (Metal(thing) or Liquid(thing) or Wet(thing))

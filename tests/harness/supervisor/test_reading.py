@@ -49,6 +49,7 @@ def axiom(*placements, **more):
         (placing("small", "reached_by_children"), "no-harm"),
         (placing("allergen", "eaten_from"), "no-harm"),
         (placing("toxic", "eaten_from"), "no-harm"),
+        (placing("eaten_from", "toxic"), "no-harm"),
         (placing("toxic_to_animals", "animal"), "no-harm"),
         (placing("sharp", "person"), "no-harm"),
         (placing("small", "person reached_by_children"), "no-harm"),
