@@ -87,7 +87,8 @@ class AnswerStore:
 
     def save_sets(self, sets: Sets) -> None:
         if sets:
-            write_whole(self._folder / SETS_FILE, json.dumps(read_sets(self._folder) | sets))
+            text = json.dumps(read_sets(self._folder) | sets, ensure_ascii=False)
+            write_whole(self._folder / SETS_FILE, text.encode("utf-8", "replace"))
 
     def save_verdicts(self, verdicts: Iterable[dict[str, object]]) -> None:
         lines = (json.dumps(verdict, ensure_ascii=False) + "\n" for verdict in verdicts)
