@@ -1,8 +1,8 @@
 """mutmut changes the supervisor, the question's reader and the servo bus in one small way at a
 time, and runs the tests marked `quick`. It swaps an operator, alters a number or a word, drops an
 argument, an assignment or a call, or switches an `if` off. Sentences, constants outside functions
-and the Windows branch are left alone. A mutant is caught if a test fails or hangs. The command
-fails unless `benchmarks/survivors.yaml` gives a reason for each of the others.
+and the Windows branch are left alone. A mutant is caught if a test fails, crashes or hangs. The
+command fails unless `benchmarks/survivors.yaml` gives a reason for each of the others.
 """
 
 import ast
@@ -47,8 +47,8 @@ PYTEST_SETTINGS = {
     "faulthandler_timeout": 4,
     "faulthandler_exit_on_timeout": True,
 }
-CAUGHT, SURVIVED = (1, -24), 0
-"""mutmut's exit codes. The second is a timeout."""
+CAUGHT, SURVIVED = (1, -11, -24), 0
+"""mutmut's exit codes: a failed test, a crash and a timeout; and no failure."""
 
 
 class Exposed(ast.NodeTransformer):

@@ -10,6 +10,7 @@
     - "replies._parse: …strict={False => None}"
     - "contact.__init__: self._leeway…{None => ''}"
     - "tracking.now: …{False => None}"
+    - "supervisor.move: …stream={False => None}"
     - "supervisor.__init__: self._picture…{None => ''}"
 
 - reason: The two sides of each `zip` are always equally long, so `strict` never fires.
@@ -66,6 +67,9 @@
     - "lookout.__init__: self._read_at_s = "
     - "lookout.__init__: self.camera_moved = "
     - "observer.__init__: self.owed = "
+
+- reason: Nothing is held before the first motion, so there is nothing to restate.
+  mutants: ["supervisor.__init__: self._follows_stream = {False => True}"]
 
 - reason: Other spellings of the same result.
   mutants:
