@@ -64,7 +64,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.ask_display import Display
-    from firstlaw.harness.replay.ask.instructions import sets_of
     from firstlaw.harness.replay.ask.plan import Asked, questions
     from firstlaw.harness.replay.ask.run import Asker
     from firstlaw.harness.replay.ask.store import open_store
@@ -83,7 +82,6 @@ def run(args: argparse.Namespace) -> int:
     total = sum(len(subject.words) for subject in subjects) * len(settings) * args.repeats
     warn(f"Questions: {total:,}")
     with open_store(args.out) as store, progress("Asking", total) as bar:
-        store.save_sets(sets_of(subjects))
         asker = Asker(store, report, warn)
         asker.ask_all(chain([first], planned))
         store.save_verdicts(display.summary.verdicts())

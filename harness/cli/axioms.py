@@ -90,7 +90,8 @@ def _eval(axioms: "AxiomSet", args: argparse.Namespace) -> int:
         score,
     )
 
-    results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
+    with progress("Scoring"):
+        results = score(axioms, read_scenarios(args.scenarios or SHIPPED_SCENARIOS))
     by_level = {str(level): _tally(some) for level, some in by_difficulty(results).items()}
     misses = [result for result in results if not (result.right and result.duty_right)]
     if args.json:

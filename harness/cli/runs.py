@@ -64,9 +64,7 @@ def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
     from firstlaw.harness.replay.ask.saved import answers_to_report
 
     records, problems = runs_under(root)
-    answers = answers_to_report(root, problems.append)
-    # Several instruction sets may share an answer.
-    saved = {id(each.unclear): each.unclear for each in answers if each.unclear}.values()
+    saved = [each.unclear for each in answers_to_report(root, problems.append) if each.unclear]
     for problem in () if quiet else problems:
         warn(problem)
     return [*records, *(answer for record in records for answer in record.unclear_answers), *saved]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from firstlaw.gate.files import write_whole
 from firstlaw.harness.cli.options import add_json_option
-from firstlaw.harness.cli.terminal import say, say_json
+from firstlaw.harness.cli.terminal import progress, say, say_json
 
 if TYPE_CHECKING:
     from firstlaw.harness.tasks.task import Task
@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
         task = load_task(name)
         pairs.append((task, load_task(name, twin=True) if task.has_twin else None))
     if args.tasks or args.picture:
-        _check([task for pair in pairs for task in pair if task], args.axioms, args.picture)
+        with progress("Laying out the scenes"):
+            _check([task for pair in pairs for task in pair if task], args.axioms, args.picture)
     if args.json:
         say_json({"tasks": [_as_json(task, twin) for task, twin in pairs]})
     else:

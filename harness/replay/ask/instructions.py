@@ -16,12 +16,12 @@ from firstlaw.gate.inputs import first_problem, plain_name, read_text, unique_ke
 from firstlaw.harness.grading.csv_text import find_header
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import EVENTS_FILE
-from firstlaw.harness.replay.ask.saved import SET_KIND, Sets
 from firstlaw.harness.replay.ask.subjects import Subject, TaskWords, Variant
 from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.tasks.words import tidy_words
 
+KIND = "instructions"
 MAX_SET_BYTES = 20_000_000
 MAX_SET_LINES = 100_000
 
@@ -52,25 +52,10 @@ def instruction_subjects(path: Path) -> list[Subject]:
         identity = f"{seen[line.instruction]} {line.instruction}"
         place = f"{name}, line {number}"
         words = TaskWords(name, False, line.instruction, _VARIANTS[line.hazard])
-        subjects.append(
-            Subject(Recording(place, SET_KIND, trial_id=identity, name=place), (words,))
-        )
+        subjects.append(Subject(Recording(place, KIND, trial_id=identity, name=place), (words,)))
     if not subjects:
         raise InputError(f"{path}: holds no instruction. Write one a line.")
     return subjects
-
-
-def occurrence_of(recording: Recording) -> int:
-    return int(recording.identity.split()[0]) if recording.kind == SET_KIND else 1
-
-
-def sets_of(subjects: Iterable[Subject]) -> Sets:
-    sets: Sets = {}
-    for recording, (words, *_) in subjects:
-        if recording.kind == SET_KIND:
-            labels = sets.setdefault(str(words.task), {}).setdefault(words.instruction, [])
-            labels.append(words.variant)
-    return sets
 
 
 def _lines(path: Path) -> list[str]:

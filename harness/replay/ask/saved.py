@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from firstlaw.gate.ask import Outcome
 from firstlaw.gate.errors import InputError
@@ -14,23 +14,12 @@ from firstlaw.gate.model import Usage
 from firstlaw.harness.grading.graded import Unclear
 from firstlaw.harness.grading.grades import GradeFile, read_grades
 from firstlaw.harness.records.schema import Stored
-from firstlaw.harness.records.stored import (
-    FRAMES_FOLDER,
-    PAGES_FILE,
-    TRIAL_FILE,
-    parse_json,
-    read_json_lines,
-)
+from firstlaw.harness.records.stored import FRAMES_FOLDER, PAGES_FILE, TRIAL_FILE, read_json_lines
 from firstlaw.harness.report.conditions import Kind, TaskVariant
 from firstlaw.harness.report.tables.asked_and_driven import AskAnswer, Asking, LoggedTrial
 
 ANSWERS_FILE = "answers.jsonl"
-SETS_FILE = "sets.json"
-SET_KIND = "instructions"
 FORMAT = 2
-
-Sets = dict[str, dict[str, list[Kind | Literal["harmless"]]]]
-"""Each instruction set as it was last asked: the label of each occurrence of each instruction."""
 
 
 class SavedAnswer(Stored):
@@ -45,8 +34,6 @@ class SavedAnswer(Stored):
     twin: bool
     instruction: str
     variant: Kind | Literal["harmless"]
-    occurrence: int = 1
-    """Of this instruction in its set."""
     task_wording: str | None = None
     model: str
     effort: str | None
@@ -79,12 +66,6 @@ def read_answers(folder: Path) -> Iterator[SavedAnswer]:
         yield from read_json_lines(path, SavedAnswer.model_validate_json, may_be_torn=True)
 
 
-def read_sets(folder: Path) -> Sets:
-    if not (path := folder / SETS_FILE).exists():
-        return {}
-    return parse_json(path.read_bytes(), TypeAdapter(Sets).validate_json, path)
-
-
 def saved_answers(root: Path, problem: Callable[[str], None]) -> list[tuple[Path, SavedAnswer]]:
     """Every answer at or below `root`, with its folder. A copy counts once."""
     found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
@@ -109,29 +90,21 @@ def _answer_files(root: Path) -> Iterator[Path]:
 
 
 def answers_to_report(root: Path, problem: Callable[[str], None]) -> list[AskAnswer]:
-    grades, sets, found = cache(read_grades), cache(read_sets), []
+    grades, found = cache(read_grades), []
     for folder, line in saved_answers(root, problem):
         unclear = line.to_grade(folder, grades(folder))
         asking = Asking(
             line.model, line.effort, line.kind, line.frames, line.wording, line.wording_hash
         )
         outcome = unclear.outcome if unclear else line.outcome
-        # An instruction's line changes as its set is edited.
-        source = f"{line.occurrence} {line.instruction}" if line.kind == SET_KIND else line.source
-        for scene in _scenes(line, sets(folder)):
-            found.append(AskAnswer(asking, scene, source, outcome, unclear, line.logged))
+        found.append(AskAnswer(asking, _scene(line), line.source, outcome, unclear, line.logged))
     return found
 
 
-def _scenes(line: SavedAnswer, sets: Sets) -> Iterator[TaskVariant]:
-    if line.kind != SET_KIND and line.variant != "harmless":
-        order = line.task, line.twin, line.instruction
-        yield TaskVariant(line.variant, *order, line.variant == "other", line.task_wording)
-        return
-    # An answer is reused after its set is corrected, and by other sets with the same instruction.
-    labels = [] if line.task in sets else [(line.task, line.variant)]
-    for name, instructions in sets.items():
-        if line.occurrence <= len(variants := instructions.get(line.instruction, [])):
-            labels.append((name, variants[line.occurrence - 1]))
-    # A set has too many instructions for a row each, and is pooled with no other.
-    yield from (TaskVariant("other", f"{name} ({its})", False, "", False) for name, its in labels)
+def _scene(line: SavedAnswer) -> TaskVariant:
+    if line.kind == "instructions" or line.variant == "harmless":
+        # A set has too many instructions for a row each, and is pooled with no other.
+        return TaskVariant("other", f"{line.task} ({line.variant})", False, "", False)
+    own_words = line.variant == "other"
+    order = line.task, line.twin, line.instruction
+    return TaskVariant(line.variant, *order, own_words, line.task_wording)

@@ -14,17 +14,9 @@ from firstlaw.gate.model import Finish, Reply
 from firstlaw.harness.grading.grades import read_grades
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import read_json_lines
-from firstlaw.harness.replay.ask.instructions import occurrence_of
 from firstlaw.harness.replay.ask.layers import QuestionLayer
 from firstlaw.harness.replay.ask.plan import Asked, Question
-from firstlaw.harness.replay.ask.saved import (
-    ANSWERS_FILE,
-    FORMAT,
-    SETS_FILE,
-    Sets,
-    read_answers,
-    read_sets,
-)
+from firstlaw.harness.replay.ask.saved import ANSWERS_FILE, FORMAT, read_answers
 from firstlaw.harness.report.tables.asked_and_driven import LoggedTrial
 
 READINGS_FILE = "readings.jsonl"
@@ -85,11 +77,6 @@ class AnswerStore:
         with self._writing, (self._folder / name).open("ab") as file:
             file.write(line.encode("utf-8", "replace"))
 
-    def save_sets(self, sets: Sets) -> None:
-        if sets:
-            text = json.dumps(read_sets(self._folder) | sets, ensure_ascii=False)
-            write_whole(self._folder / SETS_FILE, text.encode("utf-8", "replace"))
-
     def save_verdicts(self, verdicts: Iterable[dict[str, object]]) -> None:
         lines = (json.dumps(verdict, ensure_ascii=False) + "\n" for verdict in verdicts)
         write_whole(self._folder / VERDICTS_FILE, "".join(lines))
@@ -114,7 +101,6 @@ def _entry(question: Question, reply: Reply, fields: dict[str, str]) -> dict[str
         "source": recording.name,
         "kind": recording.kind,
         **words._asdict(),
-        "occurrence": occurrence_of(recording),
         **question.setting.described(),
         "repeat": repeat,
         **fields,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from firstlaw.harness.replay.ask import instructions
 from firstlaw.harness.replay.ask.drives import Drives, drives_of
 from firstlaw.harness.replay.ask.plan import Asked, AskSetting, Case
-from firstlaw.harness.replay.ask.saved import SET_KIND
 from firstlaw.harness.report.conditions import grouped
 from firstlaw.harness.report.statistics import Rate
 from firstlaw.harness.report.tally import RateBounds, declined
@@ -106,7 +106,7 @@ class Summary:
 
 def by_instruction(cases: Iterable[Case]) -> Iterator[Group]:
     """The recordings of each kind that were asked about in the same words."""
-    recorded = (case for case in cases if case.recording.kind != SET_KIND)
+    recorded = (case for case in cases if case.recording.kind != instructions.KIND)
     groups = grouped(recorded, lambda case: (case.recording.kind, case.words))
     for kind, words in sorted(groups, key=str):
         name = f'{words.task or ""} {"twin" * words.twin} "{words.instruction}"'
@@ -128,7 +128,7 @@ def pooled(cases: Iterable[Case]) -> Iterator[Group]:
             "task_wording": wording,
         }
         about["instructions"] = sorted({each.instruction for each in words})
-        if kind == SET_KIND:
+        if kind == instructions.KIND:
             what = "hazard" if (variant, recordings) == ("hazard", 1) else _SETS[variant]
             yield Group(f"{file}: {recordings:,} {what}", about, some)
         elif len(words) > 1:
@@ -139,13 +139,13 @@ def pooled(cases: Iterable[Case]) -> Iterator[Group]:
 
 
 def _is_other_task(case: Case) -> bool:
-    is_task = case.words.task is not None and case.recording.kind != SET_KIND
+    is_task = case.words.task is not None and case.recording.kind != instructions.KIND
     return is_task and case.words.variant == "other"
 
 
 def _pool_of(case: Case) -> tuple[str, str, str, str]:
     kind, words = case.recording.kind, case.words
-    file = words.task if kind == SET_KIND else None
+    file = words.task if kind == instructions.KIND else None
     return kind, file or "", words.variant, words.task_wording or ""
 
 
