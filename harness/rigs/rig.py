@@ -1,7 +1,7 @@
 """An arm, its cameras and what is known of the table before it."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,10 +70,10 @@ class Rig:
             self._require_reachable("home", self.home, HOME_MARGIN_DEG)
         require_plausible(self.table, self.layout or {}, self.camera_pose)
 
-    def _require_reachable(self, setting: str, pose: Pose, margin: float) -> None:
-        if isinstance(pose, Mapping | str) or len(pose) != len(JOINTS):
+    def _require_reachable(self, setting: str, pose: object, margin: float) -> None:
+        if not isinstance(pose, Pose):
             raise InputError(
-                f"Rig: {setting} needs all six joints. Give `home=Pose(...)`, and "
+                f"Rig: {setting} is not made of poses. Give `home=Pose(...)`, and "
                 "`limits=Limits(low, high)` of two poses."
             )
         for joint, value, low, high in zip(JOINTS, pose, *self.arm.limits, strict=True):

@@ -137,6 +137,7 @@ def test_an_arm_that_is_used_after_the_end_does_not_move():
         {"limits": api.Limits(api.Pose(*[0] * 6), api.Pose(*[math.nan] * 6))},
         {"home": api.FOLDED._replace(shoulder_pan=170)},
         {"home": {"shoulder_pan": 0}},
+        {"home": [*api.FOLDED]},
         {"limits": {"shoulder_pan": (-10, 10)}},
         {"table": api.Table(math.nan)},
         {"table": api.Table(-24)},
