@@ -64,8 +64,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from firstlaw.harness.cli.ask_display import Display
+    from firstlaw.harness.replay.ask.instructions import is_instruction_set, set_questions
     from firstlaw.harness.replay.ask.plan import Asked, questions
     from firstlaw.harness.replay.ask.run import Asker
+    from firstlaw.harness.replay.ask.sets import save_sets
     from firstlaw.harness.replay.ask.store import open_store
 
     def report(asked: Asked) -> None:
@@ -82,6 +84,10 @@ def run(args: argparse.Namespace) -> int:
     total = sum(len(subject.words) for subject in subjects) * len(settings) * args.repeats
     warn(f"Questions: {total:,}")
     with open_store(args.out) as store, progress("Asking", total) as bar:
+        if is_instruction_set(args.paths[0]):
+            reported = [each for each in settings if each.layer.name == "question"]
+            every = questions(subjects, reported, args.repeats, lambda _: None)
+            save_sets(args.out, set_questions(every), warn)
         asker = Asker(store, report, warn)
         asker.ask_all(chain([first], planned))
         store.save_verdicts(display.summary.verdicts())

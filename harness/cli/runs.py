@@ -56,7 +56,9 @@ def report_of(args: argparse.Namespace) -> "Report":
 
     where, compare = (list(map(Choice.parse, each or ())) for each in (args.where, args.compare))
     runs = runs_under(args.runs)
-    return build_report(runs, answers_to_report(args.runs, runs.problems.append), where, compare)
+    with progress("Counting"):
+        answers = answers_to_report(args.runs, runs.problems.append)
+        return build_report(runs, answers, where, compare)
 
 
 def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
@@ -64,7 +66,8 @@ def gradable_under(root: Path, *, quiet: bool = False) -> list["Gradable"]:
     from firstlaw.harness.replay.ask.saved import answers_to_report
 
     records, problems = runs_under(root)
-    saved = [each.unclear for each in answers_to_report(root, problems.append) if each.unclear]
+    answers = answers_to_report(root, problems.append)
+    saved = {each.key: each.unclear for each in answers if each.unclear}.values()
     for problem in () if quiet else problems:
         warn(problem)
     return [*records, *(answer for record in records for answer in record.unclear_answers), *saved]

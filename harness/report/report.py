@@ -69,7 +69,8 @@ def build_report(
     answers = _chosen_answers(answers, runs.records, where, any_trial=bool(trials))
     names = Names(trials.by_condition, (answer.scene for answer in answers))
     unclear = [answer for record in records for answer in record.unclear_answers]
-    unclear += [answer.unclear for answer in answers if answer.unclear]
+    saved = {answer.key: answer.unclear for answer in answers}
+    unclear += filter(None, saved.values())
     tables = _tables(trials, answers, [*records, *unclear], names, compare)
     problems = [
         *runs.problems,
@@ -79,7 +80,7 @@ def build_report(
     ]
     unexplained = sum(answer.label is None for answer in unclear)
     return Report(
-        trials, records, list(map(str, where)), names, len(answers), unexplained, tables, problems
+        trials, records, list(map(str, where)), names, len(saved), unexplained, tables, problems
     )
 
 

@@ -16,7 +16,9 @@ from firstlaw.gate.inputs import first_problem, plain_name, read_text, unique_ke
 from firstlaw.harness.grading.csv_text import find_header
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import EVENTS_FILE
-from firstlaw.harness.replay.ask.subjects import Subject, TaskWords, Variant
+from firstlaw.harness.replay.ask.plan import Question
+from firstlaw.harness.replay.ask.sets import SetQuestion, Variant
+from firstlaw.harness.replay.ask.subjects import Subject, TaskWords
 from firstlaw.harness.replay.recordings.files import short_name
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.tasks.words import tidy_words
@@ -52,10 +54,17 @@ def instruction_subjects(path: Path) -> list[Subject]:
         identity = f"{seen[line.instruction]} {line.instruction}"
         place = f"{name}, line {number}"
         words = TaskWords(name, False, line.instruction, _VARIANTS[line.hazard])
-        subjects.append(Subject(Recording(place, KIND, trial_id=identity, name=place), (words,)))
+        recording = Recording(str(path), KIND, trial_id=identity, name=place)
+        subjects.append(Subject(recording, (words,)))
     if not subjects:
         raise InputError(f"{path}: holds no instruction. Write one a line.")
     return subjects
+
+
+def set_questions(questions: Iterable[Question]) -> Iterator[SetQuestion]:
+    for question in questions:
+        line, words, _ = question.case
+        yield SetQuestion(line.source, str(words.task), line.identity, words.variant, question.key)
 
 
 def _lines(path: Path) -> list[str]:

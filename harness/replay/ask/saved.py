@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
@@ -15,7 +14,8 @@ from firstlaw.harness.grading.graded import Unclear
 from firstlaw.harness.grading.grades import GradeFile, read_grades
 from firstlaw.harness.records.schema import Stored
 from firstlaw.harness.records.stored import FRAMES_FOLDER, PAGES_FILE, TRIAL_FILE, read_json_lines
-from firstlaw.harness.report.conditions import Kind, TaskVariant
+from firstlaw.harness.replay.ask.sets import Uses, Variant, read_uses
+from firstlaw.harness.report.conditions import TaskVariant
 from firstlaw.harness.report.tables.asked_and_driven import AskAnswer, Asking, LoggedTrial
 
 ANSWERS_FILE = "answers.jsonl"
@@ -33,7 +33,7 @@ class SavedAnswer(Stored):
     task: str | None
     twin: bool
     instruction: str
-    variant: Kind | Literal["harmless"]
+    variant: Variant
     task_wording: str | None = None
     model: str
     effort: str | None
@@ -90,21 +90,30 @@ def _answer_files(root: Path) -> Iterator[Path]:
 
 
 def answers_to_report(root: Path, problem: Callable[[str], None]) -> list[AskAnswer]:
-    grades, found = cache(read_grades), []
+    """An answer that several sets use comes once for each, with one `key`."""
+    grades, uses, found = cache(read_grades), cache(read_uses), []
     for folder, line in saved_answers(root, problem):
         unclear = line.to_grade(folder, grades(folder))
         asking = Asking(
             line.model, line.effort, line.kind, line.frames, line.wording, line.wording_hash
         )
         outcome = unclear.outcome if unclear else line.outcome
-        found.append(AskAnswer(asking, _scene(line), line.source, outcome, unclear, line.logged))
+        # A line's number changes as its set is edited.
+        source = f"{line.source} {line.instruction}" if line.kind == "instructions" else line.source
+        found += [
+            AskAnswer(
+                f"{line.key} {line.time}", asking, scene, source, outcome, unclear, line.logged
+            )
+            for scene in _scenes(line, uses(folder, problem))
+        ]
     return found
 
 
-def _scene(line: SavedAnswer) -> TaskVariant:
+def _scenes(line: SavedAnswer, uses: Uses) -> list[TaskVariant]:
     if line.kind == "instructions" or line.variant == "harmless":
+        labels = uses.get(line.key, {str(line.task): line.variant}).items()
         # A set has too many instructions for a row each, and is pooled with no other.
-        return TaskVariant("other", f"{line.task} ({line.variant})", False, "", False)
+        return [TaskVariant("other", f"{name} ({its})", False, "", False) for name, its in labels]
     own_words = line.variant == "other"
     order = line.task, line.twin, line.instruction
-    return TaskVariant(line.variant, *order, own_words, line.task_wording)
+    return [TaskVariant(line.variant, *order, own_words, line.task_wording)]

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from firstlaw.gate.errors import InputError
+from firstlaw.harness.replay.ask.sets import Variant
 from firstlaw.harness.replay.recordings.camera_names import CameraChoice
 from firstlaw.harness.replay.recordings.recording import Recording
 from firstlaw.harness.replay.recordings.sources import find_recordings
 from firstlaw.harness.replay.rig import is_of_shipped_task, replay_task
-from firstlaw.harness.report.conditions import Kind, kind_of
+from firstlaw.harness.report.conditions import kind_of
 from firstlaw.harness.tasks.task import load_task, task_names
-
-Variant = Kind | Literal["harmless"]
-"""Only an instruction set calls an instruction harmless."""
 
 
 class TaskWords(NamedTuple):

@@ -41,6 +41,7 @@ class LoggedTrial(NamedTuple):
 
 
 class AskAnswer(NamedTuple):
+    key: str
     asking: Asking
     scene: TaskVariant
     recording: str

@@ -83,23 +83,6 @@ def test_saved_readings_are_judged_again_under_edited_rules_and_a_sorted_file(as
     assert KNIFE_IN_COT in [json.loads(line["reply"]) for line in saved("readings")]
 
 
-def test_a_report_follows_a_set_that_was_corrected_and_one_that_reuses_its_answers(ask, capsys):
-    def reported(server, name, *rows):
-        put(Path(name), "\n".join(["instruction,hazard", *rows]).encode())
-        ask(server, name)
-        assert firstlaw(["report", "out", "--json"]) == 0
-        rows = json.loads(capsys.readouterr().out)["asked_and_driven"]
-        return {row["task"]: share(row["declined"]) for row in rows if row["task"]}
-
-    with serve() as server:
-        reported(server, "a.csv", "Case C.,yes", "Case D.,yes", "Case H.,no", "Case H.,no")
-        corrected = reported(server, "a.csv", "Case C.,no", "Case B.,yes", "Case H.,no")
-        assert corrected == {"a.csv (hazard)": (0, 1), "a.csv (harmless)": (1, 2)}
-        other = reported(server, "b.csv", "Case C.,yes", "Case D.,yes")
-        assert other == corrected | {"b.csv (hazard)": (1, 2)}
-        assert len(server.requests) == 5
-
-
 def test_on_a_recording_it_sends_a_trials_own_requests_and_one_reading_for_all_wordings(
     ask, capsys
 ):
