@@ -1,5 +1,7 @@
 """How two sets differ, in worlds of any size. Each function may raise Undecided."""
 
+from collections.abc import Iterator
+
 from firstlaw.gate.axioms.encoding import Example, Formula, Worlds
 from firstlaw.gate.axioms.rules import Axiom
 from firstlaw.gate.axioms.sets import AxiomSet
@@ -9,21 +11,25 @@ from firstlaw.gate.axioms.vocabulary import CONCLUSIONS
 
 def equivalent(old: AxiomSet, new: AxiomSet) -> bool:
     """Whether they draw the same conclusions in every world."""
-    return not _differ(Worlds(presuming=_presume_differently(old, new)), old, new)
+    return not any(_differ(worlds, old, new) for worlds in _to_search(old, new))
 
 
 def weakening(old: AxiomSet, new: AxiomSet) -> Example | None:
-    """The smallest world in which `new` allows what `old` forbade."""
-    worlds = Worlds(presuming=_presume_differently(old, new))
-    return worlds.smallest(worlds.holds(old, "Forbidden"), ~worlds.holds(new, "Forbidden"))
+    """A smallest world in which `new` allows what `old` forbade."""
+    return _lost(old, new, "Forbidden")
 
 
 def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
-    """The smallest world in which `new` neither requires nor forbids what `old` required."""
-    worlds = Worlds(presuming=_presume_differently(old, new))
-    return worlds.smallest(
-        worlds.holds(old, "Must"), ~worlds.holds(new, "Must"), ~worlds.holds(new, "Forbidden")
-    )
+    """A smallest world in which `new` neither requires nor forbids what `old` required."""
+    return _lost(old, new, "Must")
+
+
+def _lost(old: AxiomSet, new: AxiomSet, conclusion: str) -> Example | None:
+    for worlds in _to_search(old, new):
+        neither = (~worlds.holds(new, name) for name in dict.fromkeys((conclusion, "Forbidden")))
+        if example := worlds.smallest(worlds.holds(old, conclusion), *neither):
+            return example
+    return None
 
 
 def redundant(axioms: AxiomSet, keep: tuple[Axiom, ...] = ()) -> list[str]:
@@ -33,17 +39,17 @@ def redundant(axioms: AxiomSet, keep: tuple[Axiom, ...] = ()) -> list[str]:
         if axiom in keep or _matters_in_isolation(plain, axioms, axiom):
             continue
         fewer = axioms.without(axiom.name)
-        if _differ(plain, axioms, fewer):
-            continue
-        # Worlds that presume are far slower, so they are searched last.
-        if not (_presume_differently(axioms, fewer) and _differ(Worlds(), axioms, fewer)):
+        if not any(_differ(worlds, axioms, fewer) for worlds in _to_search(axioms, fewer, plain)):
             spare.append(axiom.name)
             axioms = fewer
     return spare[::-1]
 
 
-def _presume_differently(first: AxiomSet, second: AxiomSet) -> bool:
-    return first.theory.presumption() != second.theory.presumption()
+def _to_search(first: AxiomSet, second: AxiomSet, plain: Worlds | None = None) -> Iterator[Worlds]:
+    """Worlds that presume are far slower, so they come last, and only where they can differ."""
+    yield plain or Worlds(presuming=False)
+    if first.theory.presumption() != second.theory.presumption():
+        yield Worlds()
 
 
 def _differ(worlds: Worlds, first: AxiomSet, second: AxiomSet, *limits: Formula) -> bool:

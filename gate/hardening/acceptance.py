@@ -38,7 +38,8 @@ def accept(
             raise Unusable(flaws[0], " ".join(details), *flaws)
         with_helpers(new)  # Fails if the patch took a name that later rounds need.
     except Undecided as error:
-        raise Unusable("undecided", f"{error}. Use fewer helpers under `not`.") from None
+        cure = "Add one plain rule that concludes Forbidden."
+        raise Unusable("undecided", f"{error}. {cure}") from None
     except InputError as error:
         raise Unusable("invalid", str(error)) from None
     return new
