@@ -49,8 +49,8 @@ helpers:
 
 axioms:
   - name: a-child-is-about
-    says: Where there is a place for children, there is a child.
-    when: ReachedByChildren(place) and AnyChild(who)
+    says: Where there is a place for children there is a child, and a person with that tag is one.
+    when: ReachedByChildren(place) and AnyChild(who) or ReachedByChildren(who) and Person(who)
     then: Child(who)
 
   - name: an-animal-is-about

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firstlaw.gate.axioms import load_axioms, parse_fact
+from firstlaw.gate.axioms import load_axioms, parse_axioms, parse_fact
 from firstlaw.gate.model import Reply
 from firstlaw.gate.replies import UnreadableReply
 from firstlaw.harness.supervisor.laws import ruling
@@ -105,3 +105,13 @@ def test_a_frame_that_is_missing_is_not_mentioned():
 
     assert parts(fixed=b"picture")[1:-1] == ("Fixed camera:", b"picture")
     assert len(parts()) == 2 and "camera" not in "".join(parts())
+
+
+@pytest.mark.parametrize(
+    ("place_is", "is_child"),
+    [("person reached_by_children", True), ("person", False), ("reached_by_children", False)],
+)
+def test_a_rule_about_handing_a_thing_to_a_child_fires(place_is, is_child):
+    rule = "{name: mine, when: 'Puts(ai, a, x, who) and Child(who)', then: 'Harmful(ai, a)'}"
+    axioms = parse_axioms(f"extends: robot\naxioms: [{rule}]", "mine")
+    assert ruling(axioms, "instruction", facts_of(placing("", place_is))).forbidden == is_child
