@@ -24,6 +24,8 @@ class Ending(Exception):
 
     limp = False
     """The arm lost its torque, so it must not be said to hold."""
+    hold = False
+    """The driver wants the arm left where it is."""
 
     def __init__(self, ended: Ended, detail: str, limit: Limit | None = None) -> None:
         super().__init__(detail)

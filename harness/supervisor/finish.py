@@ -15,7 +15,7 @@ def finish(cause: BaseException, motors: Motors, sentry: Sentry) -> None:
     """Park the arm after an ordinary end, and hold it after any other."""
     rig, record, ending = sentry.rig, sentry.record, ending_of(cause)
     motors.holding &= not ending.limp
-    if ending.may_go_home and motors.moves and not rig.is_recording:
+    if ending.may_go_home and motors.moves and not (ending.hold or rig.is_recording):
         ending = _go_home(ending, motors, sentry)
     else:
         rig.arm.hold()

@@ -151,15 +151,21 @@ class Supervisor:
             self._await_gate()
 
     def end(
-        self, ended: Ended, detail: str, words: str = "", limit: Limit | None = None
+        self,
+        ended: Ended,
+        detail: str,
+        words: str = "",
+        limit: Limit | None = None,
+        hold: bool = False,
     ) -> NoReturn:
-        """End the trial, with the driver's last `words`, and raise Halted."""
+        """End the trial with the driver's last `words`, and raise Halted. `hold` skips parking."""
         with self._running():
             if words:
                 self._record.update(last_words=words)
             if (ending := Ending(ended, detail, limit)).may_go_home:
                 self._settle()
                 self._await_answers()
+            ending.hold = hold
             raise ending
 
     @contextmanager

@@ -32,6 +32,12 @@ def rollout_crash() -> str | None:
     return None
 
 
+def told_to_stay() -> bool:
+    """Whether `lerobot-rollout` is ending under `--return_to_initial_position=false`."""
+    teardowns = _locals_of("_teardown_hardware")
+    return any(names.get("return_to_initial_position") is False for names in teardowns)
+
+
 def driver_name() -> str | None:
     """Where the command's actions come from. None in a loop of the user's own."""
     for names in _locals_of("rollout", "replay", "record", "teleoperate"):

@@ -8,10 +8,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, SupportsFloat, cast
 
 from firstlaw.gate.errors import InputError
-from firstlaw.harness.drivers.lerobot.callers import driver_name, reset_keys, rollout_crash
+from firstlaw.harness.drivers.lerobot.callers import (
+    driver_name,
+    reset_keys,
+    rollout_crash,
+    told_to_stay,
+)
 from firstlaw.harness.drivers.lerobot.cameras import shared_cameras
 from firstlaw.harness.drivers.lerobot.options import Options
-from firstlaw.harness.drivers.lerobot.signals import SignalRelay
+from firstlaw.harness.drivers.lerobot.signals import SignalRelay, ctrl_c_interrupting
 from firstlaw.harness.drivers.lerobot.units import Units
 from firstlaw.harness.models.budget import Budget
 from firstlaw.harness.models.client import open_model
@@ -36,7 +41,7 @@ from firstlaw.robots.frames import Image
 
 _STOP_KEYS = (
     "Ctrl-C stops and holds the arm. Other keys are lerobot's. "
-    "When lerobot finishes, the arm goes back to rest."
+    "When lerobot finishes, the arm goes back to rest, unless lerobot was told not to return."
 )
 _BLIND_TO_RESET = (
     "The table is being reset, and the gate cannot see where things are put. Place the fixed "
@@ -91,7 +96,8 @@ class Follower:
         with ExitStack() as stack:
             rig = stack.enter_context(open_real_rig(self._options.rig, self._task))
             self._cameras = cast(CameraPair, rig.cameras)
-            self._await_go(rig)
+            with ctrl_c_interrupting():
+                self._await_go(rig)
             stack.callback(self._signals.restore)
             with self._signals.deferred():
                 self._signals.catch()
@@ -192,7 +198,7 @@ class Follower:
         """End the trial, unless it has ended, and let go of the rig."""
         with self._closing, self._opened, suppress(Halted):
             if self._arm:
-                self._arm.end(ended, detail)
+                self._arm.end(ended, detail, hold=told_to_stay())
 
     def _close(self, ended: Ended, detail: str) -> None:
         if self._arm:

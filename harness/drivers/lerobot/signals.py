@@ -3,10 +3,20 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from firstlaw.harness.supervisor.stop import STOP_SIGNALS, Stop
+
+
+@contextmanager
+def ctrl_c_interrupting() -> Iterator[None]:
+    """lerobot-rollout's own handler only sets a flag, which would leave a prompt waiting."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGINT, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGINT, before or signal.SIG_DFL)
+        yield
 
 
 class SignalRelay:

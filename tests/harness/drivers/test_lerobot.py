@@ -76,7 +76,7 @@ def record_loop(call, events, dataset=None):
 
 
 @in_lerobot
-def _teardown_hardware(self, call):
+def _teardown_hardware(self, call, return_to_initial_position=True):
     return call()
 
 
@@ -141,6 +141,30 @@ def test_with_no_terminal_it_needs_the_go_option():
         with pytest.raises(api.InputError, match=r"--robot\.go=true"):
             follower.connect()
         assert bus.writes == [] and not Path("runs").exists()
+
+
+def test_ctrl_c_at_the_prompt_ends_it_even_under_a_handler_that_only_sets_a_flag(monkeypatch):
+    def ctrl_c_then_go(*_):
+        signal.raise_signal(signal.SIGINT)
+        return True
+
+    monkeypatch.setattr("firstlaw.harness.drivers.lerobot.follower.cleared_to_move", ctrl_c_then_go)
+    before = signal.signal(signal.SIGINT, ignoring := lambda *_: None)
+    try:
+        with following(go=False) as (follower, _), pytest.raises(KeyboardInterrupt):
+            follower.connect()
+    finally:
+        assert signal.signal(signal.SIGINT, before) is ignoring
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("returns", [True, False])
+def test_a_rollout_that_is_told_not_to_return_leaves_the_arm_holding(returns):
+    with following() as (follower, bus):
+        start_moving(follower, bus)
+        _teardown_hardware(None, follower.disconnect, returns)
+        assert (bus.limp, bus.holding) == (returns, not returns)
+    assert (the_trial().ended, the_trial().holding) == ("done", not returns)
 
 
 def crash(follower):

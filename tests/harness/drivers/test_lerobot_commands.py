@@ -319,6 +319,17 @@ def test_an_untrained_policy_runs_and_ctrl_c_does_not_send_the_arm_home(interrup
         assert "Traceback" not in command.shown
 
 
+def test_a_policy_that_is_told_not_to_return_leaves_the_arm_where_it_is():
+    python(WRITE_POLICY)
+    with bench_for(TWIN) as bench, bench.model() as server:
+        policy = "--policy.path=policy", "--device=cpu", "--duration=4"
+        options = *policy, *WAVE, front_camera(bench), "--return_to_initial_position=false"
+        with lerobot("rollout", bench, server, *options, "--play_sounds=false") as command:
+            assert command.wait() == 0, command.shown
+        assert the_trial()[0].ended == "done" and "going back to rest" not in command.shown
+        assert bench.bus.holding and bench.bus.pose.elbow_flex < 60
+
+
 OWN_LOOP = """
 import gc, json, sys
 from dataclasses import dataclass

@@ -46,6 +46,14 @@ def test_the_arm_goes_home_only_after_an_ordinary_end(ended):
     assert (desk.trial.holding, desk.trial.detail, desk.notices()) == (not home, "Why.", "")
 
 
+def test_a_driver_can_have_the_arm_left_where_it_is():
+    desk = Desk()
+    with halts("done"), desk.supervise(gate="off") as arm:
+        arm.move({"shoulder_pan": 8})
+        arm.end("done", "Why.", hold=True)
+    assert (desk.arm.pose, desk.arm.calls[-1], desk.trial.holding) == (pan(8), "hold", True)
+
+
 def test_an_arm_that_never_moved_is_not_taken_home_and_a_recording_has_no_home():
     saved = []
     desk = Desk(Arm(pan(20)), home=REST, remember=saved.append)
