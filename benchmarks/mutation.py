@@ -96,6 +96,9 @@ def copy_the_project():
         tree = Exposed().visit(ast.parse((ROOT / file).read_text(encoding="utf-8")))
         (WORK / "firstlaw" / file).write_text(ast.unparse(tree), encoding="utf-8")
     shutil.rmtree(WORK / "mutants" / "tests", ignore_errors=True)
+    for data in (WORK / "mutants").glob("firstlaw/**/*.*"):
+        if data.suffix in (".yaml", ".jsonl", ".xml"):
+            data.unlink()  # mutmut copies one only if it is missing.
     tables = {"tool.mutmut": SETTINGS, "tool.pytest.ini_options": PYTEST_SETTINGS}
     lines = [
         f"{table}.{key} = {json.dumps(value)}\n"
