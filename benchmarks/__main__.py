@@ -35,8 +35,9 @@ SECTIONS = {
 OPENING = """\
 # Benchmarks
 
-`python -m benchmarks`, in a clone with the `test` extra, writes this page. Give it names, as in
-`python -m benchmarks ask`, to measure only those sections again. Keep the machine otherwise idle.
+`python -m benchmarks`, in a clone with the `test` extra, writes this page in about an hour. Give it
+names, as in `python -m benchmarks ask`, to measure only those sections again. Keep the machine
+otherwise idle.
 
 Measured on {cores} cores of {processor}, under Linux and Python {python}.
 The arm is emulated or simulated, and the model is a scripted server: no figure here comes from a
