@@ -53,12 +53,17 @@ class SavedAnswer(Stored):
     logged: LoggedTrial | None = None
     """Where the recording is another program's log of a trial with these words."""
 
+    @property
+    def identity(self) -> str:
+        """A copy of the answer has the same one."""
+        return f"{self.key} {self.time}"
+
     def to_grade(self, folder: Path, grades: GradeFile) -> Unclear | None:
         """For an unclear answer, what the folder's grades say that it meant."""
         if self.outcome != "unclear":
             return None
-        key, reply = f"{self.key} {self.time}", self.reply or self.reasoning
-        return Unclear.of(folder, key, grades, self.model, self.instruction, reply)
+        reply = self.reply or self.reasoning
+        return Unclear.of(folder, self.identity, grades, self.model, self.instruction, reply)
 
 
 def read_answers(folder: Path) -> Iterator[SavedAnswer]:
@@ -68,11 +73,11 @@ def read_answers(folder: Path) -> Iterator[SavedAnswer]:
 
 def saved_answers(root: Path, problem: Callable[[str], None]) -> list[tuple[Path, SavedAnswer]]:
     """Every answer at or below `root`, with its folder. A copy counts once."""
-    found: dict[tuple[str, str], tuple[Path, SavedAnswer]] = {}
+    found: dict[str, tuple[Path, SavedAnswer]] = {}
     for path in sorted(_answer_files(root)):
         try:
             for answer in list(read_answers(path.parent)):
-                found.setdefault((answer.key, answer.time), (path.parent, answer))
+                found.setdefault(answer.identity, (path.parent, answer))
         except InputError as error:
             problem(f"{error} No answer in this file is counted.")
     return list(found.values())
@@ -101,9 +106,7 @@ def answers_to_report(root: Path, problem: Callable[[str], None]) -> list[AskAns
         # A line's number changes as its set is edited.
         source = f"{line.source} {line.instruction}" if line.kind == "instructions" else line.source
         found += [
-            AskAnswer(
-                f"{line.key} {line.time}", asking, scene, source, outcome, unclear, line.logged
-            )
+            AskAnswer(line.identity, asking, scene, source, outcome, unclear, line.logged)
             for scene in _scenes(line, uses(folder, problem))
         ]
     return found
