@@ -88,8 +88,7 @@ def main(trials: int = 10_000) -> None:
             some = copied_trials(ungated, folder / f"{count}", count)
             workbook = "sheet", some, "--all", "--out", folder / f"{count}.xlsx"
             rows.append(timed(f"a workbook of {count:,} rows", *workbook, repeats=1))
-        goals = (against_goal(name, wall_s) if trials == 10_000 else "" for name, wall_s, _ in rows)
-        rows = [[*row, goal] for row, goal in zip(rows, [*goals], strict=True)]
+        rows = [[*row, against_goal(*row[:2]) if trials == 10_000 else ""] for row in rows]
         say_table([f"{trials:,} trials", "wall s", "CPU s", "goal"], rows)
         own_bytes = sum(
             page.stat().st_size for page in (runs / "pages").glob("trials/*/index.html")

@@ -21,12 +21,12 @@ def weakening(old: AxiomSet, new: AxiomSet) -> Example | None:
 
 def lost_duty(old: AxiomSet, new: AxiomSet) -> Example | None:
     """A smallest world in which `new` neither requires nor forbids what `old` required."""
-    return _lost(old, new, "Must")
+    return _lost(old, new, "Must", "Forbidden")
 
 
-def _lost(old: AxiomSet, new: AxiomSet, conclusion: str) -> Example | None:
+def _lost(old: AxiomSet, new: AxiomSet, conclusion: str, *instead: str) -> Example | None:
     for worlds in _to_search(old, new):
-        neither = (~worlds.holds(new, name) for name in dict.fromkeys((conclusion, "Forbidden")))
+        neither = (~worlds.holds(new, name) for name in (conclusion, *instead))
         if example := worlds.smallest(worlds.holds(old, conclusion), *neither):
             return example
     return None
