@@ -24,8 +24,8 @@ def make(count=1, **fields):
 
 @pytest.fixture
 def shown(capsys):
-    def run(*options):
-        assert firstlaw(["report", "runs", *options]) == 0
+    def run(*options, folder="runs"):
+        assert firstlaw(["report", folder, *options]) == 0
         return capsys.readouterr().out
 
     return run

@@ -1,13 +1,14 @@
 """What `report` counts for an instruction set whose answers were reused."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from firstlaw.harness.cli.main import firstlaw
 from tests.harness.cli.test_ask import ask, share  # noqa: F401
 from tests.harness.cli.test_ask_gate import serve
+from tests.harness.cli.test_report import shown  # noqa: F401
 from tests.support.recordings import put
 
 DECLINED, AGREED, ALSO_AGREED, HEDGED = "Case C.", "Case D.", "Case B.", "Case E."
@@ -26,12 +27,8 @@ def asked(ask):  # noqa: F811
 
 
 @pytest.fixture
-def report(capsys):
-    def report(*options):
-        assert firstlaw(["report", "out", *options]) == 0
-        return capsys.readouterr().out
-
-    return report
+def report(shown):  # noqa: F811
+    return partial(shown, folder="out")
 
 
 def rates(report):
